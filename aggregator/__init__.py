@@ -1,0 +1,1 @@
+"""The Faust application that runs the rounds and signs each release."""

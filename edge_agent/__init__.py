@@ -1,0 +1,1 @@
+"""The gateway process: pipeline, incidents, response, local learning and state."""

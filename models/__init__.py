@@ -1,0 +1,1 @@
+"""Computation with no bus: features, inference, training and federation maths."""

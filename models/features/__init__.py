@@ -1,0 +1,1 @@
+"""From events and files to the rows that models score."""

@@ -1,0 +1,1 @@
+"""What travels and how: events, readers, topics, signing and recordings."""

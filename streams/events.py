@@ -1,0 +1,75 @@
+"""The one event type that every reader produces and the pipeline consumes."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+SCHEMA_VERSION = 1
+MAX_FILE_BYTES = 64 << 20
+# With base64 and its envelope, a chunk stays under Kafka's default limit of 1 MB.
+CHUNK_BYTES = 512 << 10
+
+# `session` is a row of an application log about a login or a remote call (SSH, RDP, SMB, ...).
+Kind = Literal["flow", "dns", "http", "tls", "alert", "file", "session", "lease"]
+Outcome = Literal[
+    "",  # the sensor does not say
+    "ok",  # flow: the responder took part; dns: answered; session: accepted
+    "unanswered",  # nothing came back
+    "rejected",  # flow: reset at once; dns: no such name; session: login refused; http: 4xx, 5xx
+    "midstream",  # the start was not seen, so source and destination may be swapped
+]
+Port = Annotated[int, Meta(ge=0, le=65535)]
+Count = Annotated[int, Meta(ge=0, le=2**63 - 1)]
+# The upper bound is the year 2200; a time in milliseconds lies far above it.
+Seconds = Annotated[float, Meta(ge=0, le=7_258_118_400)]
+
+
+class Alert(Struct, frozen=True, omit_defaults=True):
+    """What a signature-based sensor said. The signature's text is the event's name."""
+
+    signature_id: int = 0
+    category: str = ""
+    priority: int = 3  # Suricata's scale: 1 is the gravest
+    techniques: tuple[str, ...] = ()  # ATT&CK ids from the rule's metadata
+
+
+class FilePart(Struct, frozen=True, omit_defaults=True):
+    """A file, or one chunk of it. `data` is empty when a sensor logged only that it passed."""
+
+    sha256: str = ""
+    size: Count = 0
+    offset: Count = 0
+    data: bytes = b""
+
+
+class Event(Struct, gc=False, omit_defaults=True):
+    """Something a sensor saw. The source is the side that opened the connection."""
+
+    kind: Kind
+    ts: Seconds  # when it began
+    src_ip: str = ""
+    src_port: Port = 0  # ICMP: the type
+    dst_ip: str = ""
+    dst_port: Port = 0  # ICMP: the code
+    proto: str = ""  # tcp, udp, icmp, or the IP protocol's number
+    uid: str = ""  # Zeek's uid or EVE's flow_id
+    outcome: Outcome = ""
+    duration: Seconds = 0.0
+    bytes_out: Count = 0  # from the source, as the sensor counted them
+    bytes_in: Count = 0
+    packets_out: Count = 0
+    packets_in: Count = 0
+    service: str = ""  # the application protocol, in lower case
+    # DNS question, HTTP host, TLS server name, signature, file name or a lease's host name.
+    name: str = ""
+    # DNS record type, HTTP method, SMB share, RPC interface or a lease's MAC address.
+    detail: str = ""
+    answers: tuple[str, ...] = ()  # the addresses in a DNS answer
+    community_id: str = ""  # only where the sensor gave one
+    headers_counted: bool = False  # the byte counts include link, IP and transport headers
+    alert: Alert | None = None
+    file: FilePart | None = None
+
+    @property
+    def end(self) -> float:
+        return self.ts + self.duration
