@@ -1,0 +1,41 @@
+"""Labelled feature rows: what is trained on, rehearsed, and used to check a release."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import safetensors.numpy
+from numpy.typing import NDArray
+
+from models.weights import Floats
+
+
+@dataclass(frozen=True)
+class Examples:
+    rows: Floats
+    labels: NDArray[np.int64]  # positions in the task's classes
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __getitem__(self, which: NDArray[np.intp] | NDArray[np.bool_]) -> "Examples":
+        return Examples(self.rows[which], self.labels[which])
+
+    @staticmethod
+    def join(*parts: "Examples") -> "Examples":
+        return Examples(
+            np.concatenate([part.rows for part in parts]),
+            np.concatenate([part.labels for part in parts]),
+        )
+
+    def to_bytes(self) -> bytes:
+        return safetensors.numpy.save({"rows": self.rows.astype(np.float16), "labels": self.labels})
+
+    @staticmethod
+    def from_bytes(raw: bytes) -> "Examples":
+        stored = safetensors.numpy.load(raw)
+        return Examples(stored["rows"].astype(np.float32), stored["labels"])
+
+    @staticmethod
+    def read(path: Path) -> "Examples":
+        return Examples.from_bytes(path.read_bytes())

@@ -1,0 +1,55 @@
+"""One version of a task's weights, and its file."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import safetensors.numpy
+from safetensors import SafetensorError, safe_open
+
+from models.tasks import TASKS, Task
+from models.weights import Weights, from_bytes
+from streams.errors import BadConfiguration, BadInput
+
+FORMAT_VERSION = "1"
+
+
+@dataclass(frozen=True)
+class Model:
+    task: Task
+    weights: Weights
+    version: int = 0  # 0: from a file; the fleet's releases count from 1
+
+    def save(self, path: Path) -> None:
+        header = {"format": FORMAT_VERSION, "task": self.task.name, "schema": self.task.schema}
+        path.write_bytes(safetensors.numpy.save(self.weights, header))
+
+
+@cache
+def shipped(task: Task) -> Model:
+    path = task.shipped("safetensors")
+    if _task_of(path) is not task:
+        raise BadConfiguration(f"{path} holds another task's weights")
+    return Model(task, safetensors.numpy.load_file(path))
+
+
+def load(path: Path) -> Model:
+    task = _task_of(path)
+    try:
+        return Model(task, from_bytes(path.read_bytes(), like=shipped(task).weights))
+    except BadInput as error:
+        raise BadConfiguration(f"{path}: {error}") from error
+
+
+def _task_of(path: Path) -> Task:
+    try:
+        with safe_open(path, "numpy") as stored:
+            header = stored.metadata() or {}
+    except (OSError, SafetensorError) as error:
+        raise BadConfiguration(f"{path} cannot be read as a model: {error}") from error
+    if header.get("format") != FORMAT_VERSION or header.get("task") not in TASKS:
+        raise BadConfiguration(f"{path} is not a Vedette model of format {FORMAT_VERSION}")
+    task = TASKS[header["task"]]
+    if header.get("schema") != task.schema:
+        raise BadConfiguration(f"{path} was trained on other features: train it again")
+    return task

@@ -1,0 +1,35 @@
+"""The table of learnable models. Transport, signing and rollout read it and know no task."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from models.features import behaviour, executable
+
+SHIPPED = Path(__file__).parent / "shipped"
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str
+    features: tuple[str, ...]
+    # The first class is the harmless one. A task without classes reconstructs its input.
+    classes: tuple[str, ...]
+    hidden: tuple[int, ...]
+    # What a site sends; `models.federation.rounds` holds how each kind is combined.
+    contribution: Literal["delta"] = "delta"
+
+    @cached_property
+    def schema(self) -> str:
+        """Names the meaning of inputs and outputs: weights fit only the same schema."""
+        return hashlib.sha256(repr((self.features, self.classes)).encode()).hexdigest()[:12]
+
+    def shipped(self, suffix: str) -> Path:
+        return SHIPPED / f"{self.name}.{suffix}"
+
+
+FLOW = Task("flow", behaviour.FEATURES, behaviour.CLASSES, hidden=(96, 48))
+TRIAGE = Task("triage", executable.FEATURES, executable.CLASSES, hidden=(128, 64))
+TASKS = {task.name: task for task in (FLOW, TRIAGE)}

@@ -1,0 +1,42 @@
+"""Named arrays, and the one form in which they are stored and sent: safetensors."""
+
+import numpy as np
+import safetensors.numpy
+from numpy.typing import NDArray
+from safetensors import SafetensorError
+
+from streams.errors import BadInput
+
+Floats = NDArray[np.float32]
+Weights = dict[str, Floats]
+
+
+def to_bytes(weights: Weights) -> bytes:
+    return safetensors.numpy.save(weights)
+
+
+def from_bytes(raw: bytes, like: Weights) -> Weights:
+    """Read weights, and refuse any that could not take the place of `like`."""
+    try:
+        weights = safetensors.numpy.load(raw)
+    except (SafetensorError, KeyError) as error:  # KeyError: a type that numpy lacks
+        raise BadInput(f"not safetensors: {error}") from error
+    if _layout(weights) != _layout(like):
+        raise BadInput("the tensors' names, shapes or types are not the model's")
+    if not all(np.isfinite(tensor).all() for tensor in weights.values()):
+        raise BadInput("a value is not finite")
+    return weights
+
+
+def flatten(weights: Weights) -> Floats:
+    return np.concatenate([weights[name].ravel() for name in sorted(weights)])
+
+
+def unflatten(vector: Floats, like: Weights) -> Weights:
+    names = sorted(like)
+    parts = np.split(vector.astype(np.float32), np.cumsum([like[n].size for n in names])[:-1])
+    return {name: part.reshape(like[name].shape) for name, part in zip(names, parts, strict=True)}
+
+
+def _layout(weights: Weights) -> dict[str, tuple[tuple[int, ...], str]]:
+    return {name: (tensor.shape, tensor.dtype.name) for name, tensor in weights.items()}

@@ -1,0 +1,83 @@
+"""What detectors report, and the behaviours that they can name."""
+
+import hashlib
+from enum import IntEnum
+from typing import NamedTuple
+
+from msgspec import Struct
+
+
+class Severity(IntEnum):
+    """OCSF's severity_id. From MEDIUM up, a person should look."""
+
+    INFORMATIONAL = 1
+    LOW = 2
+    MEDIUM = 3
+    HIGH = 4
+    CRITICAL = 5
+
+
+# ATT&CK's enterprise tactics, in the order in which an intrusion tends to advance.
+STAGES = {
+    "TA0043": "Reconnaissance",
+    "TA0042": "Resource Development",
+    "TA0001": "Initial Access",
+    "TA0002": "Execution",
+    "TA0003": "Persistence",
+    "TA0004": "Privilege Escalation",
+    "TA0005": "Defense Evasion",
+    "TA0006": "Credential Access",
+    "TA0007": "Discovery",
+    "TA0008": "Lateral Movement",
+    "TA0009": "Collection",
+    "TA0011": "Command and Control",
+    "TA0010": "Exfiltration",
+    "TA0040": "Impact",
+}
+
+
+class Attack(NamedTuple):
+    """A place in ATT&CK."""
+
+    tactic: str
+    technique: str = ""
+    technique_name: str = ""
+
+
+class File(Struct, frozen=True):
+    name: str
+    sha256: str
+    size: int
+
+
+class Finding(Struct, kw_only=True):
+    id: str
+    site: str
+    behaviour: str  # scan, beacon, malware, ...
+    title: str
+    reason: str  # why, in plain words with its numbers
+    severity: Severity
+    confidence: float  # from 0 to 1
+    start: float
+    end: float
+    attack: Attack | None = None
+    src_ip: str = ""  # empty when there are many sources
+    dst_ip: str = ""  # empty when there are many targets
+    dst_port: int = 0
+    proto: str = ""
+    domain: str = ""
+    host: str = ""  # whose incident it joins: an address, or empty for a file from no known host
+    host_name: str = ""
+    file: File | None = None
+    uid: str = ""  # of the event that completed the evidence
+    community_id: str = ""
+    detector: str = ""  # which method raised it
+    model_version: int = 0
+    # What was observed, as words that response selection compares with the playbook.
+    traits: tuple[str, ...] = ()
+    measures: dict[str, float] = {}
+
+
+def stable_id(*parts: object) -> str:
+    """The same for the same site, detector, entity and window, in any run."""
+    return hashlib.sha256("\0".join(map(str, parts)).encode()).hexdigest()[:32]
