@@ -1,0 +1,1 @@
+"""Turn packets into the events that Zeek would log for them."""

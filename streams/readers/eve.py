@@ -1,0 +1,352 @@
+"""The records of Suricata's EVE log, versions 6 to 8."""
+
+from collections.abc import Callable
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct, field
+
+from streams.events import Alert, Count, Event, FilePart, Kind, Outcome, Port
+from streams.readers.outcomes import dns_outcome, ftp_outcome, http_outcome, tcp_outcome
+from streams.readers.rpc import INTERFACES
+from streams.readers.values import (
+    ADDRESSES,
+    addresses_among,
+    domain,
+    epoch,
+    host_name,
+    protocol,
+    share_name,
+    typed,
+)
+
+_HexFlags = Annotated[str, Meta(pattern="^[0-9a-fA-F]{1,2}$")]
+_ZEEK_SERVICES = {"tls": "ssl", "dcerpc": "dce_rpc", "krb5": "krb", "failed": "", "unknown": ""}
+
+
+class _Record(Struct, kw_only=True):
+    timestamp: str
+    flow_id: int | str = ""
+    src_ip: str
+    src_port: Port = 0
+    dest_ip: str
+    dest_port: Port = 0
+    proto: str = ""
+    icmp_type: Port = 0
+    icmp_code: Port = 0
+    app_proto: str = ""
+    direction: str = ""
+    community_id: str = ""
+
+    def event(self, kind: Kind, service: str = "", *, from_server: bool = False) -> Event:
+        proto = protocol(self.proto)
+        src_ip, dst_ip = ADDRESSES[self.src_ip], ADDRESSES[self.dest_ip]
+        src_port, dst_port = self.src_port, self.dest_port
+        if from_server:
+            src_ip, src_port, dst_ip, dst_port = dst_ip, dst_port, src_ip, src_port
+        if proto == "icmp":
+            src_port, dst_port = self.icmp_type, self.icmp_code
+        return Event(
+            kind,
+            epoch(self.timestamp),
+            src_ip,
+            src_port,
+            dst_ip,
+            dst_port,
+            proto,
+            str(self.flow_id),
+            service=service or _ZEEK_SERVICES.get(self.app_proto, self.app_proto.lower()),
+            community_id=self.community_id,
+        )
+
+    def session(self, service: str, outcome: Outcome = "", detail: str = "") -> Event:
+        event = self.event("session", service, from_server=self.direction == "to_client")
+        event.outcome, event.detail = outcome, detail
+        return event
+
+
+class _Counters(Struct):
+    pkts_toserver: Count = 0
+    pkts_toclient: Count = 0
+    bytes_toserver: Count = 0
+    bytes_toclient: Count = 0
+    start: str = ""
+    end: str = ""
+
+
+class _Tcp(Struct):
+    tcp_flags_ts: _HexFlags = "00"
+    tcp_flags_tc: _HexFlags = "00"
+
+
+class _Flow(_Record, kw_only=True):
+    flow: _Counters
+    tcp: _Tcp = field(default_factory=_Tcp)
+
+
+def _flow(record: _Flow) -> Event:
+    event, flow = record.event("flow"), record.flow
+    if flow.start:
+        event.ts = epoch(flow.start)
+    if flow.end:
+        event.duration = max(0.0, round(epoch(flow.end) - event.ts, 6))
+    event.bytes_out, event.bytes_in = flow.bytes_toserver, flow.bytes_toclient
+    event.packets_out, event.packets_in = flow.pkts_toserver, flow.pkts_toclient
+    event.headers_counted = True
+    if event.proto == "tcp":
+        tcp = record.tcp
+        event.outcome = tcp_outcome(int(tcp.tcp_flags_ts, 16), int(tcp.tcp_flags_tc, 16))
+    else:
+        event.outcome = "ok" if flow.pkts_toclient else "unanswered"
+    return event
+
+
+class _Resource(Struct):
+    rrname: str = ""
+    rrtype: str = ""
+    rdata: Any = None
+
+
+class _DnsMessage(_Resource):
+    version: int = 2
+    type: str = ""
+    rcode: str = "NOERROR"
+    queries: tuple[_Resource, ...] = ()
+    answers: tuple[_Resource, ...] = ()
+    grouped: dict[str, list[Any]] = {}
+
+
+class _Dns(_Record, kw_only=True):
+    dns: _DnsMessage
+
+
+def _dns(record: _Dns) -> Event | None:
+    dns = record.dns
+    if dns.type not in ("answer", "response"):
+        return None
+    # Version 3 gives the answer's own direction and version 2 the flow's; port 53 settles it.
+    ports = record.src_port, record.dest_port
+    from_server = record.src_port == 53 if ports.count(53) == 1 else dns.version >= 3
+    event = record.event("dns", "dns", from_server=from_server)
+    question = dns.queries[0] if dns.queries else dns
+    event.name, event.detail = domain(question.rrname), question.rrtype
+    event.outcome = dns_outcome(dns.rcode)
+    data = [answer.rdata for answer in (*dns.answers, dns) if answer.rrtype in ("A", "AAAA")]
+    if not dns.answers:
+        data += dns.grouped.get("A", []) + dns.grouped.get("AAAA", [])
+    event.answers = addresses_among(item for item in data if isinstance(item, str))
+    return event
+
+
+class _Exchange(Struct):
+    hostname: str = ""
+    http_method: str = ""
+    status: int | None = None
+    length: Count = 0
+
+
+class _Http(_Record, kw_only=True):
+    http: _Exchange
+
+
+def _http(record: _Http) -> Event:
+    event, http = record.event("http", "http"), record.http
+    event.name, event.detail = host_name(http.hostname), http.http_method
+    event.outcome, event.bytes_in = http_outcome(http.status), http.length
+    return event
+
+
+class _Hello(Struct):
+    sni: str = ""
+
+
+class _Tls(_Record, kw_only=True):
+    tls: _Hello
+
+
+def _tls(record: _Tls) -> Event:
+    event = record.event("tls", "ssl")
+    event.name = host_name(record.tls.sni)
+    return event
+
+
+class _RuleMetadata(Struct):
+    mitre_technique_id: tuple[str, ...] = ()
+
+
+class _Rule(Struct):
+    signature_id: Count = 0
+    signature: str = ""
+    category: str = ""
+    severity: Count = 3
+    metadata: _RuleMetadata = field(default_factory=_RuleMetadata)
+
+
+class _Alert(_Record, kw_only=True):
+    alert: _Rule
+
+
+def _alert(record: _Alert) -> Event:
+    event, rule = record.event("alert", from_server=record.direction == "to_client"), record.alert
+    event.name = rule.signature
+    techniques = rule.metadata.mitre_technique_id
+    event.alert = Alert(rule.signature_id, rule.category, rule.severity, techniques)
+    return event
+
+
+class _FileFacts(Struct):
+    filename: str = ""
+    sha256: str = ""
+    size: Count = 0
+
+
+class _File(_Record, kw_only=True):
+    fileinfo: _FileFacts
+
+
+def _file(record: _File) -> Event:
+    # The record runs from the file's sender. With no direction given, the lower port serves.
+    lower_port_sent = record.src_port < record.dest_port
+    from_server = record.direction == "to_client" if record.direction else lower_port_sent
+    event, facts = record.event("file", from_server=from_server), record.fileinfo
+    event.name, event.file = facts.filename, FilePart(facts.sha256.lower(), facts.size)
+    return event
+
+
+class _Offer(Struct):
+    dhcp_type: str = ""
+    client_mac: str = ""
+    assigned_ip: str = "0.0.0.0"
+    hostname: str = ""
+
+
+class _Dhcp(_Record, kw_only=True):
+    dhcp: _Offer
+
+
+def _lease(record: _Dhcp) -> Event | None:
+    dhcp = record.dhcp
+    if dhcp.dhcp_type != "ack" or dhcp.assigned_ip == "0.0.0.0":
+        return None
+    assigned = ADDRESSES[dhcp.assigned_ip]
+    server = ADDRESSES[record.src_ip if record.src_port == 67 else record.dest_ip]
+    return Event(
+        "lease",
+        epoch(record.timestamp),
+        src_ip=assigned,
+        dst_ip=assigned if server == "255.255.255.255" else server,
+        proto="udp",
+        service="dhcp",
+        name=dhcp.hostname,
+        detail=dhcp.client_mac.lower(),
+    )
+
+
+class _Interface(Struct):
+    uuid: str = ""
+
+
+class _Call(Struct):
+    interfaces: tuple[_Interface, ...] = ()
+
+
+class _Rpc(_Record, kw_only=True):
+    dcerpc: _Call
+
+
+def _bind(record: _Record, call: _Call) -> Event | None:
+    for interface in call.interfaces:
+        if interface.uuid in INTERFACES:
+            return record.session("dce_rpc", detail=INTERFACES[interface.uuid])
+    return None
+
+
+class _SmbCommand(Struct):
+    command: str = ""
+    status: str = ""
+    share: str = ""
+    named_pipe: str = ""
+    filename: str = ""
+    ntlmssp: dict[str, Any] | None = None
+    dcerpc: _Call | None = None
+
+
+class _Smb(_Record, kw_only=True):
+    smb: _SmbCommand
+
+
+_SMB_OUTCOMES: dict[str, Outcome] = {
+    "STATUS_SUCCESS": "ok",
+    "STATUS_LOGON_FAILURE": "rejected",
+    "STATUS_ACCESS_DENIED": "rejected",
+    "STATUS_ACCOUNT_DISABLED": "rejected",
+    "STATUS_ACCOUNT_LOCKED_OUT": "rejected",
+}
+
+
+def _smb(record: _Smb) -> Event | None:
+    smb = record.smb
+    outcome = _SMB_OUTCOMES.get(smb.status, "")
+    if smb.dcerpc:
+        return _bind(record, smb.dcerpc)
+    if smb.ntlmssp is not None and outcome:
+        return record.session("ntlm", outcome)
+    if "TREE_CONNECT" in smb.command or (smb.share and smb.filename):
+        event = record.session("smb", outcome, share_name(smb.share or smb.named_pipe))
+        event.name = smb.filename
+        return event
+    return None
+
+
+class _FtpCommand(Struct):
+    completion_code: tuple[int, ...] = ()
+
+
+class _Ftp(_Record, kw_only=True):
+    ftp: _FtpCommand
+
+
+def _ftp(record: _Ftp) -> Event:
+    codes = record.ftp.completion_code
+    return record.session("ftp", ftp_outcome(codes[-1]) if codes else "")
+
+
+class _RdpStep(Struct):
+    event_type: str = ""
+
+
+class _Rdp(_Record, kw_only=True):
+    rdp: _RdpStep
+
+
+def _rdp(record: _Rdp) -> Event | None:
+    # Each step of the handshake has a record, and one connection is one session.
+    return record.session("rdp") if record.rdp.event_type == "initial_request" else None
+
+
+_TYPES: dict[str, tuple[type[_Record], Callable[[Any], Event | None]]] = {
+    "flow": (_Flow, _flow),
+    "dns": (_Dns, _dns),
+    "http": (_Http, _http),
+    "tls": (_Tls, _tls),
+    "alert": (_Alert, _alert),
+    "fileinfo": (_File, _file),
+    "dhcp": (_Dhcp, _lease),
+    "dcerpc": (_Rpc, lambda record: _bind(record, record.dcerpc)),
+    "smb": (_Smb, _smb),
+    "ftp": (_Ftp, _ftp),
+    "rdp": (_Rdp, _rdp),
+    "ssh": (_Record, lambda record: record.session("ssh")),
+}
+
+
+class _Header(Struct):
+    event_type: str
+
+
+def from_json(record: dict[str, Any]) -> Event | None:
+    event_type = typed(record, _Header).event_type
+    # An alert on a frame that is not IP concerns no host.
+    if event_type not in _TYPES or (event_type == "alert" and not record.get("src_ip")):
+        return None
+    shape, to_event = _TYPES[event_type]
+    return to_event(typed(record, shape))

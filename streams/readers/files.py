@@ -1,0 +1,114 @@
+"""Files and folders to one stream of events."""
+
+import math
+import os
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+from streams.errors import BadInput
+from streams.events import Event
+from streams.readers import argus, cicflowmeter, executable, json_lines, ordering, zeek_table
+from streams.readers.capture import pcap
+from streams.readers.source import STANDARD_INPUT, Problem, Report, Source, open_source
+
+__all__ = ["Problem", "list_files", "read_events"]
+
+# Binary formats come first, since a capture or a program may hold the text of a log.
+_READERS: list[tuple[str, Callable[[bytes], bool], Callable[[Source], Iterator[Event]]]] = [
+    ("pcap, pcapng", pcap.recognises, pcap.read),
+    ("PE", executable.recognises, executable.read),
+    ("Zeek TSV", zeek_table.recognises, zeek_table.read),
+    ("Zeek or EVE JSON lines", json_lines.recognises, json_lines.read),
+    ("Argus", argus.recognises, argus.read),
+    ("CICFlowMeter", cicflowmeter.recognises, cicflowmeter.read),
+]
+_FORMATS = ", ".join(name for name, _, _ in _READERS)
+
+
+def list_files(paths: Sequence[Path], report: Report = lambda _: None) -> list[Path]:
+    """The paths, with each folder replaced by the regular files below it. None comes twice."""
+
+    def unlisted(error: OSError) -> None:
+        report(Problem(Path(error.filename), None, _reason(error)))
+
+    found: dict[str, Path] = {}
+    for path in paths:
+        files = [path]
+        if _is_folder(path):
+            walk = os.walk(path, onerror=unlisted)
+            below = (Path(folder, name) for folder, _, names in walk for name in names)
+            files = sorted(filter(os.path.isfile, below))
+        for file in files:
+            found.setdefault(os.path.realpath(file), file)
+    return list(found.values())
+
+
+def read_events(paths: Sequence[Path], report: Report) -> Iterator[Event]:
+    """The events of all files in order of their end. What cannot be read goes to `report`."""
+    files = list_files(paths, report)
+    named = set(paths)
+    recognised: set[Path] = set()
+
+    def events_of(path: Path, report: Report) -> Iterator[Event]:
+        return ordering.reordered(_read_file(path, path in named, recognised.add, report))
+
+    streams = []
+    for path in files:
+        due = -math.inf
+        # Of many files, each is looked into now and opened again when its time comes.
+        if len(files) > ordering.MAX_OPEN and _can_be_read_twice(path):
+            problems: list[Problem] = []
+            first = next(events_of(path, partial(_keep_first, problems)), None)
+            if first:
+                due = first.end
+            elif not problems:
+                continue
+        streams.append((due, partial(events_of, path, report)))
+    yield from ordering.merged(streams)
+
+    fruitful = {parent for path in recognised for parent in path.absolute().parents}
+    for folder in filter(_is_folder, paths):
+        if folder.absolute() not in fruitful:
+            report(Problem(folder, None, f"holds no file in a known format ({_FORMATS})"))
+
+
+def _read_file(
+    path: Path, was_named: bool, on_recognised: Callable[[Path], None], report: Report
+) -> Iterator[Event]:
+    try:
+        with open_source(path, report) as source:
+            read = next((read for _, knows, read in _READERS if knows(source.head)), None)
+            if read:
+                on_recognised(path)
+                events = read(source)
+                if first := next(events, None):
+                    yield first
+                    yield from events
+                elif source.bad_lines:
+                    source.complain(None, "no event could be read")
+            if source.damage:
+                source.complain(None, f"cut off or damaged: {source.damage}")
+            elif was_named and not read:
+                source.complain(
+                    None, f"unknown format (not {_FORMATS})" if source.head else "empty"
+                )
+    except (OSError, BadInput) as error:
+        report(Problem(path, None, _reason(error)))
+
+
+def _keep_first(problems: list[Problem], problem: Problem) -> None:
+    if not problems:
+        problems.append(problem)
+
+
+def _is_folder(path: Path) -> bool:
+    return path != STANDARD_INPUT and os.path.isdir(path)  # noqa: PTH112 (Path's raises on EACCES)
+
+
+def _can_be_read_twice(path: Path) -> bool:
+    return path != STANDARD_INPUT and os.path.isfile(path)  # noqa: PTH113
+
+
+def _reason(error: Exception) -> str:
+    return getattr(error, "strerror", None) or str(error)

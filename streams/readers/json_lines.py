@@ -1,0 +1,53 @@
+"""Files with one JSON record on each line."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from streams.errors import BadInput
+from streams.events import Event
+from streams.readers.message import decode
+from streams.readers.source import Source
+
+_RECORD_KEY = re.compile(rb'"(ts|event_type|schema_version|id[._]orig_h)\\*"\s*:')
+_OBJECT_START = re.compile(rb'\{\s*"')
+_MAX_RESTARTS = 32
+
+
+def recognises(head: bytes) -> bool:
+    return any(
+        _RECORD_KEY.search(line, start.start())
+        for line in head.split(b"\n")
+        if (start := _OBJECT_START.search(line)) and not line.lstrip().startswith(b"[")
+        if not line[: start.start()].strip(b"\0\xef\xbb\xbf \t")
+    )
+
+
+def read(source: Source) -> Iterator[Event]:
+    for number, line in source.lines():
+        try:
+            event = decode(line)
+        except BadInput as error:
+            source.complain(number, error)
+            yield from _salvage(line)
+        else:
+            if event:
+                yield event
+
+
+def _salvage(line: bytes) -> Iterator[Event]:
+    """A sensor that restarts appends its next record to the unfinished line."""
+    for start in islice(_OBJECT_START.finditer(line, 1), _MAX_RESTARTS):
+        before, after = line[: start.start()], line[start.start() :]
+        if last := _event_or_none(after):
+            if first := _event_or_none(before):
+                yield first
+            yield last
+            return
+
+
+def _event_or_none(text: bytes) -> Event | None:
+    try:
+        return decode(text)
+    except BadInput:
+        return None

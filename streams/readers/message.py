@@ -1,0 +1,124 @@
+"""One message or JSON line to an event, and an event to Vedette's own form."""
+
+from codecs import BOM_UTF8
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+
+from streams.errors import BadInput
+from streams.events import SCHEMA_VERSION, Event
+from streams.readers import eve, zeek
+from streams.readers.values import (
+    ADDRESSES,
+    MAX_RECORD_BYTES,
+    domain,
+    host_name,
+    quoted,
+    typed,
+)
+
+_OWN_PREFIX = b'{"schema_version":%d,' % SCHEMA_VERSION
+_MAX_ENVELOPES = 3
+
+_encode = msgspec.json.Encoder().encode
+_decode_any = msgspec.json.Decoder().decode
+_decode_own = msgspec.json.Decoder(Event).decode
+_decode_conn = msgspec.json.Decoder(zeek.Conn).decode
+_decode_dns = msgspec.json.Decoder(zeek.Dns).decode
+
+
+def encode(event: Event) -> bytes:
+    return _OWN_PREFIX + _encode(event)[1:]
+
+
+def decode(raw: bytes) -> Event | None:
+    """The record's event, or None for a type that Vedette does not use. Raises BadInput."""
+    if len(raw) > MAX_RECORD_BYTES:
+        raise BadInput("the record is over 1 MB")
+    # The commonest records go straight into their structs, with no dict between.
+    try:
+        if raw.startswith(_OWN_PREFIX):
+            return _normalised(_decode_own(raw))
+        if raw.rfind(b'"conn_state"') > 0:
+            conn = _decode_conn(raw)
+            if conn.log == conn.stream == "conn":
+                return conn.event()
+        elif raw.rfind(b'"qtype_name"') > 0:
+            dns = _decode_dns(raw)
+            if dns.log == dns.stream == "dns":
+                return dns.event()
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        pass  # the general way reads it, or names what is wrong
+    return _from_json(raw.removeprefix(BOM_UTF8), _MAX_ENVELOPES)
+
+
+def decode_batch(raws: Sequence[bytes]) -> tuple[list[Event | None], list[tuple[int, str]]]:
+    """One entry for each message, and the index and reason of each bad one."""
+    events: list[Event | None] = []
+    bad: list[tuple[int, str]] = []
+    for raw in raws:
+        try:
+            events.append(decode(raw))
+        except BadInput as error:
+            bad.append((len(events), str(error)))
+            events.append(None)
+    return events, bad
+
+
+def _from_json(text: bytes | str, envelopes_left: int) -> Event | None:
+    record = _parse(text)
+    if "event_type" in record:
+        return eve.from_json(record)
+    if "schema_version" in record:
+        return _from_own_form(record)
+    if "ts" not in record:
+        if isinstance(message := record.get("message"), str):
+            if not envelopes_left:
+                raise BadInput("too deeply nested")
+            return _from_json(message, envelopes_left - 1)
+        for tag, inner in record.items():
+            if isinstance(inner, dict) and (
+                "ts" in inner or (len(record) == 1 and tag in zeek.LOGS)
+            ):
+                return zeek.from_json(inner, tag)
+    return zeek.from_json(record)
+
+
+def _parse(text: bytes | str) -> dict[str, Any]:
+    try:
+        record = _decode_any(text)
+    except RecursionError:
+        raise BadInput("too deeply nested") from None
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise BadInput(f"not JSON: {error}") from None
+    if not isinstance(record, dict):
+        raise BadInput("wrong type: not a JSON object")
+    return record
+
+
+def _from_own_form(record: dict[str, Any]) -> Event:
+    version = record["schema_version"]
+    if type(version) is not int:
+        raise BadInput("wrong type: schema_version is not a whole number")
+    if version != SCHEMA_VERSION:
+        raise BadInput(f"unknown schema_version {quoted(version)}: only {SCHEMA_VERSION} is read")
+    return _normalised(typed(record, Event))
+
+
+def _normalised(event: Event) -> Event:
+    """Anyone may write our form, so it gets the same care as a sensor's."""
+    kind = event.kind
+    if kind == "file":
+        event.src_ip = event.src_ip and ADDRESSES[event.src_ip]
+        event.dst_ip = event.dst_ip and ADDRESSES[event.dst_ip]
+        return event
+    event.src_ip = ADDRESSES[event.src_ip]
+    event.dst_ip = ADDRESSES[event.dst_ip]
+    if kind == "dns":
+        event.name = domain(event.name)
+        if event.answers:
+            event.answers = tuple([ADDRESSES[answer] for answer in event.answers])
+    elif kind == "http" or kind == "tls":
+        event.name = host_name(event.name)
+    return event

@@ -1,0 +1,37 @@
+"""What became of a connection or a request, judged alike for every sensor."""
+
+from streams.events import Outcome
+
+FIN, SYN, RST, PSH, ACK = 1, 2, 4, 8, 16
+
+
+def tcp_outcome(flags_out: int, flags_in: int) -> Outcome:
+    """Judge by the union of the TCP flags that each side sent."""
+    if flags_in & SYN:
+        return "ok"
+    if not flags_out & SYN:
+        return "midstream"
+    if not flags_in:
+        return "unanswered"
+    return "rejected" if flags_in & RST and not flags_in & (PSH | FIN) else "ok"
+
+
+def dns_outcome(code: int | str | None) -> Outcome:
+    if code is None:
+        return "unanswered"
+    if code in (0, "NOERROR"):
+        return "ok"
+    # A failing or refusing server says nothing about the name.
+    return "rejected" if code in (3, "NXDOMAIN") else ""
+
+
+def http_outcome(status: int | None) -> Outcome:
+    if not status:
+        return "unanswered"
+    return "rejected" if status >= 400 else "ok"
+
+
+def ftp_outcome(reply_code: int) -> Outcome:
+    if reply_code == 530:
+        return "rejected"
+    return "ok" if 200 <= reply_code < 300 else ""

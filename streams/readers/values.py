@@ -1,0 +1,137 @@
+"""Bring addresses, times and names into the one form that events carry."""
+
+import ipaddress
+import socket
+from collections.abc import Callable, Iterable
+from datetime import UTC, datetime
+from typing import Any, TypeVar
+
+import msgspec
+
+from streams.errors import BadInput
+
+K = TypeVar("K")
+V = TypeVar("V")
+
+MAX_RECORD_BYTES = 1_000_000
+LATEST_TIME = 7_258_118_400  # the bound of `Seconds`
+_MEMO_ENTRIES = 1 << 16
+_PROTOCOLS = {
+    "1": "icmp",
+    "6": "tcp",
+    "17": "udp",
+    "58": "icmp",
+    "icmpv6": "icmp",
+    "ipv6-icmp": "icmp",
+    "igmp": "2",
+    "ipv6": "41",
+    "rsvp": "46",
+    "gre": "47",
+    "esp": "50",
+    "ah": "51",
+    "ospf": "89",
+    "pim": "103",
+    "vrrp": "112",
+    "sctp": "132",
+}
+
+
+class Memo(dict[K, V]):
+    """A bounded cache whose hits cost one subscript, half the price of `lru_cache`."""
+
+    def __init__(self, compute: Callable[[K], V]) -> None:
+        self._compute = compute
+
+    def __missing__(self, key: K) -> V:
+        if len(self) >= _MEMO_ENTRIES:
+            self.clear()
+        value = self[key] = self._compute(key)
+        return value
+
+
+def quoted(value: object) -> str:
+    """A value for a message: short, and free of control characters."""
+    return repr(str(value)[:60])
+
+
+def _canonical_address(text: str) -> str:
+    try:
+        if ":" not in text:
+            return socket.inet_ntoa(socket.inet_pton(socket.AF_INET, text))
+        address = ipaddress.IPv6Address(socket.inet_pton(socket.AF_INET6, text))
+    except (OSError, ValueError):
+        raise BadInput(f"bad address {quoted(text)}") from None
+    return str(address.ipv4_mapped or address)
+
+
+ADDRESSES = Memo(_canonical_address)
+
+
+def addresses_among(answers: Iterable[str]) -> tuple[str, ...]:
+    """Sensors list aliases and text records together with the addresses."""
+    found = []
+    for answer in answers:
+        if answer[-1:].isdigit() or ":" in answer:
+            try:
+                found.append(ADDRESSES[answer])
+            except BadInput:
+                continue
+    return tuple(found)
+
+
+def epoch(value: float | str) -> float:
+    """Seconds since 1970 from a number or an ISO 8601 time, which is UTC unless it says."""
+    try:
+        seconds = float(value)
+    except ValueError:
+        try:
+            moment = datetime.fromisoformat(str(value))
+        except ValueError:
+            raise BadInput(f"bad time {quoted(value)}: use epoch seconds or ISO 8601") from None
+        seconds = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    if not 0 <= seconds <= LATEST_TIME:
+        raise BadInput(f"bad time {quoted(value)}: not in seconds between 1970 and 2200")
+    return seconds
+
+
+def domain(name: str) -> str:
+    return name.lower().rstrip(".")
+
+
+def host_name(authority: str) -> str:
+    """The host of `host:port` or `[v6]:port`."""
+    if authority.startswith("["):
+        authority = authority[1:].partition("]")[0]
+    elif authority.count(":") == 1:
+        authority = authority.partition(":")[0]
+    return domain(authority)
+
+
+def share_name(path: str) -> str:
+    """The last part of a UNC path. Windows ignores its case."""
+    return path.rstrip("\\").rpartition("\\")[2].upper()
+
+
+def protocol(name: str) -> str:
+    name = str(int(name)) if name.isdecimal() and len(name) <= 3 else name.lower()
+    return _PROTOCOLS.get(name, name)
+
+
+def typed(record: object, shape: type[V]) -> V:
+    """Check a record's fields. Numbers may be text, as they are in tables."""
+    try:
+        return msgspec.convert(record, shape, strict=False)
+    except msgspec.ValidationError as error:
+        raise BadInput(_explain(str(error), record)) from None
+
+
+def _explain(error: str, record: Any) -> str:
+    _, missing, field = error.partition("missing required field ")
+    if missing:
+        is_time = field.startswith(("`ts`", "`timestamp`", "`starttime`"))
+        return f"missing {'time' if is_time else 'field'} {field}"
+    field = error.partition(" - at `$.")[2].rstrip("`")
+    found = f" ({quoted(record[field])})" if field in record else ""
+    if field == "ts":
+        return f"bad time{found}: not ISO 8601 or seconds between 1970 and 2200"
+    return f"wrong type or value{found}: {error[:200]}"

@@ -1,0 +1,84 @@
+"""Zeek's tab-separated logs, and their columns saved with another delimiter."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from streams.errors import BadInput
+from streams.events import Event
+from streams.readers import table, zeek
+from streams.readers.source import Source
+from streams.readers.values import typed
+
+_HEADER_LINE = re.compile(rb'^(\xef\xbb\xbf)?"?#(separator |fields"?[\t,;|])', re.MULTILINE)
+_FIELDS_OR_PATH = re.compile(r'"?#(fields|path)\b')
+_ROW_START = re.compile(r"\d{10}\.\d{6}$")
+_TIME_COLUMN = re.compile(r"\bts\b", re.IGNORECASE)
+_ENDPOINT_COLUMNS = {table.plain(f"id{name}"): f"id.{name}" for name in zeek.ENDPOINT_FIELDS}
+
+
+def _is_bare_header(names: list[str]) -> bool:
+    return "ts" in names and ("idorigh" in names or "uids" in names or "fuid" in names)
+
+
+def recognises(head: bytes) -> bool:
+    return bool(_HEADER_LINE.search(head)) or table.has_header(head, _is_bare_header)
+
+
+class _Layout:
+    """What one header says about the rows below it."""
+
+    def __init__(self, delimiter: str, names: list[str], log: str) -> None:
+        self._delimiter = delimiter
+        self._columns = [
+            _ENDPOINT_COLUMNS.get(table.plain(name), name.lower().replace(" ", "_"))
+            for name in table.without_padding(names)
+        ]
+        self._shape = zeek.LOGS.get(log or zeek.log_with(set(self._columns)))
+
+    def event(self, line: str) -> Event | None:
+        return self._event(table.split(line, self._delimiter)) if self._shape else None
+
+    def _event(self, cells: list[str]) -> Event | None:
+        row = table.named(self._columns, cells)
+        return typed(row, self._shape).event() if row and self._shape else None
+
+    def salvage(self, line: str) -> Event | None:
+        """A sensor that restarts appends its next row to the unfinished line."""
+        first, *rest = line.split(self._delimiter)[-len(self._columns) :]
+        if (time := _ROW_START.search(first)) and self._columns[:1] == ["ts"]:
+            with suppress(BadInput):
+                return self._event([time[0], *rest])
+        return None
+
+
+def read(source: Source) -> Iterator[Event]:
+    layout, log = None, ""
+    for number, raw in source.lines():
+        line = table.as_text(raw)
+        if not line[:1].isdigit():
+            if directive := _FIELDS_OR_PATH.match(line):
+                delimiter, cells = table.split_header(line)
+                if directive[1] == "fields":
+                    layout, log = _Layout(delimiter, cells[1:], log), ""
+                else:
+                    log = "".join(cells[1:2])
+                continue
+            if line.startswith(("#", '"#')) or not line.strip('\t,;|" '):
+                continue
+            if _TIME_COLUMN.search(line):
+                delimiter, cells = table.split_header(line)
+                if _is_bare_header([table.plain(cell) for cell in cells]):
+                    layout = _Layout(delimiter, cells, "")
+                    continue
+        if layout is None:
+            if line[:1].isdigit():
+                source.complain(number, "a row comes before the #fields header")
+            continue
+        try:
+            event = layout.event(line)
+        except BadInput as error:
+            source.complain(number, error)
+            event = layout.salvage(line)
+        if event:
+            yield event
