@@ -1,0 +1,1 @@
+"""The file path: chunks are joined, parsed in worker processes and judged."""
