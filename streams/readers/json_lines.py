@@ -1,6 +1,7 @@
 """Files with one JSON record on each line."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from itertools import islice
 
@@ -15,12 +16,8 @@ _MAX_RESTARTS = 32
 
 
 def recognises(head: bytes) -> bool:
-    return any(
-        _RECORD_KEY.search(line, start.start())
-        for line in head.split(b"\n")
-        if (start := _OBJECT_START.search(line)) and not line.lstrip().startswith(b"[")
-        if not line[: start.start()].strip(b"\0\xef\xbb\xbf \t")
-    )
+    lines = head.removeprefix(BOM_UTF8).replace(b"\0", b"\n").splitlines()
+    return any(line.lstrip().startswith(b"{") and _RECORD_KEY.search(line) for line in lines)
 
 
 def read(source: Source) -> Iterator[Event]:

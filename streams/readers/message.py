@@ -68,7 +68,7 @@ def decode_batch(raws: Sequence[bytes]) -> tuple[list[Event | None], list[tuple[
 
 def _from_json(text: bytes | str, envelopes_left: int) -> Event | None:
     record = _parse(text)
-    if "event_type" in record:
+    if "event_type" in record and "ts" not in record:
         return eve.from_json(record)
     if "schema_version" in record:
         return _from_own_form(record)

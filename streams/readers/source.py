@@ -14,6 +14,8 @@ from streams.readers.values import MAX_RECORD_BYTES
 
 STANDARD_INPUT = Path("-")
 _HEAD_BYTES = 64 << 10
+# A decompressor that meets damage drops the block that it was filling.
+_BLOCK_BYTES = 4 << 10
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ class _Intact(io.RawIOBase):
 
     def _read(self, size: int) -> bytes:
         try:
-            return b"" if self.damage else self._file.read1(size)
+            return b"" if self.damage else self._file.read1(min(size, _BLOCK_BYTES))
         except Exception as error:  # each decompressor has exception types of its own
             self.damage = str(error)
             return b""
@@ -79,10 +81,10 @@ class Source:
         self._report(Problem(self.path, line, str(reason)))
 
     def lines(self) -> Iterator[tuple[int, bytes]]:
-        """Numbered lines that are not blank. A crash leaves zero bytes, which end a line too."""
+        """Numbered lines that are not blank. CR ends one too, as do the zeros left by a crash."""
         number, unfinished, skipping = 0, b"", False
         while block := self.stream.read1(_HEAD_BYTES):
-            *lines, unfinished = (unfinished + block).split(b"\n")
+            *lines, unfinished = (unfinished + block.replace(b"\r", b"\0")).split(b"\n")
             for line in lines:
                 number += 1
                 for piece in _pieces(line)[skipping:]:
@@ -91,23 +93,25 @@ class Source:
                 skipping = False
             if 0 in unfinished:
                 *pieces, unfinished = unfinished.split(b"\0")
-                for piece in filter(None, pieces[skipping:]):
-                    yield number + 1, _trimmed(piece)
+                for piece in filter(bytes.strip, pieces[skipping:]):
+                    yield number + 1, _without_bom(piece)
                 skipping = False
             if len(unfinished) > MAX_RECORD_BYTES:
                 if not skipping:
                     self.complain(number + 1, "the record is over 1 MB")
                 unfinished, skipping = b"", True
         if unfinished.strip() and not skipping:
-            yield number + 1, _trimmed(unfinished)
+            yield number + 1, _without_bom(unfinished)
 
 
 def _pieces(line: bytes) -> list[bytes]:
-    return [_trimmed(piece) for piece in line.split(b"\0")] if 0 in line else [_trimmed(line)]
+    return (
+        [_without_bom(piece) for piece in line.split(b"\0")] if 0 in line else [_without_bom(line)]
+    )
 
 
-def _trimmed(line: bytes) -> bytes:
-    return line.removeprefix(BOM_UTF8).rstrip(b"\r")
+def _without_bom(line: bytes) -> bytes:
+    return line.removeprefix(BOM_UTF8)
 
 
 @contextmanager

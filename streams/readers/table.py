@@ -13,6 +13,7 @@ IsHeader = Callable[[list[str]], bool]
 _DELIMITERS = "\t,;|"
 _HEADER_WITHIN_LINES = 50
 _NOT_ALPHANUMERIC = re.compile("[^a-z0-9]")
+_COMMENT = re.compile('"?#(?![A-Z])')  # but not a spreadsheet's #VALUE!
 _UNSET = frozenset(("", "-", "(empty)"))
 
 
@@ -30,10 +31,14 @@ def split(line: str, delimiter: str) -> list[str]:
     return line.split(delimiter)
 
 
+def is_comment(line: str) -> bool:
+    return bool(_COMMENT.match(line))
+
+
 def split_header(line: str) -> tuple[str, list[str]]:
     """The line's delimiter and its cells."""
     delimiter = max(_DELIMITERS, key=line.count)
-    return delimiter, [cell.strip(' "\ufeff\0\r') for cell in line.split(delimiter)]
+    return delimiter, [cell.strip(' "\ufeff\0') for cell in line.split(delimiter)]
 
 
 def plain(name: str) -> str:
@@ -42,7 +47,7 @@ def plain(name: str) -> str:
 
 
 def has_header(head: bytes, is_header: IsHeader) -> bool:
-    lines = head.split(b"\n")[:_HEADER_WITHIN_LINES]
+    lines = head.splitlines()[:_HEADER_WITHIN_LINES]
     return any(is_header([plain(c) for c in split_header(as_text(line))[1]]) for line in lines)
 
 
@@ -72,7 +77,7 @@ def rows(source: Source, is_header: IsHeader) -> Iterator[tuple[int, Row]]:
             if is_header(names := [plain(cell) for cell in cells]):
                 delimiter, columns = candidate, without_padding(names)
                 continue
-            if not columns or not any(cells) or line.startswith("#"):
+            if not columns or not any(cells) or is_comment(line):
                 continue
         try:
             yield number, named(columns, split(line, delimiter))

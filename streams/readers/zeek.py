@@ -334,7 +334,7 @@ LOGS: dict[str, type[Record]] = {
 _TELLTALE_FIELDS = [
     (log, frozenset(fields.split("+")))
     for log, alternatives in {
-        "conn": "conn_state orig_bytes orig_pkts proto+history",
+        "conn": "conn_state orig_bytes orig_pkts proto+history proto+duration",
         "sip": "call_id request_from request_path response_path",
         "quic": "client_initial_dcid",
         "dns": "query qtype_name rcode_name trans_id+rejected",

@@ -64,7 +64,7 @@ def read(source: Source) -> Iterator[Event]:
                 else:
                     log = "".join(cells[1:2])
                 continue
-            if line.startswith(("#", '"#')) or not line.strip('\t,;|" '):
+            if table.is_comment(line) or not line.strip('\t,;|" '):
                 continue
             if _TIME_COLUMN.search(line):
                 delimiter, cells = table.split_header(line)
