@@ -1,0 +1,57 @@
+import csv
+import json
+from collections import Counter
+
+import pytest
+
+from streams.community import community_id
+from streams.events import Event
+from streams.readers.files import read_events
+
+pytestmark = pytest.mark.shared_data
+
+
+def read(*paths):
+    return list(read_events(paths, lambda problem: pytest.fail(str(problem))))
+
+
+def connections(path):
+    """Zeek logs no payload size for a lone packet or an unknown protocol, so TCP's is compared."""
+    return Counter(
+        (e.src_ip, e.src_port, e.dst_ip, e.dst_port, e.proto, e.outcome, e.packets_out)
+        + ((e.bytes_out, e.bytes_in) if e.proto == "tcp" else ())
+        for e in read(path)
+        if e.kind == "flow"
+    )
+
+
+def test_captures_give_the_connections_that_zeek_logs(shared_data, tmp_path):
+    folder, log = shared_data / "formats/pcap", tmp_path / "conn.log"
+    for pair in csv.DictReader((folder / "PAIRS.csv").read_text().splitlines()):
+        ours = connections(folder / pair["capture"])
+        assert ours, pair["capture"]
+        if pair["conn_log"]:
+            masked = (folder / pair["conn_log"]).read_text()
+            log.write_text(masked.replace("XXXXXXXXXX.XXXXXX", "1.0"))
+            assert ours == connections(log), pair["capture"]
+
+
+@pytest.mark.parametrize(
+    "folder",
+    [
+        *(f"formats/{name}" for name in ("zeek", "suricata", "argus")),
+        *(f"flows/{name}" for name in ("apt29", "dapt2020", "iot23", "otrf-lateral")),
+    ],
+)
+def test_sensor_output_reads_in_order(shared_data, folder):
+    ends = [event.end for event in read(shared_data / folder)]
+    assert ends
+    assert ends == sorted(ends)
+
+
+def test_community_ids_match_the_specification(shared_data):
+    names = {1: "icmp", 58: "icmp", 6: "tcp", 17: "udp"}
+    for case in json.loads((shared_data / "formats/community_id/baseline_deflt.json").read_text()):
+        ends = case["saddr"], case["sport"] or 0, case["daddr"], case["dport"] or 0
+        event = Event("flow", 0.0, *ends, names.get(case["proto"], str(case["proto"])))
+        assert community_id(event) == case["communityid"]
