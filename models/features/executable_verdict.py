@@ -5,8 +5,9 @@ from typing import NamedTuple
 from models.features.executable import GROUPS
 from models.weights import Floats
 
+# In cross-validation, the score that 1% of harmless files from unseen publishers reach.
 SUSPICIOUS = 0.9
-RESEMBLES = 0.95
+RESEMBLES = 0.9
 
 
 class Verdict(NamedTuple):

@@ -10,12 +10,11 @@ from models.tasks import TRIAGE
 from models.training import triage_figures as figures
 from models.training.export import ship
 from models.training.fit import Schedule, fit
-from models.training.triage_data import REAL_FILES, Corpus, load
+from models.training.triage_data import REAL_FILES, TEST_FOLD, Corpus, load
 from models.training.triage_examples import draw
 
 SEED = 0
-TEST_FOLD = 0
-SCHEDULE = Schedule(steps=2500, noise=0.2, decay=0.1, balance=0)
+SCHEDULE = Schedule(steps=2500, noise=0.25, decay=0.1, balance=0)
 
 
 def train(corpus: Corpus) -> Model:

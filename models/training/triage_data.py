@@ -19,6 +19,7 @@ from models.features.executable_reader import read_columns
 from streams.errors import BadInput
 
 FOLDS = 4
+TEST_FOLD = 0  # settings are chosen by cross-validation among the other folds
 REAL_FILES = "files"
 Which = NDArray[np.intp] | NDArray[np.bool_]
 

@@ -5,10 +5,12 @@ from numpy.typing import NDArray
 
 from models.examples import Examples
 from models.features.executable import Raw, encode
-from models.training.triage_data import Corpus
+from models.training.triage_data import REAL_FILES, Corpus
 
 DRAWS = 100_000
-MASKED_SHARE = 0.5
+MASKED_SHARE = 0.75
+# Real files are few and are what the agent meets; the largest table is also the most varied.
+EMPHASIS = {REAL_FILES: 3, "brazilian": 2}
 
 
 def draw(corpus: Corpus, seed: int) -> Examples:
@@ -27,6 +29,7 @@ def _chances(corpus: Corpus) -> NDArray[np.float64]:
     kinds = np.char.add(corpus.tables, corpus.labels.astype(str))
     chances = _total(np.char.add(kinds, corpus.origins), np.ones(len(corpus))) ** -0.5
     chances /= _total(kinds, chances) ** 0.5
+    chances *= [EMPHASIS.get(table, 1) for table in corpus.tables]
     chances /= _total(corpus.malicious.astype(str), chances)
     return np.asarray(chances / chances.sum())
 

@@ -42,7 +42,7 @@ def by_publisher(scorer: Scorer, test: Corpus) -> Iterator[str]:
 
 def under_each_view(scorer: Scorer, test: Corpus) -> Iterator[str]:
     """Rows that have every column, cut down to each table's: the gaps must not decide."""
-    whole = test[~np.isnan(test.raw).any(axis=1)]
+    whole = test[np.flatnonzero(~np.isnan(test.raw).any(axis=1))]
     for table, view in test.views().items():
         if not view.all():
             flagged = _flagged(scorer, np.where(view, whole.raw, np.nan))

@@ -1,0 +1,149 @@
+import subprocess
+import sys
+import time
+
+import pytest
+from msgspec.structs import replace
+
+from edge_agent.files import examiner as examiner_module
+from edge_agent.files import parsers
+from edge_agent.files.examiner import Examiner
+from models.features.executable import feature_row
+from models.features.executable_reader import read_columns
+from streams.events import MAX_FILE_BYTES, Event, FilePart
+from tests.executables import file_events, harmless, suspicious
+
+FAULTY_WORKER = """
+import os, time
+from edge_agent.files.worker import answer
+from models.serve import serve
+
+def misbehave(data):
+    if data == b"hang":
+        time.sleep(60)
+    if data == b"die":
+        os._exit(1)
+    return answer(data)
+
+serve(misbehave)
+"""
+
+
+@pytest.fixture
+def examiner():
+    examiner = Examiner(workers=2)
+    yield examiner
+    examiner.close()
+
+
+@pytest.fixture
+def faulty_worker(tmp_path, monkeypatch):
+    (tmp_path / "faulty_worker.py").write_text(FAULTY_WORKER)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.setattr(parsers, "WORKER", "faulty_worker")
+
+
+def submit(examiner, *files, **fields):
+    for data in files:
+        for event in file_events(data, **fields):
+            examiner.submit(event)
+
+
+def test_files_come_back_in_order_with_their_features_and_without_data(examiner):
+    files = [build(bytes(count)) for count in range(4) for build in (harmless, suspicious)]
+    submit(examiner, *files, chunk=5000)
+    for data, examined in zip(files, examiner.collect(wait=True), strict=True):
+        assert examined.event.file == replace(file_events(data)[0].file, data=b"")
+        assert (examined.features == feature_row(read_columns(data))).all()
+    assert examiner.pending() == []
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"%PDF-1.7", "not a Windows executable"),
+        (harmless()[:100], "broken or cut short"),
+        (harmless()[:-1], "cut short"),
+    ],
+    ids=["pdf", "cut in the headers", "cut in a section"],
+)
+def test_an_unreadable_file_is_not_examined(examiner, data, cause):
+    submit(examiner, data)
+    (examined,) = examiner.collect(wait=True)
+    assert examined.features is None
+    assert cause in examined.cause
+
+
+def test_log_rows_are_ignored_unless_the_file_is_too_large(examiner):
+    examiner.submit(Event("file", 1.0))
+    examiner.submit(Event("file", 1.0, file=FilePart("ab", MAX_FILE_BYTES)))
+    examiner.submit(Event("file", 1.0, file=FilePart("cd", MAX_FILE_BYTES + 1)))
+    (examined,) = examiner.collect()
+    assert "above the limit" in examined.cause
+
+
+def test_an_incomplete_file_holds_up_no_other(examiner):
+    examiner.submit(file_events(harmless(), chunk=1000)[0])
+    submit(examiner, suspicious())
+    deadline = time.monotonic() + 30
+    while not (finished := examiner.collect()) and time.monotonic() < deadline:
+        time.sleep(0.01)
+    assert [file.cause for file in finished] == [""]
+    assert "never arrived" in examiner.collect(wait=True)[0].cause
+
+
+def test_pending_events_carry_the_work_over_a_restart(examiner):
+    *first, last = file_events(harmless(), chunk=5000)
+    stopped = Examiner()
+    submit(stopped, suspicious(), b"text")
+    for event in first:
+        stopped.submit(event)
+    stopped.close()
+    for event in [*stopped.pending(), last]:
+        examiner.submit(event)
+    assert [file.features is not None for file in examiner.collect(wait=True)] == [1, 0, 1]
+
+
+def test_only_whole_files_make_it_full(examiner, monkeypatch):
+    monkeypatch.setattr(examiner_module, "FULL_BYTES", 5000)
+    *first, last = file_events(harmless(), chunk=5000)
+    for event in first:
+        examiner.submit(event)
+    assert not examiner.full
+    examiner.submit(last)
+    assert examiner.full
+    examiner.collect(wait=True)
+    assert not examiner.full
+
+
+@pytest.mark.parametrize(("data", "cause"), [(b"hang", "no answer within"), (b"die", "died")])
+def test_a_failed_worker_costs_one_file(faulty_worker, monkeypatch, data, cause):
+    examiner = Examiner()
+    monkeypatch.setattr(parsers, "PARSE_SECONDS", 0.2 if data == b"hang" else 30)
+    submit(examiner, data)
+    assert cause in examiner.collect(wait=True)[0].cause
+    monkeypatch.setattr(parsers, "PARSE_SECONDS", 30)
+    submit(examiner, harmless())
+    assert examiner.collect(wait=True)[0].features is not None
+    examiner.close()
+
+
+def test_nothing_but_a_full_collect_waits_for_a_stuck_worker(faulty_worker):
+    examiner, start = Examiner(), time.monotonic()
+    submit(examiner, b"hang", b"hang", b"hang")
+    assert examiner.collect() == []
+    examiner.close()
+    assert time.monotonic() - start < parsers.PARSE_SECONDS / 2
+
+
+@pytest.mark.parametrize(
+    ("module", "kept_out"),
+    [
+        ("edge_agent.files.triage", "pefile"),
+        # Its thread pools would use up the worker's address space on a machine with many cores.
+        ("edge_agent.files.worker", "numpy"),
+    ],
+)
+def test_each_process_loads_only_its_side(module, kept_out):
+    check = f"import sys, {module}; assert {kept_out!r} not in sys.modules"
+    subprocess.run([sys.executable, "-c", check], check=True)

@@ -1,0 +1,31 @@
+from unittest.mock import Mock
+
+import msgspec
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from edge_agent.files.worker import answer
+from models.features.executable import feature_row
+from tests.executables import HEADERS, harmless, suspicious
+
+edits = st.lists(st.tuples(st.integers(0, HEADERS), st.integers(0, 255)), max_size=30)
+
+
+@settings(derandomize=True, max_examples=100, deadline=None)
+@given(st.sampled_from([harmless, suspicious]), edits)
+def test_damaged_headers_give_a_cause_or_bounded_features(build, edits):
+    data = bytearray(build())
+    for position, value in edits:
+        data[position] = value
+    parsed = msgspec.json.decode(answer(bytes(data)))
+    assert parsed
+    assert isinstance(parsed, str) or (abs(feature_row(parsed)) < 5).all()
+
+
+@pytest.mark.parametrize(
+    ("error", "cause"), [(MemoryError, b"memory"), (IndexError, b"IndexError")]
+)
+def test_a_failing_parser_becomes_a_cause(monkeypatch, error, cause):
+    monkeypatch.setattr("pefile.PE", Mock(side_effect=error))
+    assert cause in answer(harmless())
