@@ -50,7 +50,7 @@ class Event(Struct, gc=False, omit_defaults=True):
     src_ip: str = ""
     src_port: Port = 0  # ICMP: the type
     dst_ip: str = ""
-    dst_port: Port = 0  # ICMP: the code
+    dst_port: Port = 0  # ICMP: the code, or the type of the matching request or reply
     proto: str = ""  # tcp, udp, icmp, or the IP protocol's number
     uid: str = ""  # Zeek's uid or EVE's flow_id
     outcome: Outcome = ""

@@ -2,7 +2,7 @@
 
 import hashlib
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -76,6 +76,27 @@ class Finding(Struct, kw_only=True):
     # What was observed, as words that response selection compares with the playbook.
     traits: tuple[str, ...] = ()
     measures: dict[str, float] = {}
+    advice: str = ""  # the proposed response, in words
+
+
+class Incident(Struct, kw_only=True):
+    """The findings about one host."""
+
+    id: str
+    site: str
+    host: str
+    host_name: str = ""
+    activity: Literal["create", "update", "close"] = "create"
+    severity: Severity
+    start: float
+    end: float
+    count: int = 0
+    findings: tuple[Finding, ...] = ()  # the gravest, when there are too many to list
+    stages: dict[str, float] = {}  # ATT&CK tactics, and when each was first seen
+
+    @property
+    def story(self) -> list[str]:
+        return [STAGES[tactic] for tactic in sorted(self.stages, key=self.stages.__getitem__)]
 
 
 def stable_id(*parts: object) -> str:

@@ -1,0 +1,49 @@
+"""Putting events and recordings on a site's topics."""
+
+from functools import lru_cache
+from ipaddress import ip_address
+from pathlib import Path
+
+from streams import recording
+from streams.events import Event
+from streams.partitions import Partition
+from streams.publisher import Publisher
+from streams.readers.message import encode
+
+
+class Feeder:
+    def __init__(self, publisher: Publisher, site: str, topics: tuple[str, ...] = ()) -> None:
+        self._publisher = publisher
+        inputs = publisher.bus.inputs(site, topics)
+        self._network, self._files = inputs[0], publisher.bus.site_topic("events.file", site)
+        self._partitions = {t: publisher.partitions(t) for t in (self._network, self._files)}
+        self.sent = self.bytes_sent = 0
+
+    def send(self, event: Event) -> None:
+        if event.file and event.file.data:
+            self._send(self._files, encode(event), event.file.sha256)
+        else:
+            # Keyed by the local host, so that one partition holds all of its events in order.
+            inbound = _is_private(event.dst_ip) and not _is_private(event.src_ip)
+            self._send(self._network, encode(event), event.dst_ip if inbound else event.src_ip)
+
+    def replay(self, path: Path) -> None:
+        """The messages as they were, each partition's in its own order."""
+        places: dict[Partition, int] = {}
+        for entry in recording.read(path):
+            if isinstance(entry, recording.Recorded):
+                topic = self._files if entry.is_file else self._network
+                place = places.setdefault(entry.partition, len(places)) % len(
+                    self._partitions[topic]
+                )
+                self._send(topic, entry.value, partition=place)
+
+    def _send(self, topic: str, value: bytes, key: str | None = None, partition: int = -1) -> None:
+        self._publisher.send(topic, value, key, partition)
+        self.sent += 1
+        self.bytes_sent += len(value)
+
+
+@lru_cache(maxsize=65_536)
+def _is_private(address: str) -> bool:
+    return bool(address) and ip_address(address).is_private

@@ -1,0 +1,53 @@
+"""The HTTP endpoint of a service: /metrics, /healthz and /readyz."""
+
+import threading
+import time
+from collections.abc import Iterable
+from socketserver import ThreadingMixIn
+from typing import Any
+from wsgiref.simple_server import WSGIRequestHandler, WSGIServer, make_server
+from wsgiref.types import StartResponse, WSGIEnvironment
+
+from prometheus_client import make_wsgi_app
+
+from streams.errors import BadConfiguration
+
+STALLED_SECONDS = 60.0
+
+
+class _Server(ThreadingMixIn, WSGIServer):
+    daemon_threads = True
+
+
+class _QuietHandler(WSGIRequestHandler):
+    timeout = 10
+
+    def log_message(self, format: str, *args: Any) -> None:
+        """A scrape every few seconds is not news."""
+
+
+class Health:
+    """Liveness follows the main loop, so a hung service fails it and a broker outage does not."""
+
+    def __init__(self, listen: str) -> None:
+        self.ready = False
+        self._beat = time.monotonic()
+        self._metrics = make_wsgi_app()
+        host, _, port = listen.rpartition(":")
+        try:
+            self._server = make_server(host, int(port), self._answer, _Server, _QuietHandler)
+        except (OSError, ValueError, OverflowError) as error:
+            raise BadConfiguration(f"cannot listen on {listen!r} (HOST:PORT): {error}") from error
+        threading.Thread(target=self._server.serve_forever, daemon=True).start()
+
+    def beat(self) -> None:
+        self._beat = time.monotonic()
+
+    def _answer(self, request: WSGIEnvironment, respond: StartResponse) -> Iterable[bytes]:
+        if request["PATH_INFO"] == "/metrics":
+            return list(self._metrics(request, respond))
+        alive = time.monotonic() - self._beat < STALLED_SECONDS
+        well = {"/healthz": alive, "/readyz": alive and self.ready}.get(request["PATH_INFO"])
+        status = {True: "200 OK", False: "503 Service Unavailable", None: "404 Not Found"}[well]
+        respond(status, [("Content-Type", "text/plain")])
+        return [f"{status}\n".encode()]

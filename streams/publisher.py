@@ -1,0 +1,83 @@
+"""Writing to Kafka so that a caller can know that it arrived."""
+
+import logging
+import time
+
+from confluent_kafka import KafkaError, KafkaException, Message, Producer
+
+from streams.errors import VedetteError
+from streams.topics import Bus
+
+log = logging.getLogger(__name__)
+PATIENCE_SECONDS = 30.0
+
+
+class BusError(VedetteError):
+    """Kafka refused a message or a request."""
+
+
+class BusAway(BusError):
+    """Kafka does not answer. Trying again later may work."""
+
+
+class Publisher:
+    def __init__(self, bus: Bus) -> None:
+        self.bus = bus
+        self._refusal = ""
+        self._producer = Producer(
+            {
+                "bootstrap.servers": bus.brokers,
+                "enable.idempotence": True,
+                "message.timeout.ms": 0,  # never give up on a message; callers decide
+                "compression.type": "lz4",
+                "queue.buffering.max.kbytes": 32 << 10,
+                "delivery.report.only.error": True,
+                "on_delivery": self._note_refusal,
+                "logger": logging.getLogger("librdkafka"),
+            }
+        )
+
+    def partitions(self, topic: str, seconds: float = 10.0) -> list[int]:
+        """Asking makes the topic, on a broker that creates topics on first use."""
+        deadline = time.monotonic() + seconds
+        while True:
+            try:
+                found = self._producer.list_topics(topic, timeout=seconds).topics[topic]
+            except KafkaException as error:
+                raise BusAway(f"no Kafka broker answers at {self.bus.brokers}") from error
+            if found.partitions:
+                return sorted(found.partitions)
+            if time.monotonic() > deadline:
+                raise BusError(f"cannot use {topic} ({found.error}): run `vedette topics`")
+            time.sleep(0.05)
+
+    def send(
+        self, topic: str, value: bytes, key: str | bytes | None = None, partition: int = -1
+    ) -> None:
+        """Queue a message, waiting for room if need be."""
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while True:
+            try:
+                return self._producer.produce(topic, value, key, partition)
+            except BufferError:
+                self._producer.poll(0.02)
+                if time.monotonic() > deadline:
+                    raise BusAway(f"{self.bus.brokers} takes no more messages") from None
+            except KafkaException as error:
+                raise BusError(f"cannot write to {topic}: {error.args[0].str()}") from error
+
+    def unconfirmed(self, seconds: float = 0.0) -> int:
+        """How many messages are still on their way after waiting. Raises if one was refused."""
+        waiting = self._producer.flush(seconds)
+        if self._refusal:
+            refusal, self._refusal = self._refusal, ""
+            raise BusError(refusal)
+        return waiting
+
+    def confirm(self) -> None:
+        if waiting := self.unconfirmed(PATIENCE_SECONDS):
+            raise BusAway(f"{self.bus.brokers} did not confirm {waiting} messages")
+
+    def _note_refusal(self, error: KafkaError | None, message: Message) -> None:
+        if error is not None:
+            self._refusal = f"Kafka refused a message for {message.topic()}: {error.str()}"

@@ -1,0 +1,97 @@
+"""A recording: a site's input messages as they were, and the journal of the agent that read them.
+
+It is a zstd-compressed file of JSON lines: a header, the models that the journal names, then
+messages, each journal entry standing after the messages that it covers.
+"""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+from xopen import xopen
+
+from streams.errors import BadInput
+from streams.partitions import Offsets, Partition
+
+FORMAT_VERSION = 1
+_MAGIC = b'{"type":"vedette-recording"'
+_MAX_LINE_BYTES = 32 << 20
+
+
+class Header(Struct, frozen=True, tag="vedette-recording"):
+    format: int
+    site: str
+
+
+class Recorded(Struct, frozen=True, tag="message"):
+    partition: Partition
+    offset: int
+    is_file: bool  # from the topic of file events
+    value: bytes
+
+
+class Step(Struct, frozen=True, tag="step"):
+    """A journal entry: the events below this cut came next, and met these model versions."""
+
+    cut: tuple[tuple[Partition, int], ...]
+    versions: dict[str, int]
+
+    @property
+    def offsets(self) -> Offsets:
+        return dict(self.cut)
+
+
+class Snapshot(Struct, frozen=True, tag="model"):
+    task: str
+    schema: str
+    version: int
+    tensors: bytes
+
+
+Entry = Recorded | Step | Snapshot
+
+
+def write(path: Path, site: str, entries: Iterable[Entry]) -> None:
+    with xopen(path, "wb", format="zst", threads=0) as file:
+        file.write(msgspec.json.encode(Header(FORMAT_VERSION, site)) + b"\n")
+        for entry in entries:
+            file.write(msgspec.json.encode(entry) + b"\n")
+
+
+def is_recording(path: Path) -> bool:
+    try:
+        if not path.is_file():  # looking into a pipe would use it up
+            return False
+        with xopen(path, "rb", threads=0) as file:
+            return file.read(len(_MAGIC)) == _MAGIC
+    except Exception:  # each decompressor has its own errors; the log readers report them
+        return False
+
+
+def header(path: Path) -> Header:
+    if not is_recording(path):
+        raise BadInput(f"{path} is not a recording")
+    with xopen(path, "rb", threads=0) as file:
+        try:
+            found = msgspec.json.decode(file.readline(_MAX_LINE_BYTES), type=Header)
+        except msgspec.DecodeError as error:
+            raise BadInput(f"{path} has a damaged header: {error}") from error
+    if found.format != FORMAT_VERSION:
+        raise BadInput(f"{path} is a recording of format {found.format}: upgrade Vedette")
+    return found
+
+
+def read(path: Path) -> Iterator[Entry]:
+    header(path)
+    decoder = msgspec.json.Decoder(Entry)
+    with xopen(path, "rb", threads=0) as file:
+        file.readline()
+        while True:
+            try:
+                if not (line := file.readline(_MAX_LINE_BYTES)):
+                    return
+                entry = decoder.decode(line)
+            except Exception as error:  # each decompressor has its own errors
+                raise BadInput(f"{path} is damaged: {error}") from error
+            yield entry

@@ -1,0 +1,120 @@
+"""Ed25519 keys, signed envelopes, and the roster that says whose signature counts."""
+
+import os
+from pathlib import Path
+from typing import Literal, TypeVar
+
+import msgspec
+from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
+from msgspec import Struct
+
+from streams.errors import BadConfiguration, VedetteError
+from streams.messages import Member, Role, Roster
+
+Body = TypeVar("Body", bound=Struct)
+_CONTEXT = b"vedette envelope 1\0"  # keeps our signatures from meaning anything elsewhere
+
+
+class Refused(VedetteError):
+    """A message is not believed. `reason` comes from a small fixed set, for metrics."""
+
+    def __init__(self, reason: str, explanation: str) -> None:
+        super().__init__(explanation)
+        self.reason = reason
+
+
+class Keys(Struct, frozen=True, forbid_unknown_fields=True):
+    """The files that make a process a member of a fleet."""
+
+    private_key: Path
+    roster: Path
+    root_public_key: Path
+
+
+class _Envelope(Struct, frozen=True):
+    schema_version: Literal[1]
+    signer: bytes  # a public key
+    body: bytes
+    signature: bytes
+
+
+def public_bytes(key: Ed25519PrivateKey) -> bytes:
+    return key.public_key().public_bytes_raw()
+
+
+def seal(body: Struct, key: Ed25519PrivateKey) -> bytes:
+    raw = msgspec.msgpack.encode(body)
+    return msgspec.msgpack.encode(_Envelope(1, public_bytes(key), raw, key.sign(_CONTEXT + raw)))
+
+
+def _unseal(raw: bytes, kind: type[Body], signers: dict[bytes, Member]) -> tuple[Member, Body]:
+    try:
+        envelope = msgspec.msgpack.decode(raw, type=_Envelope)
+        if envelope.signer not in signers:
+            raise Refused("signer", f"the key is not allowed to sign a {kind.__name__.lower()}")
+        key = Ed25519PublicKey.from_public_bytes(envelope.signer)
+        key.verify(envelope.signature, _CONTEXT + envelope.body)
+        return signers[envelope.signer], msgspec.msgpack.decode(envelope.body, type=kind)
+    except InvalidSignature:
+        raise Refused("signature", "the signature does not match") from None
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise Refused("malformed", f"not a signed {kind.__name__.lower()}: {error}") from error
+
+
+class Identity:
+    """This process's key, and the roster by which it judges the messages of others."""
+
+    def __init__(self, keys: Keys, role: Role) -> None:
+        self._key = read_private_key(keys.private_key)
+        self.roster = read_roster(keys)
+        mine = self._members(role).get(public_bytes(self._key))
+        if mine is None:
+            raise BadConfiguration(f"{keys.private_key} is not an {role}'s key in {keys.roster}")
+        self.member = mine
+
+    def seal(self, body: Struct) -> bytes:
+        return seal(body, self._key)
+
+    def unseal(self, raw: bytes, kind: type[Body], signed_by: Role) -> tuple[Member, Body]:
+        return _unseal(raw, kind, self._members(signed_by))
+
+    def _members(self, role: Role) -> dict[bytes, Member]:
+        return {member.public_key: member for member in self.roster.members if member.role == role}
+
+
+def write_private_key(path: Path, key: Ed25519PrivateKey) -> None:
+    pem = key.private_bytes(
+        serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+    )
+    with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+        file.write(pem)
+
+
+def write_public_key(path: Path, key: Ed25519PrivateKey) -> None:
+    form = serialization.PublicFormat.SubjectPublicKeyInfo
+    path.write_bytes(key.public_key().public_bytes(serialization.Encoding.PEM, form))
+
+
+def read_private_key(path: Path) -> Ed25519PrivateKey:
+    try:
+        key = serialization.load_pem_private_key(path.read_bytes(), password=None)
+    except (OSError, ValueError, TypeError, UnsupportedAlgorithm) as error:
+        raise BadConfiguration(f"{path} cannot be read as a private key: {error}") from error
+    if not isinstance(key, Ed25519PrivateKey):
+        raise BadConfiguration(f"{path} is not an Ed25519 key")
+    return key
+
+
+def read_roster(keys: Keys) -> Roster:
+    try:
+        root = serialization.load_pem_public_key(keys.root_public_key.read_bytes())
+        if not isinstance(root, Ed25519PublicKey):
+            raise BadConfiguration(f"{keys.root_public_key} is not an Ed25519 key")
+        member = Member("root", "root", root.public_bytes_raw())
+        return _unseal(keys.roster.read_bytes(), Roster, {member.public_key: member})[1]
+    except (OSError, ValueError, UnsupportedAlgorithm, Refused) as error:
+        raise BadConfiguration(
+            f"{keys.roster} cannot be checked against {keys.root_public_key}: {error}"
+        ) from error

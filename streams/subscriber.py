@@ -1,0 +1,154 @@
+"""Reading every partition of some topics in batches, from offsets that the caller keeps."""
+
+import logging
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import groupby
+from typing import Any, NamedTuple, cast
+
+from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaException, Message, TopicPartition
+
+from streams.partitions import Offsets, Partition
+from streams.publisher import BusAway
+from streams.topics import Bus
+
+log = logging.getLogger(__name__)
+# After this long a partition counts as read to its end, whatever the broker claims: the last
+# offsets may hold transaction markers, or the leader may be down.
+SILENCE_SECONDS = 5.0
+
+
+class Run(NamedTuple):
+    """Consecutive messages of one partition."""
+
+    partition: Partition
+    offsets: list[int]
+    values: list[bytes]
+
+
+class Subscriber:
+    def __init__(self, bus: Bus, topics: Sequence[str], group: str = "vedette") -> None:
+        self._bus = bus
+        self.topics = topics
+        self.positions: Offsets = {}  # the next offset to read, for each assigned partition
+        self._last_heard: dict[Partition, float] = {}
+        self._paused: set[Partition] = set()
+        self._consumer = Consumer(
+            {
+                "bootstrap.servers": bus.brokers,
+                "group.id": group,
+                "enable.auto.commit": False,
+                "enable.auto.offset.store": False,
+                "auto.offset.reset": "earliest",
+                "fetch.wait.max.ms": 100,
+                "queued.max.messages.kbytes": 16 << 10,
+                # The default of a second starves a fast reader once its queue has been full.
+                "fetch.queue.backoff.ms": 10,
+                "logger": logging.getLogger("librdkafka"),
+            }
+        )
+
+    def cluster_id(self, seconds: float = 10.0) -> str:
+        return self._metadata(seconds).cluster_id or ""
+
+    def discover(self, start: Offsets, seconds: float = 10.0) -> list[str]:
+        """Start on partitions that are new, and return the topics that do not exist yet."""
+        known = self._metadata(seconds).topics
+        present = [topic for topic in self.topics if topic in known and known[topic].partitions]
+        found = (Partition(topic, n) for topic in present for n in sorted(known[topic].partitions))
+        new = {p: start.get(p, 0) for p in found if p not in self.positions}
+        if new:
+            self._consumer.incremental_assign(
+                [TopicPartition(*p, offset or OFFSET_BEGINNING) for p, offset in new.items()]
+            )
+            self.positions |= new
+            self._last_heard |= dict.fromkeys(new, time.monotonic())
+        return [topic for topic in self.topics if topic not in present]
+
+    def read(self, limit: int, seconds: float) -> list[Run]:
+        messages = self._consumer.consume(limit, seconds)
+        if any(map(Message.error, messages)):
+            for error in filter(None, map(Message.error, messages)):
+                log.warning("Kafka: %s", error.str())
+            messages = [message for message in messages if message.error() is None]
+        runs = [
+            self._run(Partition(cast(str, topic), cast(int, number)), list(of_partition))
+            for topic, of_topic in groupby(messages, Message.topic)
+            for number, of_partition in groupby(of_topic, Message.partition)
+        ]
+        for run in runs:
+            self.positions[run.partition] = run.offsets[-1] + 1
+            self._last_heard[run.partition] = time.monotonic()
+        return runs
+
+    def lags(self) -> dict[Partition, int | None]:
+        """Messages not read yet, as of each partition's last fetch; None before the first."""
+        lags: dict[Partition, int | None] = {}
+        for partition, position in self.positions.items():
+            end = self._consumer.get_watermark_offsets(TopicPartition(*partition), cached=True)[1]
+            lags[partition] = max(end - position, 0) if end >= 0 else None
+        return lags
+
+    def idle(self) -> set[Partition]:
+        """The partitions that have nothing more for now."""
+        long_ago = time.monotonic() - SILENCE_SECONDS
+        return {
+            partition
+            for partition, lag in self.lags().items()
+            if lag == 0
+            or (partition not in self._paused and self._last_heard[partition] < long_ago)
+        }
+
+    def read_to_end(self) -> Iterator[Run]:
+        """Everything that the topics hold now."""
+        ends = self._ends()
+        while unread := {p for p, end in ends.items() if self.positions[p] < end}:
+            runs = self.read(10_000, 0.1)
+            yield from runs
+            # The last offsets may be no messages; asking again tells that from a broker that left.
+            if not runs and unread <= self.idle() and self._ends():
+                return
+
+    def pause_only(self, partitions: set[Partition]) -> None:
+        if stopping := partitions - self._paused:
+            self._consumer.pause(_named(stopping))
+        if resuming := self._paused - partitions:
+            self._consumer.resume(_named(resuming))
+            self._last_heard |= dict.fromkeys(resuming, time.monotonic())
+        self._paused = partitions
+
+    def commit(self, offsets: Mapping[Partition, int]) -> None:
+        """For lag monitoring only: a restart takes its offsets from the checkpoint."""
+        if offsets:
+            self._consumer.commit(offsets=[TopicPartition(*p, at) for p, at in offsets.items()])
+
+    def close(self) -> None:
+        self._consumer.close()
+
+    def _ends(self) -> Offsets:
+        try:
+            spans = {
+                p: self._consumer.get_watermark_offsets(TopicPartition(*p), timeout=10)
+                for p in self.positions
+            }
+        except KafkaException as error:
+            raise BusAway(f"{self._bus.brokers} does not say where its topics end") from error
+        return {partition: end for partition, (first, end) in spans.items() if end > first}
+
+    def _metadata(self, seconds: float) -> Any:
+        try:
+            return self._consumer.list_topics(timeout=seconds)
+        except KafkaException as error:
+            raise BusAway(f"no Kafka broker answers at {self._bus.brokers}") from error
+
+    @staticmethod
+    def _run(partition: Partition, messages: list[Message]) -> Run:
+        values = list(map(Message.value, messages))
+        if not all(values):
+            values = [value or b"" for value in values]
+        offsets = list(map(Message.offset, messages))
+        return Run(partition, cast(list[int], offsets), cast(list[bytes], values))
+
+
+def _named(partitions: Iterable[Partition]) -> list[TopicPartition]:
+    return [TopicPartition(*partition) for partition in partitions]
