@@ -28,6 +28,15 @@ class Examples:
             np.concatenate([part.labels for part in parts]),
         )
 
+    def sample(self, harmless: int, of_each_other: int) -> "Examples":
+        """At most so many of each class, drawn with a fixed seed."""
+        order = np.random.default_rng(0).permutation(len(self))
+        picks = [
+            order[self.labels[order] == label][: of_each_other if label else harmless]
+            for label in np.unique(self.labels)
+        ]
+        return self[np.concatenate([order[:0], *picks])]
+
     def to_bytes(self) -> bytes:
         return safetensors.numpy.save({"rows": self.rows.astype(np.float16), "labels": self.labels})
 

@@ -1,15 +1,19 @@
 """One version of a task's weights, and its file."""
 
+import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 import safetensors.numpy
 from safetensors import SafetensorError, safe_open
 
 from models.tasks import TASKS, Task
-from models.weights import Weights, from_bytes
+from models.weights import Weights, from_bytes, to_bytes
 from streams.errors import BadConfiguration, BadInput
+from streams.messages import Release
+from streams.recording import Snapshot
 
 FORMAT_VERSION = "1"
 
@@ -19,6 +23,10 @@ class Model:
     task: Task
     weights: Weights
     version: int = 0  # 0: from a file; the fleet's releases count from 1
+
+    @cached_property
+    def sha256(self) -> str:
+        return hashlib.sha256(to_bytes(self.weights)).hexdigest()
 
     def save(self, path: Path) -> None:
         header = {"format": FORMAT_VERSION, "task": self.task.name, "schema": self.task.schema}
@@ -33,7 +41,20 @@ def shipped(task: Task) -> Model:
     return Model(task, safetensors.numpy.load_file(path))
 
 
-def load(path: Path) -> Model:
+def starting_models(files: Iterable[Path] = ()) -> dict[str, Model]:
+    """The shipped model of each task, unless one of the files holds another."""
+    chosen = {model.task.name: model for model in map(_load, files)}
+    return {name: chosen.get(name) or shipped(task) for name, task in TASKS.items()}
+
+
+def unpack(packed: Release | Snapshot) -> Model:
+    task = TASKS.get(packed.task)
+    if task is None or task.schema != packed.schema:
+        raise BadInput(f"{packed.task!r} model {packed.version} is for other features than ours")
+    return Model(task, from_bytes(packed.tensors, like=shipped(task).weights), packed.version)
+
+
+def _load(path: Path) -> Model:
     task = _task_of(path)
     try:
         return Model(task, from_bytes(path.read_bytes(), like=shipped(task).weights))

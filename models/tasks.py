@@ -19,7 +19,8 @@ class Task:
     classes: tuple[str, ...]
     hidden: tuple[int, ...]
     # What a site sends; `models.federation.rounds` holds how each kind is combined.
-    contribution: Literal["delta"] = "delta"
+    # Empty for a model that only comes from a file.
+    contribution: Literal["delta", ""] = ""
 
     @cached_property
     def schema(self) -> str:
@@ -30,6 +31,6 @@ class Task:
         return SHIPPED / f"{self.name}.{suffix}"
 
 
-FLOW = Task("flow", behaviour.FEATURES, behaviour.CLASSES, hidden=(96, 48))
+FLOW = Task("flow", behaviour.FEATURES, behaviour.CLASSES, hidden=(96, 48), contribution="delta")
 TRIAGE = Task("triage", executable.FEATURES, executable.CLASSES, hidden=(128, 64))
 TASKS = {task.name: task for task in (FLOW, TRIAGE)}

@@ -28,7 +28,9 @@ def fit(
     torch.set_num_threads(1)
     torch.manual_seed(seed)
     network = build(task, start)
-    optimiser = torch.optim.AdamW(network.parameters(), schedule.rate, weight_decay=schedule.decay)
+    optimiser = torch.optim.AdamW(
+        network.parameters(), schedule.rate, weight_decay=schedule.decay, fused=True
+    )
     cosine = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, schedule.steps)
 
     rows, labels = torch.tensor(examples.rows), torch.tensor(examples.labels)

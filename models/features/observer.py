@@ -1,0 +1,230 @@
+"""Follows a site's entities through five views, and says when one of them is due to be judged.
+
+No window has to close first. An entity is judged at set counts of its own events, over the event
+times in its trail, so a late row is used like any other and no sensor's clock holds up another's.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+
+from models.features import trails
+from models.features.columns import Columns, Lookups
+from models.features.context import Context, address_table
+from models.features.ports import PORT_CLASS, PORT_CODES, REMOTE_SHELL_PORTS
+from models.features.site import Topology
+from models.features.table import TRAIL, Column, Index, Keys, Mask, Table, Visit, mix
+from streams.events import Event
+
+ARRIVALS_SAMPLED = 16  # a target's trail keeps one flow in this many
+FRESH_SECONDS = 3600.0  # a channel that was silent this long is contacted anew
+DAY = 86_400
+
+
+class View(IntEnum):
+    CHANNEL = 0  # one source to one peer or web domain, on one port
+    DOMAIN = 1  # one source's DNS questions under one registered domain
+    CONTACTS = 2  # one source's fresh channels, other than to named or web peers that answered
+    LOOKUPS = 3  # one source's first questions about registered domains
+    ARRIVALS = 4  # the flows to one target, from anywhere
+
+
+@dataclass(frozen=True)
+class Observations:
+    """Entities that are due, in the order of the events that made them so."""
+
+    events: Sequence[Event]
+    row: Index  # of that event
+    columns: dict[str, Column]
+
+    def __len__(self) -> int:
+        return len(self.row)
+
+    def __getitem__(self, name: str) -> Column:
+        return self.columns[name]
+
+
+class Observer:
+    def __init__(self, topology: Topology, capacity: int = 100_000) -> None:
+        self._topology, self._lookups = topology, Lookups(topology)
+        trail = (trails.CELL, (TRAIL,))
+        self.tables = {
+            "addresses": address_table(capacity),
+            "channels": Table(capacity, trail=trail, first="f8", last="f8"),
+            "targets": Table(capacity, clients="i8"),
+            "uploads": Table(capacity // 4, out="i8", back="i8"),
+            "strangers": Table(capacity // 4, met="i8"),
+            "contacts": Table(capacity // 4, trail=trail),
+            "lookups": Table(capacity // 4, trail=trail),
+            "arrival_counts": Table(capacity),
+            "arrivals": Table(capacity // 8, trail=trail),
+        }
+
+    def observe(self, events: Sequence[Event]) -> Observations:
+        return _Batch(events, self._lookups, self.tables, self._topology).observations()
+
+
+class _Batch:
+    def __init__(
+        self, raw: Sequence[Event], lookups: Lookups, tables: dict[str, Table], topology: Topology
+    ) -> None:
+        self._raw, self._tables = raw, tables
+        self._events = Columns(raw, lookups)
+        self._context = Context(self._events, tables["addresses"], topology)
+        self._port_class = PORT_CLASS[self._events.dst_port]
+        self._due: list[tuple[Index, Column, Keys, Column, Column]] = []
+
+    def observations(self) -> Observations:
+        self._follow_channels()
+        self._follow_contacts()
+        self._follow_lookups()
+        self._follow_arrivals()
+        row, view, key, count, cells = map(np.concatenate, zip(*self._due, strict=True))
+        if not len(row):
+            return Observations(self._raw, row, {})
+        columns = {"view": view, "key": key, "count": count, **trails.measure(cells)}
+        order = np.lexsort((view, row))
+        row = row[order]
+        columns = {name: column[order] for name, column in columns.items()}
+        return Observations(self._raw, row, columns | self._facts(row))
+
+    def _follow_channels(self) -> None:
+        events, context = self._events, self._context
+        is_dns = events.is_dns & (events.dst_port == 53) & (events.name["key"] != 0)
+        is_dns &= ~events.name["internal"]
+        is_web = events.is_kind("http") | events.is_kind("tls")
+        followed = is_dns | is_web | events.is_flow | events.is_kind("session")
+        followed &= ~events.src["group"] & ~events.dst["group"]
+        by_name = is_dns | (is_web & (events.name["key"] != 0))
+        peer = np.where(by_name, events.name["domain"], context.dst_key)
+        target = mix(peer, events.dst_port, events.proto * ~is_dns, events.kind)
+        self._channel = mix(context.src_key, target)
+
+        rows = followed.nonzero()[0]
+        visit = self._tables["channels"].visit(self._channel[rows])
+        count, ts = visit.count, events.ts[rows]
+        self._fresh = self._spread(rows, np.abs(ts - visit.previous("last", ts)) > FRESH_SECONDS)
+        opens = self._spread(rows, count == 1)
+        self._fresh |= opens
+        self._age = self._spread(rows, np.maximum(ts - visit.latest("first", ts, count == 1), 0))
+        context.locate(opens)
+        self._cells = trails.cells_of(events, context)
+
+        striking = self._follow_uploads(followed)
+        striking |= (events.duration >= 1800) | (events.packets_out >= 5000)
+        shell = np.isin(events.dst_port, REMOTE_SHELL_PORTS) & (events.bytes_out > 1000)
+        self._remote_execution = events.detail["remote_execution"] | shell
+        due = _is_due(count) | striking[rows] | (self._remote_execution[rows] & (count < 4))
+        views = np.where(is_dns, View.DOMAIN, View.CHANNEL)
+        self._note(visit, rows, views, self._channel, self._cells, due)
+
+        rows = rows[due | (count == 1)]
+        clients = self._tables["targets"].visit(target[rows]).total("clients", opens[rows])
+        self._clients = self._spread(rows, clients)
+        # File sharing meets hundreds of unnamed peers on odd ports a day, and many are dead.
+        odd = opens & ~context.dst_local & (context.name["key"] == 0)
+        odd &= self._port_class == PORT_CODES["other"]
+        visit = self._tables["strangers"].visit(mix(context.src_key, events.ts // DAY)[rows])
+        self._strangers = self._spread(rows, visit.total("met", odd[rows]))
+
+    def _follow_uploads(self, followed: Mask) -> Mask:
+        """Sum each channel's bytes by the day, and mark where uploads double past a megabyte."""
+        events = self._events
+        rows = (followed & (events.bytes_out + events.bytes_in >= 4096)).nonzero()[0]
+        day = (events.ts[rows] + events.duration[rows]) // DAY
+        visit = self._tables["uploads"].visit(mix(self._channel[rows], day))
+        # The cap keeps a sensor's absurd count from overflowing the sum.
+        sent = np.minimum(events.bytes_out[rows], 2.0**44)
+        out = visit.total("out", sent)
+        self._day_out = self._spread(rows, out)
+        self._day_in = self._spread(
+            rows, visit.total("back", events.bytes_in[rows].clip(0, 2.0**44))
+        )
+        doubled = np.frexp(out)[1] > np.frexp(out - sent)[1]
+        return self._spread(rows, doubled & (out >= 1 << 20))
+
+    def _follow_contacts(self) -> None:
+        events, context = self._events, self._context
+        browsing = (context.name["key"] != 0) | (self._port_class == PORT_CODES["web"])
+        browsing &= ~context.dst_local & ~events.ended("rejected")
+        browsing &= (context.name["key"] != 0) | events.ended("ok")
+        probing = self._fresh & (events.is_flow | events.is_kind("session")) & ~browsing
+        rows = (probing & ~events.ended("midstream")).nonzero()[0]
+        # Apart by protocol, so that a busy UDP program does not bury a TCP scan.
+        key = mix(context.src_key, events.proto, events.kind, context.dst_local)
+        visit = self._tables["contacts"].visit(key[rows])
+        self._note(visit, rows, View.CONTACTS, key, self._cells, _is_due(visit.count, longest=8))
+
+    def _follow_lookups(self) -> None:
+        events = self._events
+        rows = (self._fresh & events.is_dns).nonzero()[0]
+        cells = self._cells.copy()
+        cells["oddness"] = events.name["oddness"]
+        visit = self._tables["lookups"].visit(self._context.src_key[rows])
+        due = _is_due(visit.count, longest=8)
+        self._note(visit, rows, View.LOOKUPS, self._context.src_key, cells, due)
+
+    def _follow_arrivals(self) -> None:
+        events, context = self._events, self._context
+        rows = (events.is_flow & ~events.dst["group"]).nonzero()[0]
+        count = self._tables["arrival_counts"].visit(context.dst_key[rows]).count
+        rows = rows[count % ARRIVALS_SAMPLED == 0]
+        cells = self._cells.copy()
+        cells["peer"], cells["subnet"] = context.src_key.astype("u2"), events.src["subnet"]
+        visit = self._tables["arrivals"].visit(context.dst_key[rows])
+        self._note(visit, rows, View.ARRIVALS, context.dst_key, cells, visit.count % 8 == 0)
+
+    def _note(
+        self, visit: Visit, rows: Index, view: Column | View, keys: Keys, cells: Column, due: Mask
+    ) -> None:
+        found = visit.trail("trail", cells.take(rows), due)
+        rows = rows[due]
+        views = np.broadcast_to(view, self._events.size)[rows]
+        self._due.append((rows, views, keys[rows], visit.count[due], found))
+
+    def _facts(self, row: Index) -> dict[str, Column]:
+        """What is known at the event that made each entity due."""
+        events, context = self._events, self._context
+        facts = {
+            "kind": events.kind,
+            "proto": events.proto,
+            "port_class": self._port_class,
+            "end": events.ts + events.duration,
+            "duration": events.duration,
+            "bytes_out": events.bytes_out,
+            "bytes_in": events.bytes_in,
+            "packets_out": events.packets_out,
+            "remote_execution": self._remote_execution,
+            "port": events.dst_port,
+            "age": self._age,
+            "clients": self._clients,
+            "day_out": self._day_out,
+            "day_in": self._day_in,
+            "name": context.name["text"],
+            "named": context.name["key"] != 0,
+            "vendor": context.name["vendor"],
+            "strangers": self._strangers,
+            **{name: getattr(context, name) for name in _FROM_CONTEXT},
+        }
+        return {name: column[row] for name, column in facts.items()}
+
+    def _spread(self, rows: Index, values: Column) -> Column:
+        """Values for some rows, as a column over all of them."""
+        column = np.zeros(self._events.size, values.dtype)
+        column[rows] = values
+        return column
+
+
+_FROM_CONTEXT = (
+    *("resolved", "src_local", "dst_local", "src_proxy", "dst_proxy", "src_resolver"),
+    *("dst_resolver", "src_nat", "src_name", "dst_name", "src_tenure", "dst_tenure"),
+    *("src_asks", "next_door"),
+)
+
+
+def _is_due(count: Column, longest: int = 16) -> Mask:
+    """At 4, 6, ... 16, then 20, 24, ... 64, then every `longest` events."""
+    stride = np.where(count <= 16, 2, np.where(count <= 64, 4, longest))
+    return np.asarray((count >= 4) & (count % stride == 0))

@@ -1,0 +1,24 @@
+"""Destination ports by what they are used for. Features hold the class, never the number."""
+
+import numpy as np
+
+REMOTE_SHELL_PORTS = (5985, 5986)  # WinRM
+PORTS = {
+    "web": (80, 443, 3128, 8000, 8080, 8443),
+    "dns": (53, 853),
+    # Time, addressing, discovery, logging, monitoring, printing, tunnels and their keep-alives.
+    "upkeep": (
+        *(37, 67, 68, 123, 137, 138, 161, 162, 427, 500, 514, 515, 546, 547, 631, 1194, 1812, 1813),
+        *(1900, 2055, 3478, 3544, 3702, 4500, 5044, 5060, 5351, 5353, 5355, 6514, 7680, 9100, 9997),
+        *(10050, 10051, 19302, 41641, 51820),
+    ),
+    "login": (21, 22, 23, 1433, 1521, 2222, 2323, 3306, 3389, 5432, 5900, 5901),
+    "windows": (88, 135, 139, 389, 445, 464, 636, 3268, *REMOTE_SHELL_PORTS),
+    "industrial": (102, 502, 1911, 2404, 4840, 4911, 20000, 44818, 47808),
+    # Mail, and the push channels that phones and chat programs hold open.
+    "mail": (25, 110, 143, 465, 587, 993, 995, 1883, 5222, 5223, 5228, 8883),
+}
+PORT_CLASS = np.full(65536, len(PORTS), np.uint8)
+for code, ports in enumerate(PORTS.values()):
+    PORT_CLASS[list(ports)] = code
+PORT_CODES = {name: code for code, name in enumerate((*PORTS, "other"))}

@@ -1,0 +1,11 @@
+"""What an agent asks of its training process."""
+
+from msgspec import Struct
+
+
+class Lesson(Struct, frozen=True):
+    task: str
+    weights: bytes
+    ordinary: bytes  # examples that nobody labelled and nothing spoke against
+    labelled: bytes
+    seed: int

@@ -1,0 +1,28 @@
+"""The check that a new model must pass before it is released."""
+
+import numpy as np
+
+from models.examples import Examples
+from models.inference import Scorer
+from models.model import Model
+from models.weights import Floats
+
+# How much less of each class a release may recognise than the starting model did.
+ALLOWED_HARMLESS_DROP, ALLOWED_ATTACK_DROP = 0.02, 0.10
+
+
+class ReferenceCheck:
+    """Compares with the starting model, not the last one, so that small losses cannot add up."""
+
+    def __init__(self, start: Model) -> None:
+        self._examples = Examples.read(start.task.shipped("reference"))
+        self._floor = self._recalls(start) - ALLOWED_ATTACK_DROP
+        self._floor[0] += ALLOWED_ATTACK_DROP - ALLOWED_HARMLESS_DROP
+
+    def __call__(self, candidate: Model) -> bool:
+        return bool((self._recalls(candidate) >= self._floor).all())
+
+    def _recalls(self, model: Model) -> Floats:
+        labels = self._examples.labels
+        right = Scorer(model)(self._examples.rows).argmax(axis=1) == labels
+        return np.asarray(np.bincount(labels, right) / np.bincount(labels).clip(1), np.float32)

@@ -1,0 +1,80 @@
+"""The round, as pure functions. The aggregator and the benchmarks both call these."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Annotated, NamedTuple
+
+import numpy as np
+from msgspec import Meta, Struct
+
+from models.federation import fedavg
+from models.federation.clipping import Bounds, clip
+from models.model import Model
+from models.weights import Floats, flatten, from_bytes, unflatten
+from streams.errors import BadInput
+from streams.messages import Update
+from streams.signing import Refused
+
+COMBINE = {"delta": fedavg.combine}
+
+
+class RoundSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    quorum: Annotated[float, Meta(gt=0, le=1)] = 1.0  # the share of agents that closes a round
+    deadline_seconds: Annotated[float, Meta(gt=0)] = 600.0  # from a round's first update
+    min_updates: Annotated[int, Meta(ge=1)] = 2  # at the deadline, unless the fleet is smaller
+    last_version: Annotated[int, Meta(ge=0)] | None = None  # training stops here
+
+
+@dataclass(frozen=True)
+class Round:
+    model: Model
+    bounds: Bounds = field(default_factory=Bounds)
+
+
+class Contribution(NamedTuple):
+    agent: str
+    arrived: float
+    examples: int
+    delta: Floats
+
+
+class Closed(NamedTuple):
+    following: Round
+    accepted: bool
+    zeroed: int
+    shortened: int
+
+
+def screen(current: Round, update: Update, agent: str, now: float) -> Contribution:
+    model = current.model
+    if update.schema != model.task.schema:
+        raise Refused("schema", "it was trained on other features")
+    if (update.base_version, update.base_sha256) != (model.version, model.sha256):
+        raise Refused("round", f"it does not start from this fleet's model {model.version}")
+    try:
+        delta = flatten(from_bytes(update.tensors, like=model.weights))
+    except BadInput as error:
+        raise Refused("tensors", str(error)) from error
+    return Contribution(agent, now, update.examples, delta)
+
+
+def is_due(settings: RoundSettings, arrivals: Sequence[float], agents: int, now: float) -> bool:
+    if not arrivals:
+        return False
+    overdue = now - min(arrivals) >= settings.deadline_seconds
+    enough = len(arrivals) >= min(settings.min_updates, agents)
+    return enough and (overdue or len(arrivals) >= settings.quorum * agents)
+
+
+def close(
+    current: Round, contributions: Sequence[Contribution], acceptable: Callable[[Model], bool]
+) -> Closed:
+    """A version never goes down: a rejected round gives the old weights a new one."""
+    model = current.model
+    clipped = clip(np.stack([part.delta for part in contributions]), current.bounds)
+    step = COMBINE[model.task.contribution](clipped.updates, [p.examples for p in contributions])
+    weights = unflatten(flatten(model.weights) + step, like=model.weights)
+    candidate = Model(model.task, weights, model.version + 1)
+    accepted = acceptable(candidate)
+    released = candidate if accepted else Model(model.task, model.weights, candidate.version)
+    return Closed(Round(released, clipped.bounds), accepted, clipped.zeroed, clipped.shortened)

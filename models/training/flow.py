@@ -1,0 +1,34 @@
+"""How the flow model is fitted: first to the simulator, then to labelled real traffic."""
+
+import numpy as np
+
+from models.examples import Examples
+from models.tasks import FLOW
+from models.training.fit import Schedule, fit
+from models.weights import Weights
+
+GROUNDING = Schedule(steps=8000, balance=0.3)
+REFINING = Schedule(steps=2500, rate=2e-3, balance=0.3)
+
+
+def ground(simulated: Examples) -> Weights:
+    return fit(FLOW, Examples.join(simulated, _chimeras(simulated)), GROUNDING, seed=0)
+
+
+def refine(start: Weights, simulated: Examples, real: Examples) -> Weights:
+    """Real examples are few, so they are repeated up to half the weight of the simulated."""
+    repeated = real[np.resize(np.arange(len(real)), max(len(real), len(simulated) // 2))]
+    mixed = Examples.join(simulated, _chimeras(simulated), repeated)
+    return fit(FLOW, mixed, REFINING, seed=0, start=start)
+
+
+def _chimeras(examples: Examples) -> Examples:
+    """Attacks with some inputs taken from harmless rows, labelled normal.
+
+    Without them the model is sure of an attack wherever it has seen nothing at all.
+    """
+    draw = np.random.default_rng(0)
+    attacks, normal = examples.rows[examples.labels > 0], examples.rows[examples.labels == 0]
+    donors = normal[draw.integers(len(normal), size=len(attacks))]
+    rows = np.where(draw.random(attacks.shape) < 0.35, donors, attacks)
+    return Examples(rows, np.zeros(len(rows), np.int64))

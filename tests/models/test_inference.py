@@ -1,0 +1,46 @@
+import numpy as np
+import pytest
+import torch
+
+from models import inference
+from models.inference import Scorer
+from models.model import Model, shipped, starting_models
+from models.tasks import FLOW, TASKS
+from models.training.network import build
+from streams.errors import BadConfiguration, VedetteError
+
+HAS_CUDA = inference.CUDA in inference.onnxruntime.get_available_providers()
+
+
+@pytest.mark.parametrize("task", TASKS.values(), ids=TASKS)
+def test_the_shipped_graph_computes_what_torch_does(task):
+    rows = np.random.default_rng(0).random((50, len(task.features)), np.float32)
+    expected = build(task, shipped(task).weights)(torch.tensor(rows)).detach()
+    expected = expected.softmax(dim=1) if task.classes else expected
+    assert Scorer(shipped(task), "auto")(rows) == pytest.approx(expected.numpy(), abs=1e-3)
+
+
+@pytest.mark.skipif(HAS_CUDA, reason="needs a runtime without CUDA")
+def test_cuda_fails_loudly_without_its_provider():
+    with pytest.raises(VedetteError, match="onnxruntime-gpu"):
+        Scorer(shipped(FLOW), "cuda")
+
+
+@pytest.mark.skipif(HAS_CUDA, reason="needs a runtime without CUDA")
+@pytest.mark.filterwarnings("ignore:Specified provider")
+def test_cuda_fails_loudly_when_the_runtime_falls_back(monkeypatch):
+    monkeypatch.setattr(inference.onnxruntime, "get_available_providers", lambda: [inference.CUDA])
+    with pytest.raises(VedetteError, match="did not start"):
+        Scorer(shipped(FLOW), "cuda")
+
+
+def test_a_model_file_takes_the_place_of_the_shipped_one(tmp_path):
+    halved = Model(FLOW, {name: value / 2 for name, value in shipped(FLOW).weights.items()})
+    halved.save(tmp_path / "own.safetensors")
+    assert starting_models([tmp_path / "own.safetensors"])["flow"].sha256 == halved.sha256
+
+
+def test_a_damaged_model_file_is_named(tmp_path):
+    (tmp_path / "cut").write_bytes(FLOW.shipped("safetensors").read_bytes()[:-9])
+    with pytest.raises(BadConfiguration, match="cut cannot be read"):
+        starting_models([tmp_path / "cut"])

@@ -1,0 +1,56 @@
+from collections import defaultdict
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from models.features.table import TRAIL, Table
+
+
+def new_table(capacity=100):
+    return Table(capacity, total="i8", latest="i8", previous="i8", trail=("i8", (TRAIL,)))
+
+
+def feed(table, events):
+    keys, values = np.array(events, np.int64).reshape(-1, 2).T
+    visit = table.visit(keys.astype(np.uint64))
+    answers = (
+        visit.count,
+        visit.total("total", values),
+        visit.latest("latest", values, values % 3 == 0),
+        visit.previous("previous", values),
+        visit.trail("trail", np.ascontiguousarray(values), np.ones(len(keys), bool)),
+    )
+    return list(zip(*(answer.tolist() for answer in answers), strict=True))
+
+
+def one_by_one(events):
+    history = defaultdict(list)
+    for key, value in events:
+        past = history[key]
+        past.insert(0, value)
+        latest = next((earlier for earlier in past if earlier % 3 == 0), 0)
+        yield len(past), sum(past), latest, [*past, 0][1], (past + [0] * TRAIL)[:TRAIL]
+
+
+@given(
+    st.lists(st.lists(st.tuples(st.integers(0, 2), st.integers(1, 99)), max_size=120), max_size=6)
+)
+def test_any_batching_and_a_restart_between_batches_answer_as_a_loop_would(batches):
+    table, answers = new_table(), []
+    for batch in batches:
+        answers += feed(table, batch)
+        snapshot, table = table.snapshot(), new_table()
+        table.restore(snapshot)
+    assert answers == list(one_by_one(event for batch in batches for event in batch))
+
+
+def test_a_flood_of_new_keys_stays_bounded_and_spares_a_key_that_came_back():
+    table = new_table(capacity=10)
+    feed(table, [(1, 5), (1, 5), (2, 5)])
+    for wave in range(1, 20):
+        table.sweep()
+        assert len(table) <= 10
+        feed(table, [(wave * 100 + n, 7) for n in range(50)])
+    table.sweep()
+    assert [answer[:2] for answer in feed(table, [(1, 5), (2, 5)])] == [(3, 15), (1, 5)]
