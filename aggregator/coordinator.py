@@ -1,0 +1,85 @@
+"""Runs the rounds against the registry. It is handed messages and the time, and knows no bus."""
+
+import logging
+from collections.abc import Mapping
+
+from aggregator import metrics
+from aggregator.registry import Registry
+from models.federation import rounds
+from models.federation.reference import ReferenceCheck
+from models.model import Model
+from models.weights import to_bytes
+from streams.messages import Release, Update
+from streams.signing import Identity, Refused
+
+log = logging.getLogger(__name__)
+VALID_SECONDS = 30 * 86_400
+RENEW_SECONDS = 86_400
+
+
+class Coordinator:
+    def __init__(
+        self,
+        identity: Identity,
+        registry: Registry,
+        starts: Mapping[str, Model],
+        settings: rounds.RoundSettings,
+    ) -> None:
+        self._identity, self._registry, self._settings = identity, registry, settings
+        learnt = {name: start for name, start in starts.items() if start.task.contribution}
+        self._rounds = {name: registry.current(start) for name, start in learnt.items()}
+        self._checks = {name: ReferenceCheck(start) for name, start in learnt.items()}
+        self._agents = sum(member.role == "agent" for member in identity.roster.members)
+        self._announced: dict[str, float] = {}
+
+    def receive(self, raw: bytes, now: float) -> None:
+        """Safe to call twice with one message, as at-least-once delivery will."""
+        sender = "an unknown sender"
+        try:
+            member, update = self._identity.unseal(raw, Update, signed_by="agent")
+            sender = member.name
+            if update.task not in self._rounds:
+                raise Refused("task", f"{update.task!r} is not trained by this fleet")
+            part = rounds.screen(self._rounds[update.task], update, sender, now)
+            if not self._registry.add(update.task, part):
+                raise Refused("duplicate", "the agent already has one in this round")
+            metrics.ACCEPTED.labels(update.task).inc()
+        except Refused as refusal:
+            log.warning("An update from %s was refused: %r", sender, str(refusal))
+            metrics.REFUSED.labels(refusal.reason).inc()
+
+    def releases_due(self, now: float) -> dict[str, bytes]:
+        """Close the rounds that are due, and sign whatever has not been announced lately."""
+        releases = {}
+        for task in self._rounds:
+            if self._is_due(task, now):
+                self._close(task)
+            model = self._rounds[task].model
+            metrics.VERSION.labels(task).set(model.version)
+            metrics.BOUND.labels(task).set(self._rounds[task].bounds.norm)
+            if model.version and now - self._announced.get(task, 0) >= RENEW_SECONDS:
+                manifest = task, model.task.schema, model.version, model.sha256, now + VALID_SECONDS
+                releases[task] = self._identity.seal(Release(*manifest, to_bytes(model.weights)))
+        return releases
+
+    def announced(self, task: str, now: float) -> None:
+        self._announced[task] = now
+
+    def _is_due(self, task: str, now: float) -> bool:
+        last = self._settings.last_version
+        if last is not None and self._rounds[task].model.version >= last:
+            return False
+        return rounds.is_due(self._settings, self._registry.arrivals(task), self._agents, now)
+
+    def _close(self, task: str) -> None:
+        parts = self._registry.contributions(task)
+        closed = rounds.close(self._rounds[task], parts, self._checks[task])
+        self._registry.advance(closed.following)
+        self._rounds[task] = closed.following
+        self._announced.pop(task, None)
+        outcome = "accepted" if closed.accepted else "rejected"
+        metrics.ROUNDS.labels(task, outcome).inc()
+        metrics.ZEROED.labels(task).inc(closed.zeroed)
+        metrics.CLIPPED.labels(task).inc(closed.shortened)
+        version = closed.following.model.version
+        log.info("%s model %d: %d updates, %s", task, version, len(parts), outcome)

@@ -1,0 +1,15 @@
+"""Every metric of the aggregator."""
+
+from prometheus_client import Counter, Gauge
+
+ACCEPTED = Counter("vedette_updates_accepted", "Updates taken into a round", ["task"])
+REFUSED = Counter("vedette_updates_refused", "Updates that were not taken", ["reason"])
+ZEROED = Counter("vedette_updates_zeroed", "Updates in which values were zeroed", ["task"])
+CLIPPED = Counter("vedette_updates_clipped", "Updates that were shortened", ["task"])
+ROUNDS = Counter("vedette_rounds", "Rounds closed, by what the check said", ["task", "outcome"])
+VERSION = Gauge("vedette_released_version", "The newest signed model", ["task"])
+BOUND = Gauge("vedette_clip_bound", "The length to which updates are shortened", ["task"])
+HEARD = Gauge("vedette_site_heard_timestamp_seconds", "When a site last reported", ["site"])
+EVENTS = Gauge("vedette_site_events", "Events that a site says it has processed", ["site"])
+LAG = Gauge("vedette_site_lag_messages", "Messages that a site has not read yet", ["site"])
+SITE_VERSION = Gauge("vedette_site_model_version", "The model that a site uses", ["site", "task"])

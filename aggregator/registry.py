@@ -1,0 +1,66 @@
+"""The aggregator's SQLite store: the one authority on rounds and versions."""
+
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from models.federation.clipping import Bounds
+from models.federation.rounds import Contribution, Round
+from models.model import Model, unpack
+from models.weights import to_bytes
+from streams.recording import Snapshot
+from streams.store import Store
+
+FORMAT_VERSION = 1
+_SCHEMA = """
+CREATE TABLE rounds (
+    task TEXT PRIMARY KEY, schema TEXT, version INTEGER, tensors BLOB, bounds BLOB
+);
+CREATE TABLE updates (
+    task TEXT, agent TEXT, arrived REAL, examples INTEGER, delta BLOB, PRIMARY KEY (task, agent)
+)"""
+
+
+class Registry(Store):
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder / "aggregator.sqlite", FORMAT_VERSION, _SCHEMA)
+
+    def current(self, start: Model) -> Round:
+        query = "SELECT task, schema, version, tensors, bounds FROM rounds WHERE task = ?"
+        for *packed, bounds in self.db.execute(query, (start.task.name,)):
+            stored = Snapshot(*packed)
+            if stored.schema == start.task.schema:
+                return Round(unpack(stored), msgspec.json.decode(bounds, type=Bounds))
+            # An upgrade changed the features: training starts again, and versions go on.
+            restarted = Round(Model(start.task, start.weights, stored.version + 1))
+            self.advance(restarted)
+            return restarted
+        return Round(start)
+
+    def add(self, task: str, part: Contribution) -> bool:
+        """False if the agent already has an update in this round."""
+        row = task, part.agent, part.arrived, part.examples, part.delta.astype("<f4").tobytes()
+        with self.db:
+            added = self.db.execute("INSERT OR IGNORE INTO updates VALUES (?, ?, ?, ?, ?)", row)
+        return added.rowcount == 1
+
+    def arrivals(self, task: str) -> list[float]:
+        return [
+            t for (t,) in self.db.execute("SELECT arrived FROM updates WHERE task = ?", (task,))
+        ]
+
+    def contributions(self, task: str) -> list[Contribution]:
+        query = "SELECT agent, arrived, examples, delta FROM updates WHERE task = ? ORDER BY agent"
+        return [
+            Contribution(agent, arrived, examples, np.frombuffer(delta, "<f4"))
+            for agent, arrived, examples, delta in self.db.execute(query, (task,))
+        ]
+
+    def advance(self, following: Round) -> None:
+        """One transaction, before anything is signed: a version never gets two sets of weights."""
+        model, bounds = following.model, msgspec.json.encode(following.bounds)
+        row = model.task.name, model.task.schema, model.version, to_bytes(model.weights), bounds
+        with self.db:
+            self.db.execute("REPLACE INTO rounds VALUES (?, ?, ?, ?, ?)", row)
+            self.db.execute("DELETE FROM updates WHERE task = ?", (model.task.name,))

@@ -1,0 +1,111 @@
+"""The agent's main loop."""
+
+import gc
+import logging
+import threading
+import time
+from collections.abc import Mapping
+from pathlib import Path
+
+from edge_agent import metrics
+from edge_agent.fleet import Fleet
+from edge_agent.pipeline import Pipeline
+from edge_agent.settings import AgentSettings, SiteSettings
+from edge_agent.state import SiteState
+from edge_agent.worker import SiteWorker
+from models.inference import Device
+from models.model import Model, unpack
+from streams.errors import BadInput
+from streams.health import Health
+from streams.publisher import BusAway, BusError, Publisher
+from streams.topics import Bus
+
+log = logging.getLogger(__name__)
+POLL_SECONDS = 0.05
+CONNECT_SECONDS = 2.0
+REDISCOVER_SECONDS = 30.0
+
+
+class Agent:
+    def __init__(
+        self,
+        bus: Bus,
+        sites: Mapping[str, SiteSettings],
+        settings: AgentSettings,
+        models: dict[str, Model],
+        device: Device,
+        state_dir: Path,
+        fleet: Fleet | None,
+    ) -> None:
+        self._models, self._fleet = dict(models), fleet
+        publisher = Publisher(bus)
+        states = {site: SiteState(state_dir, site) for site in sites}
+        self._workers = []
+        for site, state in states.items():
+            pipeline = Pipeline(site, sites[site], models.values(), device)
+            self._resume_models(state, pipeline)
+            self._workers.append(
+                SiteWorker(site, sites[site].topics, pipeline, state, publisher, settings)
+            )
+        self._health = Health(settings.listen)
+        self._next_connect = 0.0
+
+    def run(self, stop: threading.Event) -> None:
+        gc.freeze()  # the collector need not walk the libraries again after each batch
+        try:
+            while not stop.is_set():
+                self._turn()
+            if not all([worker.checkpoint(patience=10) for worker in self._workers]):  # noqa: C419
+                log.warning("Kafka did not confirm all findings; the next start sends them again")
+        finally:
+            if self._fleet:
+                self._fleet.close(self._workers)
+            for worker in self._workers:
+                worker.close()
+
+    def _turn(self) -> None:
+        self._health.beat()
+        if time.monotonic() >= self._next_connect:
+            self._connect()
+        if self._fleet:
+            self._fleet.adopt(self._models)
+        for worker in self._workers:
+            worker.step(self._models, POLL_SECONDS / len(self._workers))
+            metrics.LAG.labels(worker.site).set(worker.lag)
+            for task, scorer in worker.pipeline.scorers.items():
+                metrics.MODEL.labels(worker.site, task).set(scorer.model.version)
+                metrics.DEVICE.labels(task, scorer.device).set(1)
+        if self._fleet:
+            self._fleet.contribute(self._models, self._workers)
+
+    def _connect(self) -> None:
+        try:
+            missing = [
+                topic for worker in self._workers for topic in worker.connect(CONNECT_SECONDS)
+            ]
+            trouble = f"waiting for {', '.join(missing)} to be created" if missing else ""
+        except BusAway as error:
+            trouble = str(error)
+        if trouble:
+            log.warning("Not ready: %s", trouble)
+        elif not self._health.ready:
+            log.info("Ready: watching %s", ", ".join(worker.site for worker in self._workers))
+        self._health.ready = not trouble
+        try:
+            if self._fleet:
+                self._fleet.connect(CONNECT_SECONDS)
+        except BusError as error:
+            log.warning("Detecting without the fleet: %s", error)
+        self._next_connect = time.monotonic() + (CONNECT_SECONDS if trouble else REDISCOVER_SECONDS)
+
+    def _resume_models(self, state: SiteState, pipeline: Pipeline) -> None:
+        """Go on with the last release adopted, also when the fleet is out of reach."""
+        for stored in {stored.task: stored for stored in state.models()}.values():
+            try:
+                model = unpack(stored)
+            except BadInput as error:
+                log.warning("Using the starting model: %s", error)
+                continue
+            pipeline.swap(model)
+            if model.version > self._models[stored.task].version:
+                self._models[stored.task] = model

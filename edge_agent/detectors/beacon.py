@@ -1,0 +1,82 @@
+"""Command and control: check-ins on a timer, retries at a dead peer, or a channel held open."""
+
+import numpy as np
+
+from edge_agent.detectors.detector import (
+    Account,
+    Detector,
+    Holds,
+    Sighting,
+    of_kind,
+    on_ports,
+    relayed,
+)
+from edge_agent.detectors.wording import duration, size
+from models.features.observer import Observations
+from streams.findings import Attack
+
+_HELD_SECONDS = 3600
+
+
+def statistic(seen: Observations) -> Holds:
+    asked = of_kind(seen, "dns")
+    ordinary = seen["vendor"] | (seen["vendor_share"] > 0.2) | (seen["next_door"] & ~asked)
+    ordinary |= seen["named"] & (seen["clients"] >= 4)
+    ordinary |= on_ports(seen, "upkeep", "mail", "windows", "industrial", "login")
+    ordinary |= (on_ports(seen, "dns") & ~asked) | (seen["proto"] == 1)
+
+    steady = (seen["gap_spread"] <= 0.6) & (seen["steadiness"] >= 0.6) & (seen["bursts"] >= 16)
+    alike = (seen["bytes_out_spread"] <= 0.3) & (seen["bytes_in_median"] <= 20_000)
+    # A page polls while it is open and a cache expires; an implant goes on, or has no name at all.
+    lasting = ~seen["named"] | (seen["age"] >= np.where(asked, 600, 3600))
+    timed = steady & alike & lasting & (seen["failed_share"] < 0.7)
+    timed &= ~asked | (seen["gap_median"] <= 30)
+
+    unnamed = ~seen["named"] & of_kind(seen, "flow") & (seen["proto"] == 6)
+    dead = unnamed & (seen["failed_share"] >= 0.7) & (seen["events"] >= 12) & (seen["span"] >= 10)
+    dead &= seen["src_local"] & ~seen["dst_local"] & (seen["strangers"] < 20)
+
+    chatter = (seen["bytes_out"] > 0) & (
+        seen["bytes_out"] + seen["bytes_in"] < 200 * seen["duration"]
+    )
+    odd_place = ~on_ports(seen, "web") | (seen["src_asks"] & ~seen["named"])
+    held = (
+        (seen["duration"] >= _HELD_SECONDS) & chatter & odd_place & (seen["midstream_share"] == 0)
+    )
+    held &= seen["proto"] == 6
+    return ~ordinary & (timed | dead | held)
+
+
+def impossible(seen: Observations) -> Holds:
+    return relayed(seen) | (~seen["src_local"] & (seen["failed_share"] > 0.5))
+
+
+def account(s: Sighting) -> Account:
+    source, asked = s.event.src_ip, s.event.kind == "dns"
+    attack = Attack("TA0011", "T1071", "Application Layer Protocol")
+    traits = ("command", "dns" if asked else "one-peer")
+    if s["duration"] >= _HELD_SECONDS / 2:
+        reason = (
+            f"{source} held a connection to {s.peer} open for {duration(s['duration'])}, "
+            f"sending {size(s['bytes_out'])} and receiving {size(s['bytes_in'])}."
+        )
+        measures: tuple[str, ...] = ("duration", "bytes_out", "bytes_in")
+        return Account("Long-lived channel", reason, attack, (*traits, "long-lived"), measures)
+    if s["failed_share"] >= 0.7:
+        reason = (
+            f"{source} keeps trying {s.peer}: {s['failed_share']:.0%} of its last "
+            f"{s['events']} tries, over {duration(s['span'])}, failed."
+        )
+        measures = ("events", "failed_share", "span")
+        return Account("Calls to a dead peer", reason, attack, (*traits, "failing"), measures)
+    reason = (
+        f"{source} called {s.peer} {s['count']:,} times, lately every "
+        f"{duration(s['gap_median'])} (give or take {s['gap_spread'] / 2:.0%})"
+    )
+    if s.event.kind == "flow":
+        reason += f", sending about {size(s['bytes_out_median'])} each time"
+    measures = ("count", "gap_median", "gap_spread", "bytes_out_median")
+    return Account("Beacon", f"{reason}.", attack, (*traits, "periodic"), measures)
+
+
+DETECTOR = Detector("beacon", statistic, account, impossible)

@@ -1,0 +1,85 @@
+"""What a detector consists of."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from models.features.columns import KINDS
+from models.features.names import registered_domain
+from models.features.observer import Observations
+from models.features.ports import PORT_CODES
+from streams.findings import Attack
+
+Holds = Any  # one boolean an observation; numpy's stubs lose that type through operators
+Test = Callable[[Observations], Holds]
+
+
+class Sighting:
+    """One observation, with the event that completed it."""
+
+    def __init__(self, seen: Observations, index: int) -> None:
+        self._seen, self._index = seen, index
+        self.event = seen.events[seen.row[index]]
+        self.name: str = self["name"].decode(errors="replace")
+
+    def __getitem__(self, measure: str) -> Any:
+        return self._seen[measure][self._index].item()
+
+    @property
+    def domain(self) -> str:
+        return registered_domain(self.name) if self.name else ""
+
+    @property
+    def peer(self) -> str:
+        event = self.event
+        if event.kind == "dns":
+            return f"{self.name} (asked of {event.dst_ip})"
+        address = f"[{event.dst_ip}]" if ":" in event.dst_ip else event.dst_ip
+        place = f"{address} (ICMP)" if event.proto == "icmp" else f"{address}:{event.dst_port}"
+        if not self.name:
+            return place
+        return f"{self.name} (through {place})" if self["dst_proxy"] else f"{self.name} ({place})"
+
+
+@dataclass(frozen=True)
+class Account:
+    """A detector's words for one sighting."""
+
+    title: str
+    reason: str
+    attack: Attack | None
+    traits: tuple[str, ...]
+    measures: tuple[str, ...]
+    one_source: bool = True
+    one_target: bool = True
+    one_port: bool = True
+
+
+def _never(seen: Observations) -> Holds:
+    return np.zeros(len(seen), np.bool_)
+
+
+@dataclass(frozen=True)
+class Detector:
+    behaviour: str
+    statistic: Test  # proposes candidates for the model to rank
+    account: Callable[[Sighting], Account]
+    impossible: Test = _never  # neither the statistic nor the model is heard here
+    minor: Test = _never  # reported, but never as something that a person must look at
+
+
+def on_ports(seen: Observations, *classes: str) -> Holds:
+    return np.isin(seen["port_class"], [PORT_CODES[name] for name in classes])
+
+
+def of_kind(seen: Observations, kind: str) -> Holds:
+    return np.equal(seen["kind"], KINDS[kind])
+
+
+def relayed(seen: Observations) -> Holds:
+    """A proxy's or resolver's own leg: the client's leg shows the same, and names the client."""
+    by_proxy = seen["src_proxy"] & (on_ports(seen, "web") | of_kind(seen, "dns"))
+    by_resolver = seen["src_resolver"] & on_ports(seen, "dns")
+    return by_proxy | by_resolver | (seen["dst_proxy"] & of_kind(seen, "flow"))

@@ -1,0 +1,32 @@
+"""Exfiltration: much more sent than received, to an outside peer that few others use."""
+
+from edge_agent.detectors.detector import Account, Detector, Holds, Sighting, relayed
+from edge_agent.detectors.wording import size
+from models.features.observer import Observations
+from streams.findings import Attack
+
+
+def statistic(seen: Observations) -> Holds:
+    lopsided = (seen["day_out"] >= 1e7) & (seen["day_out"] >= 10 * seen["day_in"])
+    return lopsided & ~seen["vendor"] & (seen["clients"] <= 3)
+
+
+def impossible(seen: Observations) -> Holds:
+    stays_inside = seen["next_door"] & ~seen["dst_proxy"]
+    # A flow picked up midstream may be a download seen backwards.
+    unclear = (seen["midstream_share"] > 0.5) | (seen["accepted_share"] == 0)
+    return relayed(seen) | unclear | stays_inside | ~seen["src_local"]
+
+
+def account(s: Sighting) -> Account:
+    return Account(
+        "Large upload",
+        f"{s.event.src_ip} sent {size(s['day_out'])} to {s.peer} within a day, "
+        f"and received {size(s['day_in'])}.",
+        Attack("TA0010", "T1048", "Exfiltration Over Alternative Protocol"),
+        ("upload", "data-loss", "one-peer"),
+        ("day_out", "day_in", "clients"),
+    )
+
+
+DETECTOR = Detector("exfiltration", statistic, account, impossible)

@@ -1,0 +1,45 @@
+"""Floods: unanswered flows arriving by the hundred each second, or one flow of endless packets."""
+
+from edge_agent.detectors.detector import Account, Detector, Holds, Sighting
+from edge_agent.detectors.wording import duration, size
+from models.features.observer import ARRIVALS_SAMPLED, Observations, View
+from streams.findings import Attack
+
+
+def statistic(seen: Observations) -> Holds:
+    arrivals = seen["view"] == View.ARRIVALS
+    fast = (seen["fill"] == 1) & (seen["events"] * ARRIVALS_SAMPLED >= 200 * seen["span"])
+    crowd = arrivals & fast & (seen["accepted_share"] <= 0.3)
+    torrent = (seen["packets_out"] >= 50_000) & (seen["packets_out"] >= 1000 * seen["duration"])
+    return crowd | (~arrivals & torrent & (seen["bytes_in"] == 0) & ~seen["next_door"])
+
+
+def impossible(seen: Observations) -> Holds:
+    """One source that walks through a target's ports is scanning it."""
+    return (seen["view"] == View.ARRIVALS) & (seen["peers"] <= 2) & (seen["ports"] > 4)
+
+
+def account(s: Sighting) -> Account:
+    attack = Attack("TA0040", "T1498", "Network Denial of Service")
+    if s["view"] == View.CHANNEL:
+        reason = (
+            f"{s.event.src_ip} sent {s['packets_out']:,} packets ({size(s['bytes_out'])}) to "
+            f"{s.peer} in {duration(s['duration'])}, and got {size(s['bytes_in'])} back."
+        )
+        traits = ("volume", "overload", "one-peer")
+        return Account("Flood", reason, attack, traits, ("packets_out", "duration"))
+    single = s["peers"] == 1
+    return Account(
+        "Flood",
+        f"{s.event.dst_ip} received {s['events'] * ARRIVALS_SAMPLED} flows "
+        f"in {duration(s['span'])} from {s.event.src_ip if single else 'many sources'}; "
+        f"it answered {s['accepted_share']:.0%} of them.",
+        attack,
+        ("volume", "overload", "one-peer" if single else "many-sources"),
+        ("span", "peers", "accepted_share"),
+        one_source=single,
+        one_port=s["ports"] == 1,
+    )
+
+
+DETECTOR = Detector("flood", statistic, account, impossible)

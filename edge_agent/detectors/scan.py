@@ -1,0 +1,45 @@
+"""Scans: many fresh contacts that fail, or a sweep of one service. Their pace does not matter."""
+
+from edge_agent.detectors.detector import Account, Detector, Holds, Sighting, on_ports
+from edge_agent.detectors.wording import counted, duration
+from models.features.observer import Observations
+from streams.findings import Attack
+
+
+def statistic(seen: Observations) -> Holds:
+    # File sharing also fails a lot, but with a new port for each new peer, all over the world.
+    across = (seen["peers"] >= 20) & (seen["ports"] <= 4)
+    down = (seen["ports"] >= 20) & (seen["peers"] <= 8)
+    block = (seen["events"] >= 28) & (seen["subnets"] <= 2) & (seen["peers"] * seen["ports"] >= 28)
+    failing = (seen["failed_share"] >= 0.6) & (across | down | block)
+    sweep = (seen["peers"] >= 16) & (seen["ports"] <= 2) & (seen["span"] <= 1800)
+    sweep &= on_ports(seen, "login") & (seen["named_share"] < 0.5)
+    # A time server pool is many peers too, and a firewall makes them all fail.
+    return (failing & (seen["dst_local"] | ~on_ports(seen, "upkeep"))) | sweep
+
+
+def minor(seen: Observations) -> Holds:
+    """The internet knocks on every public address all day; only a thorough try stands out."""
+    thorough = (seen["count"] >= 96) & (seen["span"] <= 60)
+    return ~seen["src_local"] & ~thorough
+
+
+def account(s: Sighting) -> Account:
+    vertical = s["peers"] == 1
+    inside = s["src_local"]
+    return Account(
+        "Port scan" if s["ports"] > s["peers"] else "Network scan",
+        f"{s.event.src_ip} tried {counted(s['ports'], 'port')} on {counted(s['peers'], 'host')} "
+        f"in its last {s['events']} new contacts, within {duration(s['span'])}; "
+        f"{s['failed_share']:.0%} of them failed.",
+        Attack("TA0007", "T1046", "Network Service Discovery")
+        if inside
+        else Attack("TA0043", "T1595", "Active Scanning"),
+        ("probing", "many-ports" if s["ports"] > s["peers"] else "many-hosts", "failing"),
+        ("peers", "ports", "failed_share", "span"),
+        one_target=vertical,
+        one_port=s["ports"] == 1,
+    )
+
+
+DETECTOR = Detector("scan", statistic, account, minor=minor)

@@ -1,0 +1,26 @@
+"""DNS tunnels: one domain asked about under ever new, long names."""
+
+from edge_agent.detectors.detector import Account, Detector, Holds, Sighting, relayed
+from edge_agent.detectors.wording import duration
+from models.features.observer import Observations
+from streams.findings import Attack
+
+
+def statistic(seen: Observations) -> Holds:
+    carrying = (seen["name_length"] >= 40) | (seen["roomy_share"] >= 0.7)
+    return (seen["names"] >= 20) & carrying & ~seen["vendor"]
+
+
+def account(s: Sighting) -> Account:
+    return Account(
+        "DNS tunnel",
+        f"{s.event.src_ip} asked for {s['names']} different names under {s.domain} within "
+        f"{duration(s['span'])}, with {s['name_length']:.0f} characters "
+        "before the domain on average.",
+        Attack("TA0011", "T1071.004", "DNS"),
+        ("command", "dns", "domain", "data-loss"),
+        ("names", "name_length", "roomy_share", "span"),
+    )
+
+
+DETECTOR = Detector("tunnel", statistic, account, relayed)

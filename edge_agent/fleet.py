@@ -1,0 +1,113 @@
+"""The agent's side of the fleet: releases in, updates and telemetry out."""
+
+import hashlib
+import logging
+import time
+from collections.abc import Sequence
+
+from edge_agent import metrics
+from edge_agent.settings import AgentSettings
+from edge_agent.trainer import Trainer
+from edge_agent.worker import SiteWorker
+from models.examples import Examples
+from models.model import Model, unpack
+from models.tasks import FLOW
+from streams.errors import BadInput
+from streams.messages import Release, Telemetry
+from streams.publisher import BusError, Publisher
+from streams.signing import Identity, Refused
+from streams.subscriber import Subscriber
+from streams.topics import FLEET_TOPICS, Bus
+
+log = logging.getLogger(__name__)
+MAX_UNSENT = 100  # with the fleet bus away, newer messages are worth no more than these
+
+
+def verify(raw: bytes, identity: Identity, now: float) -> Model:
+    _, release = identity.unseal(raw, Release, signed_by="aggregator")
+    if hashlib.sha256(release.tensors).hexdigest() != release.sha256:
+        raise Refused("hash", "the weights are not those that the manifest names")
+    if release.expires < now:
+        raise Refused("expired", f"{release.task} model {release.version} has expired")
+    try:
+        return unpack(release)
+    except BadInput as error:
+        raise Refused("schema", str(error)) from error
+
+
+class Fleet:
+    def __init__(self, bus: Bus, identity: Identity, settings: AgentSettings) -> None:
+        self._bus, self._identity, self._settings = bus, identity, settings
+        self._publisher = Publisher(bus)
+        self._releases = Subscriber(bus, [bus.fleet_topic("models")])
+        self._trainer = Trainer(settings.train_seconds)
+        self._next_telemetry = self._next_look = 0.0
+
+    def connect(self, seconds: float) -> None:
+        if not self._releases.positions:
+            for kind in FLEET_TOPICS:
+                self._publisher.partitions(self._bus.fleet_topic(kind), seconds)
+            self._releases.discover({}, seconds)
+
+    def adopt(self, models: dict[str, Model]) -> None:
+        for run in self._releases.read(100, 0):
+            for raw in run.values:
+                try:
+                    model = verify(raw, self._identity, time.time())
+                except Refused as refusal:
+                    log.warning("A release was refused: %r", str(refusal))
+                    metrics.MODELS_REFUSED.labels(refusal.reason).inc()
+                    continue
+                if model.version > models[model.task.name].version:
+                    log.info("Adopting %s model %d", model.task.name, model.version)
+                    models[model.task.name] = model
+
+    def contribute(self, models: dict[str, Model], workers: Sequence[SiteWorker]) -> None:
+        now = time.monotonic()
+        if update := self._trainer.finished():
+            self._send(self._bus.fleet_topic("updates"), self._identity.seal(update))
+            metrics.UPDATES.labels(update.task).inc()
+        if (
+            now >= self._next_look
+            and self._trainer.is_due(models[FLOW.name])
+            and self._is_current()
+        ):
+            self._next_look = now + 1
+            notebooks = [worker.pipeline.notebook for worker in workers]
+            ordinary = Examples.join(*(notebook.ordinary() for notebook in notebooks))
+            labelled = Examples.join(*(notebook.labelled() for notebook in notebooks))
+            self._trainer.start(models[FLOW.name], ordinary, labelled)
+        if now >= self._next_telemetry:
+            self._next_telemetry = now + self._settings.telemetry_seconds
+            self._report(workers)
+
+    def close(self, workers: Sequence[SiteWorker]) -> None:
+        self._trainer.close()
+        self._report(workers)
+        self._unsent(seconds=2)
+        self._releases.close()
+
+    def _is_current(self) -> bool:
+        """An update from an outdated model would only be refused."""
+        return bool(self._releases.positions) and self._releases.idle() == set(
+            self._releases.positions
+        )
+
+    def _report(self, workers: Sequence[SiteWorker]) -> None:
+        for worker in workers:
+            counts = worker.pipeline.events, worker.progress.findings, worker.progress.dead_letters
+            report = Telemetry(
+                time.time(), worker.site, *counts, worker.lag, worker.pipeline.versions
+            )
+            self._send(self._bus.fleet_topic("telemetry"), self._identity.seal(report))
+
+    def _send(self, topic: str, value: bytes) -> None:
+        if self._unsent() < MAX_UNSENT:
+            self._publisher.send(topic, value, self._identity.member.name)
+
+    def _unsent(self, seconds: float = 0) -> int:
+        try:
+            return self._publisher.unconfirmed(seconds)
+        except BusError as error:  # the fleet's troubles never stop detection
+            log.error("%s", error)
+            return 0

@@ -1,0 +1,85 @@
+"""Joins the findings about one host into an incident."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from streams.findings import Finding, Incident, Severity, stable_id
+
+QUIET_SECONDS = 2 * 86_400  # a behaviour that goes on is reported daily, and keeps it open
+MAX_LISTED = 25
+MAX_OPEN = 5000
+
+
+class Incidents:
+    def __init__(self, open_by_host: dict[str, Incident]) -> None:
+        self.open = open_by_host  # the least recently changed first
+
+    def join(self, finding: Finding) -> Iterator[Incident]:
+        """Yields what a reader must be told: not every minor finding changes the picture."""
+        key = finding.host or finding.id
+        if key in self.open and finding.start - self.open[key].end > QUIET_SECONDS:
+            yield self._close(key)
+        if key not in self.open and len(self.open) >= MAX_OPEN:
+            yield self._close(next(iter(self.open)))
+        before = self.open.pop(key, None)
+        after = self.open[key] = _with(before or _opened_by(finding), finding)
+        if before is None:
+            yield after
+        elif finding.severity >= Severity.MEDIUM or after.stages.keys() != before.stages.keys():
+            yield replace(after, activity="update")
+
+    def close_quiet(self, now: float) -> list[Incident]:
+        quiet = [key for key, incident in self.open.items() if now - incident.end > QUIET_SECONDS]
+        return [self._close(key) for key in quiet]
+
+    def _close(self, key: str) -> Incident:
+        return replace(self.open.pop(key), activity="close")
+
+
+def _opened_by(finding: Finding) -> Incident:
+    return Incident(
+        id=stable_id(finding.site, "incident", finding.id),
+        site=finding.site,
+        host=finding.host,
+        severity=finding.severity,
+        start=finding.start,
+        end=finding.end,
+    )
+
+
+def _with(incident: Incident, finding: Finding) -> Incident:
+    others = [listed for listed in incident.findings if listed.id != finding.id]
+    # Where some must go, repeats of a behaviour go before its first finding.
+    everything = [*others, finding]
+    firsts = {listed.behaviour: listed.id for listed in reversed(everything)}.values()
+    kept = sorted(everything, key=lambda listed: (listed.id not in firsts, -listed.severity))
+    stages = dict(incident.stages)
+    if finding.attack:
+        tactic = finding.attack.tactic
+        stages[tactic] = min(stages.get(tactic, finding.start), finding.start)
+    return replace(
+        incident,
+        host_name=finding.host_name or incident.host_name,
+        severity=max(incident.severity, _severity(everything)),
+        start=min(incident.start, finding.start),
+        end=max(incident.end, finding.end),
+        count=incident.count + (len(others) == len(incident.findings)),
+        findings=tuple(sorted(kept[:MAX_LISTED], key=lambda listed: listed.start)),
+        stages=stages,
+    )
+
+
+def _severity(findings: list[Finding]) -> Severity:
+    """The gravest finding's, and a step more for each further stage that the host reached."""
+    gravest = max(finding.severity for finding in findings)
+    stages = {
+        finding.attack.tactic
+        for finding in findings
+        if finding.attack
+        and finding.severity >= Severity.MEDIUM
+        and "inbound" not in finding.traits
+    }
+    return Severity(
+        min(max(gravest, Severity.LOW + len(stages) if stages else 0), Severity.CRITICAL)
+    )

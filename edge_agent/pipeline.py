@@ -1,0 +1,168 @@
+"""Events in, findings out. It knows neither Kafka nor the wall clock."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import compress
+from operator import attrgetter
+
+import msgspec
+import numpy as np
+from msgspec import Struct
+
+from edge_agent.files import triage
+from edge_agent.files.examiner import Examiner
+from edge_agent.incidents import Incidents
+from edge_agent.judge import Judge
+from edge_agent.notebook import Notebook
+from edge_agent.response.playbook import SHIPPED, Playbook
+from edge_agent.settings import SiteSettings
+from models.features import behaviour
+from models.features.observer import Observations, Observer
+from models.features.table import Column, Table
+from models.inference import Device, Scorer
+from models.model import Model
+from models.tasks import FLOW, TRIAGE
+from streams.events import Event
+from streams.findings import Finding, Incident, Severity
+from streams.labels import read_labels
+from streams.openc2 import Proposal
+
+Output = Finding | Incident | Proposal
+MAX_REMEMBERED = 100_000  # ids of findings that were reported
+SWEEP_EVENTS = 16_384
+CLOCK_EVENTS = 1024
+
+
+class _Memory(Struct):
+    """The state that is not in tables."""
+
+    events: int = 0
+    reported: dict[str, Severity] = {}
+    incidents: dict[str, Incident] = {}
+    files: list[Event] = []
+    earliest: float = np.inf  # of the events since the clock was last read
+
+
+class Pipeline:
+    def __init__(
+        self,
+        site: str,
+        settings: SiteSettings,
+        models: Iterable[Model],
+        device: Device = "cpu",
+        file_workers: int = 1,
+    ) -> None:
+        self._site, self._device = site, device
+        self.scorers = {model.task.name: Scorer(model, device) for model in models}
+        self.examiner = Examiner(file_workers)
+        labels = read_labels(settings.labels, FLOW.classes) if settings.labels else []
+        self.notebook = Notebook(labels)
+        self._observer = Observer(settings.network, settings.max_tracked)
+        self._judge = Judge(site, settings.max_tracked)
+        self._playbook = Playbook(settings.playbook or SHIPPED)
+        self._memory = _Memory()
+        self.incidents = Incidents(self._memory.incidents)
+
+    @property
+    def events(self) -> int:
+        return self._memory.events
+
+    @property
+    def versions(self) -> dict[str, int]:
+        return {name: scorer.model.version for name, scorer in self.scorers.items()}
+
+    def swap(self, model: Model) -> None:
+        self.scorers[model.task.name] = Scorer(model, self._device)
+
+    def process(self, events: Sequence[Event]) -> list[Output]:
+        """Executables are examined on the side; their findings come from a later call."""
+        outputs: list[Output] = []
+        while events:
+            # State is forgotten at fixed places in the stream, so that a replay forgets the same.
+            room = SWEEP_EVENTS - self.events % SWEEP_EVENTS
+            stretch, events = events[:room], events[room:]
+            outputs += self._process_stretch(stretch)
+            if len(stretch) == room:
+                for table in self._tables().values():
+                    table.sweep()
+        return outputs + self._file_outputs(wait=False)
+
+    def flush(self) -> list[Output]:
+        """At the end of the input: wait for the executables that are still being examined."""
+        return self._file_outputs(wait=True)
+
+    def close(self) -> None:
+        self.examiner.close()
+
+    def snapshot(self) -> dict[str, Column]:
+        memory = msgspec.structs.replace(self._memory, files=self.examiner.pending())
+        arrays = {"memory": np.frombuffer(msgspec.msgpack.encode(memory), np.uint8)}
+        for owner, part in self._parts().items():
+            arrays |= {f"{owner}.{name}": column for name, column in part.snapshot().items()}
+        return arrays
+
+    def restore(self, arrays: Mapping[str, Column]) -> None:
+        self._memory = msgspec.msgpack.decode(arrays["memory"].tobytes(), type=_Memory)
+        self.incidents = Incidents(self._memory.incidents)
+        while self._memory.files:
+            self.examiner.submit(self._memory.files.pop(0))
+        for owner, part in self._parts().items():
+            mine = (name for name in arrays if name.startswith(f"{owner}."))
+            part.restore({name.partition(".")[2]: arrays[name] for name in mine})
+
+    def _process_stretch(self, events: Sequence[Event]) -> Iterator[Output]:
+        for event in compress(events, map(attrgetter("file"), events)):
+            self.examiner.submit(event)
+        seen = self._observer.observe(events)
+        happenings: list[tuple[int, Finding | float]] = [
+            *self._findings(seen),
+            *self._clock(events),
+        ]
+        self._memory.events += len(events)
+        for _, happening in sorted(happenings, key=lambda pair: pair[0]):
+            if isinstance(happening, Finding):
+                yield from self._report(happening)
+            else:
+                yield from self.incidents.close_quiet(happening)
+
+    def _findings(self, seen: Observations) -> list[tuple[int, Finding]]:
+        if not seen:
+            return []
+        scorer, features = self.scorers[FLOW.name], behaviour.encode(seen)
+        verdicts = self._judge(seen, scorer(features), scorer.model.version)
+        self.notebook.note(seen, features, verdicts.suspect)
+        return verdicts.findings
+
+    def _clock(self, events: Sequence[Event]) -> Iterator[tuple[int, float]]:
+        """The site's time, read off its events: the earliest of many, so no fast clock sets it."""
+        memory, start = self._memory, 0
+        for end in range(
+            CLOCK_EVENTS - memory.events % CLOCK_EVENTS, len(events) + 1, CLOCK_EVENTS
+        ):
+            yield end - 1, min(memory.earliest, *map(attrgetter("ts"), events[start:end]))
+            memory.earliest, start = np.inf, end
+        memory.earliest = min([memory.earliest, *map(attrgetter("ts"), events[start:])])
+
+    def _file_outputs(self, wait: bool) -> list[Output]:
+        findings = triage.judge(self._site, self.examiner.collect(wait), self.scorers[TRIAGE.name])
+        return [output for finding in findings for output in self._report(finding)]
+
+    def _report(self, finding: Finding) -> Iterator[Output]:
+        """Once for each id, and once more if it turns out graver."""
+        reported = self._memory.reported
+        if reported.get(finding.id, 0) >= finding.severity:
+            return
+        reported[finding.id] = finding.severity
+        if len(reported) > MAX_REMEMBERED:
+            self._memory.reported = dict(list(reported.items())[MAX_REMEMBERED // 4 :])
+        proposal = self._playbook.propose(finding)
+        finding.advice = proposal.title if proposal else ""
+        yield finding
+        if proposal:
+            yield proposal
+        yield from self.incidents.join(finding)
+
+    def _tables(self) -> dict[str, Table]:
+        return {**self._observer.tables, "raised": self._judge.raised}
+
+    def _parts(self) -> dict[str, Table | Notebook]:
+        return {**self._tables(), "notebook": self.notebook}

@@ -1,0 +1,1 @@
+"""Choosing a response to a finding."""

@@ -1,0 +1,82 @@
+"""Local training, in a child process so that the detecting one never loads torch."""
+
+import logging
+import secrets
+import time
+from concurrent.futures import Future, ThreadPoolExecutor
+from math import inf
+
+import msgspec
+
+from edge_agent import metrics
+from edge_agent.child import Child
+from models.examples import Examples
+from models.federation.lesson import Lesson
+from models.model import Model
+from models.weights import to_bytes
+from streams.messages import Update
+
+log = logging.getLogger(__name__)
+MIN_EXAMPLES = 16
+LIMIT_SECONDS = 600.0
+LINGER_SECONDS = 60.0  # torch takes seconds to load and hundreds of megabytes to keep
+RESEND_SECONDS = 3600.0  # in case the aggregator never got the update
+
+
+class Trainer:
+    def __init__(self, interval: float) -> None:
+        self._interval = interval
+        self._thread = ThreadPoolExecutor(1)
+        self._child: Child | None = None
+        self._running: Future[Update] | None = None
+        self._last: dict[str, tuple[int, float]] = {}  # by task: the version trained from, and when
+        self._idle_since = 0.0
+
+    def is_due(self, model: Model) -> bool:
+        version, when = self._last.get(model.task.name, (-1, -inf))
+        wait = self._interval if version != model.version else max(self._interval, RESEND_SECONDS)
+        return self._running is None and time.monotonic() - when >= wait
+
+    def start(self, model: Model, ordinary: Examples, labelled: Examples) -> None:
+        examples = len(ordinary) + len(labelled)
+        if examples < MIN_EXAMPLES:
+            return
+        task = model.task
+        sets = ordinary.to_bytes(), labelled.to_bytes()
+        lesson = Lesson(task.name, to_bytes(model.weights), *sets, seed=secrets.randbits(32))
+        child = self._child = self._child or Child("models.training.local")
+
+        def train() -> Update:
+            delta = child.ask(msgspec.msgpack.encode(lesson), LIMIT_SECONDS)
+            return Update(task.name, task.schema, model.version, model.sha256, examples, delta)
+
+        self._last[task.name] = model.version, time.monotonic()
+        self._running = self._thread.submit(train)
+
+    def finished(self) -> Update | None:
+        if self._running is None:
+            if time.monotonic() - self._idle_since > LINGER_SECONDS:
+                self._end_child()
+            return None
+        if not self._running.done():
+            return None
+        running, self._running, self._idle_since = self._running, None, time.monotonic()
+        try:
+            return running.result()
+        except (TimeoutError, ChildProcessError) as error:
+            log.error("Local training failed, and will be tried again: %s", error)
+            metrics.TRAINING_FAILURES.inc()
+            self._last = {task: (-1, time.monotonic()) for task in self._last}
+            self._end_child()
+            return None
+
+    def close(self) -> None:
+        if self._child:
+            self._child.kill()
+        self._thread.shutdown()
+        self._end_child()
+
+    def _end_child(self) -> None:
+        if self._child:
+            self._child.close()
+            self._child = None

@@ -1,0 +1,187 @@
+"""One site's way from its topics through the pipeline and back, with nothing lost on a crash."""
+
+import logging
+import time
+from collections import deque
+from collections.abc import Mapping
+
+import msgspec
+
+from edge_agent import metrics
+from edge_agent.pipeline import Output, Pipeline
+from edge_agent.settings import AgentSettings
+from edge_agent.state import SiteState
+from models.model import Model, unpack
+from streams import ocsf, openc2
+from streams.events import CHUNK_BYTES
+from streams.findings import Finding
+from streams.messages import DeadLetter
+from streams.partitions import Merger, Offsets
+from streams.publisher import Publisher
+from streams.readers.message import decode_batch
+from streams.recording import Step
+from streams.subscriber import Run, Subscriber
+from streams.topics import SITE_TOPICS
+
+log = logging.getLogger(__name__)
+CHECKPOINT_SHARE = 0.05  # of the time, however large the state grows
+
+
+class SiteWorker:
+    def __init__(
+        self,
+        site: str,
+        topics: tuple[str, ...],
+        pipeline: Pipeline,
+        state: SiteState,
+        publisher: Publisher,
+        settings: AgentSettings,
+    ) -> None:
+        self.site, self.pipeline, self.state = site, pipeline, state
+        self._publisher, self._settings = publisher, settings
+        self._topics = {kind: publisher.bus.site_topic(kind, site) for kind in SITE_TOPICS}
+        group = f"{publisher.bus.prefix}.agent.{site}"
+        self._subscriber = Subscriber(publisher.bus, publisher.bus.inputs(site, topics), group)
+        self._merger = Merger()
+        self.progress = state.progress()
+        if arrays := state.arrays():
+            pipeline.restore(arrays)
+        self._offsets: Offsets = dict(self.progress.offsets)
+        self._redo = deque(state.steps(after=self.progress.step))
+        self._unsaved = False
+        self._next_checkpoint = 0.0
+        self._connected = False
+
+    @property
+    def lag(self) -> int:
+        return sum(filter(None, self._subscriber.lags().values()))
+
+    def connect(self, seconds: float) -> list[str]:
+        """Start on any new partitions, and return the input topics that do not exist yet."""
+        if not self._connected:
+            self._check_cluster(self._subscriber.cluster_id(seconds))
+            for kind, topic in self._topics.items():
+                if topic in self._subscriber.topics or not kind.startswith("events"):
+                    self._publisher.partitions(topic, seconds)
+            self._connected = True
+        return self._subscriber.discover(self._offsets, seconds)
+
+    def step(self, models: Mapping[str, Model], seconds: float) -> None:
+        runs = self._subscriber.read(self._settings.batch_size, seconds)
+        began = time.monotonic()
+        for run in runs:
+            self._decode(run)
+        if self._redo:
+            self._redo_journal()
+        else:
+            self._advance(models)
+        self._publish(self.pipeline.process([]))
+        if runs:
+            metrics.BATCH.labels(self.site).observe(time.monotonic() - began)
+        if self._unsaved and began >= self._next_checkpoint:
+            self.checkpoint(patience=0.5)
+
+    def checkpoint(self, patience: float) -> bool:
+        """The one place that orders: 1. delivery confirmed, 2. state with offsets, 3. commit.
+
+        Until the first succeeds the others wait, so a crash repeats findings and never loses one.
+        """
+        began = time.monotonic()
+        delivered = self._publisher.unconfirmed(patience) == 0
+        if delivered and self._unsaved:
+            self.progress.offsets = tuple(self._offsets.items())
+            self.state.save(self.progress, self.pipeline.snapshot())
+            self._subscriber.commit(self._offsets)
+            self._unsaved = False
+            metrics.CHECKPOINT.labels(self.site).set_to_current_time()
+        took = time.monotonic() - began
+        self._next_checkpoint = began + max(
+            self._settings.checkpoint_seconds, took / CHECKPOINT_SHARE
+        )
+        return delivered
+
+    def close(self) -> None:
+        self.pipeline.close()
+        self._subscriber.close()
+        self.state.close()
+
+    def _check_cluster(self, cluster_id: str) -> None:
+        if self.progress.cluster_id == cluster_id:
+            return
+        if self.progress.cluster_id:
+            log.warning(
+                "%s: this is another Kafka cluster, so it is read from its start", self.site
+            )
+        self._offsets.clear()
+        self._redo.clear()
+        self.state.clear_journal()
+        self.progress.cluster_id, self._unsaved = cluster_id, True
+        self.checkpoint(patience=0.5)
+
+    def _decode(self, run: Run) -> None:
+        events, bad = decode_batch(run.values)
+        self._merger.add(run.partition, run.offsets, events)
+        metrics.MESSAGES.labels(self.site).inc(len(events))
+        for index, reason in bad:
+            value = run.values[index]
+            letter = DeadLetter(
+                topic=run.partition.topic,
+                partition=run.partition.number,
+                offset=run.offsets[index],
+                reason=reason,
+                size=len(value),
+                value=value[:CHUNK_BYTES],
+            )
+            self._publisher.send(self._topics["deadletters"], msgspec.json.encode(letter))
+        self.progress.dead_letters += len(bad)
+        metrics.DEAD_LETTERS.labels(self.site).inc(len(bad))
+
+    def _advance(self, models: Mapping[str, Model]) -> None:
+        partitions = self._subscriber.positions.keys()
+        # A file's time says nothing about the network's, so nothing waits for one.
+        files = {p for p in partitions if p.topic == self._topics["events.file"]}
+        cut = self._offsets | self._merger.next_cut(partitions - files - self._subscriber.idle())
+        versions = {name: model.version for name, model in models.items()}
+        if cut != self._offsets or versions != self.pipeline.versions:
+            for name, model in models.items():
+                if model.version != self.pipeline.versions[name]:
+                    self.state.keep_model(model, first_step=self.progress.step + 1)
+                    self.pipeline.swap(model)
+            step = Step(tuple(cut.items()), versions)
+            self._apply(self.state.write_step(step), step)
+        held_back = files if self.pipeline.examiner.full else set()
+        self._subscriber.pause_only(self._merger.crowded() | held_back)
+
+    def _redo_journal(self) -> None:
+        """After a crash, go through the same cuts with the same models as before it."""
+        while self._redo:
+            number, step = self._redo[0]
+            positions, idle = self._subscriber.positions, self._subscriber.idle()
+            if any(positions.get(p, end) < end and p not in idle for p, end in step.cut):
+                return
+            if step.versions != self.pipeline.versions:
+                for stored in self.state.models():
+                    if step.versions.get(stored.task) == stored.version:
+                        self.pipeline.swap(unpack(stored))
+            self._apply(number, step)
+            self._redo.popleft()
+
+    def _apply(self, number: int, step: Step) -> None:
+        events = self._merger.take(step.offsets)
+        self._publish(self.pipeline.process(events))
+        self._offsets, self.progress.step, self._unsaved = step.offsets, number, True
+        metrics.EVENTS.labels(self.site).inc(len(events))
+
+    def _publish(self, outputs: list[Output]) -> None:
+        for output in outputs:
+            self._unsaved = True
+            if isinstance(output, openc2.Proposal):
+                self._publisher.send(self._topics["actions"], openc2.encode(output), output.id)
+                metrics.PROPOSALS.labels(self.site, output.response).inc()
+                continue
+            self._publisher.send(self._topics["findings"], ocsf.encode(output), output.id)
+            if isinstance(output, Finding):
+                self.progress.findings += 1
+                metrics.FINDINGS.labels(
+                    self.site, output.behaviour, output.severity.name.lower()
+                ).inc()
