@@ -1,0 +1,20 @@
+"""`python -m bench NAME`: one benchmark or training run."""
+
+import argparse
+import json
+import os
+from importlib import import_module
+from pathlib import Path
+
+NAMES = ("throughput", "train_flow")
+
+parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
+parser.add_argument("name", choices=NAMES)
+parser.add_argument("--json", action="store_true", help="print the result on one line")
+parser.add_argument(
+    "--data", type=Path, default=Path("../shared/data"), help="the public data sets' folder"
+)
+arguments = parser.parse_args()
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+result = import_module(f"bench.{arguments.name}").run(arguments.data.absolute())
+print(json.dumps(result, indent=None if arguments.json else 2))

@@ -1,0 +1,76 @@
+"""The same events give the same findings, however they are batched, restarted or carried."""
+
+import json
+
+import pytest
+
+from bench.rig import vedette, wait_for
+from edge_agent import pipeline as pipeline_module
+from streams import recording
+from streams.errors import BadInput
+from streams.findings import Finding
+from streams.simulation import attacks, habits
+from streams.simulation.world import World
+from tests.recordings.make import EXPECTED, RECORDING, SITE, replayed, summary
+from tests.rig import new_pipeline, published
+
+
+@pytest.mark.parametrize("batch", [1, 100, 10_000])
+def test_the_recording_gives_its_expected_findings_across_a_model_swap(batch):
+    expected = json.loads(EXPECTED.read_text())
+    assert {(f["model"], f["severity"]) for f in expected} >= {(0, "MEDIUM"), (1, "LOW")}
+    assert summary(replayed(batch)) == expected
+
+
+def test_restarts_and_forgetting_do_not_depend_on_the_batches(monkeypatch):
+    monkeypatch.setattr(pipeline_module, "SWEEP_EVENTS", 700)
+    world = World(31, hours=100)
+    for attack, host in zip(attacks.ATTACKS, habits.populate(world, 12), strict=True):
+        attack(world, host)
+    events = world.events()
+    with new_pipeline(max_tracked=200) as pipeline:
+        expected = pipeline.process(events)
+    outputs, snapshot = [], None
+    for at in range(0, len(events), 997):
+        with new_pipeline(max_tracked=200) as pipeline:
+            if snapshot:
+                pipeline.restore(snapshot)
+            outputs += pipeline.process(events[at : at + 997])
+            snapshot = pipeline.snapshot()
+    assert sum(isinstance(output, Finding) for output in expected) > 8
+    assert outputs == expected
+
+
+@pytest.mark.parametrize("batch", [1, 100, 10_000])
+def test_an_agent_with_an_idle_partition_finds_what_a_scan_finds(
+    embedded, lone_config, start, tmp_path, batch
+):
+    """The embedded broker gives each topic four partitions; the recording fills two."""
+    config = lone_config(embedded, SITE)
+    sent = json.loads(vedette("replay", RECORDING, "--config", config, "--json").stdout)[
+        "events_sent"
+    ]
+    agent = start("agent", config, agent__batch_size=batch)
+    wait_for(lambda: agent.metric("vedette_events_processed_total") == sent)
+    agent.process.terminate()
+    assert agent.process.wait(20) == 0
+    live = published(embedded, SITE)
+    assert {r["finding_info"]["uid"] for r in live} >= {
+        f["id"] for f in json.loads(EXPECTED.read_text())
+    }
+
+    counts = json.loads(
+        vedette("record", tmp_path / "again.rec", "--config", config, "--json").stdout
+    )
+    assert counts["messages"] == sent
+    assert counts["journal_entries"] > 0
+    again = map(json.loads, vedette("scan", tmp_path / "again.rec", "--json").stdout.splitlines())
+    assert sorted(map(json.dumps, live)) == sorted(
+        json.dumps(r) for r in again if r["class_uid"] == 2004
+    )
+
+
+def test_a_cut_off_recording_is_an_error(tmp_path):
+    (tmp_path / "cut.rec").write_bytes(RECORDING.read_bytes()[:-2000])
+    with pytest.raises(BadInput, match="damaged"):
+        list(recording.read(tmp_path / "cut.rec"))

@@ -1,0 +1,82 @@
+import json
+
+import pytest
+
+from bench.rig import vedette
+from tests import executables
+from tests.rig import port_scan
+
+
+@pytest.fixture
+def log(tmp_path):
+    (tmp_path / "conn.log").write_bytes(b"\n".join(port_scan()) + b"\n")
+    return tmp_path / "conn.log"
+
+
+def alerts(*paths):
+    records = map(json.loads, vedette("scan", *paths, "--json").stdout.splitlines())
+    return [record for record in records if record["class_uid"] == 2004 and record["is_alert"]]
+
+
+def test_scan_says_who_what_when_why_and_what_to_do(log):
+    text = " ".join(vedette("scan", log).stdout.split())
+    for part in (
+        "MEDIUM 10.0.0.7",
+        "Port scan [T1046], 2026-01-05 08:00:00",
+        "100% of them failed",
+    ):
+        assert part in text
+    assert "Proposed: Isolate the host" in text
+    assert text.endswith("40 events: 1 incident to look at.")
+
+
+def test_a_bad_line_is_named_and_ends_with_1_but_loses_no_finding(log):
+    log.write_bytes(log.read_bytes() + b"{half a line")
+    result = vedette("scan", log, "--json", check=False)
+    assert result.returncode == 1
+    assert "41" in result.stderr
+    assert [json.loads(line)["class_uid"] for line in result.stdout.splitlines()] == [2004, 2005]
+
+
+def test_a_missing_file_is_never_reported_as_clean(tmp_path):
+    result = vedette("scan", tmp_path / "absent", check=False)
+    assert (result.returncode, result.stdout) == (1, "")
+
+
+def test_wrong_configuration_ends_with_2(log):
+    assert vedette("scan", log, "--device", "gpu", check=False).returncode == 2
+
+
+def test_a_file_name_cannot_drive_the_terminal(tmp_path):
+    (tmp_path / "[red]\x1b[2Jx.exe").write_bytes(executables.suspicious())
+    text = "".join(vedette("scan", tmp_path).stdout.split())
+    assert "\x1b" not in text
+    assert "[red]\\x1b[2Jx.exe" in text
+
+
+def test_events_prints_the_public_fields_also_when_they_are_zero(log):
+    first = json.loads(vedette("events", log).stdout.splitlines()[0])
+    assert first.pop("community_id").startswith("1:")
+    ends = {"src_ip": "10.0.0.7", "src_port": 40000, "dst_ip": "10.0.0.9", "dst_port": 1}
+    sizes = {"proto": "tcp", "bytes_out": 0, "bytes_in": 0}
+    assert first.items() >= {"kind": "flow", "ts": 1_767_600_000, **ends, **sizes}.items()
+
+
+@pytest.mark.shared_data
+@pytest.mark.parametrize(
+    ("network", "behaviour", "source"),
+    [("rita-beacon", "beacon", "73.54.23.243"), ("ctu-nmap", "scan", "172.16.1.11")],
+)
+def test_scan_finds_real_attacks(shared_data, network, behaviour, source):
+    assert (behaviour, source) in {
+        (
+            record["finding_info"]["types"][0],
+            record["evidences"][0].get("src_endpoint", {}).get("ip"),
+        )
+        for record in alerts(shared_data / "flows" / network)
+    }
+
+
+@pytest.mark.shared_data
+def test_scan_is_quiet_on_a_real_office(shared_data):
+    assert alerts(shared_data / "flows" / "m57-office") == []

@@ -1,0 +1,43 @@
+import pytest
+
+from streams.errors import BadConfiguration
+from vedette.config import load
+
+
+@pytest.fixture
+def config(tmp_path):
+    def config(text, **overrides):
+        (tmp_path / "vedette.yaml").write_bytes(text.encode())
+        return load(tmp_path / "vedette.yaml", overrides)
+
+    return config
+
+
+def test_the_command_line_beats_the_environment_which_beats_the_file(config, monkeypatch):
+    monkeypatch.setenv("VEDETTE_AGENT__BATCH_SIZE", "7")
+    monkeypatch.setenv("VEDETTE_DEVICE", "cuda")
+    loaded = config("agent: {batch_size: 5, train_seconds: 9}\ndevice: auto", device="cpu")
+    assert (loaded.agent.batch_size, loaded.agent.train_seconds, loaded.device) == (7, 9, "cpu")
+
+
+def test_paths_are_relative_to_the_file_and_a_bare_site_has_the_defaults(config, tmp_path):
+    loaded = config("\ufeffstate_dir: state\r\nsites:\r\n  plant:\r\n")
+    assert loaded.state_dir == tmp_path / "state"
+    assert loaded.site(None)[0] == "plant"
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("bus: {broker: x}", "unknown key bus.broker: did you mean bus.brokers"),
+        ("sites: {a: {network: {locals: []}}}", "did you mean sites.a.network.local"),
+        ("sites: {a: {network: {local: [10.0.0/8]}}}", "10.0.0/8"),
+        ("sites: {../up: {}}", "sites"),
+        ("device: gpu", "gpu"),
+        ("device: cpu\ndevice: auto", "line 2: 'device' is set twice"),
+        ("just words", "key: value"),
+    ],
+)
+def test_a_mistake_is_named(config, text, cause):
+    with pytest.raises(BadConfiguration, match=cause):
+        config(text)

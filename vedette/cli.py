@@ -1,0 +1,187 @@
+"""The command line. Each command imports what it needs when it runs, so `--help` is quick."""
+
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from streams.errors import BadConfiguration, VedetteError
+
+if TYPE_CHECKING:
+    from vedette.config import Config
+
+app = typer.Typer(
+    help="Security agents for gateways that learn as a fleet.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+ConfigFile = Annotated[
+    Path | None,
+    typer.Option("--config", metavar="FILE", envvar="VEDETTE_CONFIG", help="A YAML configuration."),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON on standard output.")]
+Broker = Annotated[str | None, typer.Option(metavar="HOST:PORT", help="Kafka; sets bus.brokers.")]
+Site = Annotated[str | None, typer.Option(metavar="NAME", help="The site that this is about.")]
+Sites = Annotated[
+    list[str] | None, typer.Option("--site", metavar="NAME", help="A site; repeat for more.")
+]
+Device = Annotated[str | None, typer.Option(metavar="auto|cpu|cuda", help="Where the models run.")]
+Inputs = Annotated[
+    list[Path],
+    typer.Argument(
+        metavar="PATH...", help="Logs, captures, executables or folders; - is standard input."
+    ),
+]
+
+
+def _config(file: Path | None, broker: str | None = None, **overrides: Any) -> "Config":
+    from vedette.config import load
+
+    return load(file, {"bus.brokers": broker, **overrides})
+
+
+@app.command()
+def demo(
+    paths: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[PATH]...", help="Your files, in place of the simulated stream."),
+    ] = None,
+    as_json: Json = False,
+    config: ConfigFile = None,
+) -> None:
+    """Run the whole loop on this machine: a broker, three agents and the aggregator."""
+    from vedette.demo.run import run
+
+    run(_config(config), paths or [], as_json)
+
+
+@app.command()
+def scan(
+    paths: Inputs,
+    everything: Annotated[bool, typer.Option("--all", help="Also show minor findings.")] = False,
+    as_json: Json = False,
+    site: Site = None,
+    device: Device = None,
+    config: ConfigFile = None,
+) -> None:
+    """Find incidents in files or in a recording, with no broker."""
+    from vedette.scan import scan
+
+    scan(_config(config, device=device), paths, site, as_json, everything)
+
+
+@app.command()
+def events(paths: Inputs, as_json: Json = True, config: ConfigFile = None) -> None:
+    """Print the events in files as they are read, one JSON object a line."""
+    from vedette.scan import print_events
+
+    _config(config)
+    print_events(paths)
+
+
+@app.command()
+def agent(
+    broker: Broker = None,
+    topic: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME", help="An existing topic of Zeek or EVE JSON; repeat for more."
+        ),
+    ] = None,
+    site: Site = None,
+    device: Device = None,
+    config: ConfigFile = None,
+) -> None:
+    """Read events from Kafka, and publish findings and advice."""
+    from vedette.services import run_agent
+
+    run_agent(_config(config, broker, device=device), site, tuple(topic or ()))
+
+
+@app.command()
+def aggregator(broker: Broker = None, config: ConfigFile = None) -> None:
+    """Combine the agents' updates, and publish signed models."""
+    from vedette.services import run_aggregator
+
+    run_aggregator(_config(config, broker))
+
+
+@app.command("replay", help="Put a recording's messages on a site's topics again.")
+@app.command()
+def feed(
+    paths: Inputs,
+    broker: Broker = None,
+    site: Site = None,
+    as_json: Json = False,
+    config: ConfigFile = None,
+) -> None:
+    """Put the events in files on a site's topics."""
+    from vedette.transfer import feed
+
+    feed(_config(config, broker), paths, site, as_json)
+
+
+@app.command()
+def record(
+    file: Annotated[Path, typer.Argument(help="The recording to write.")],
+    broker: Broker = None,
+    site: Site = None,
+    as_json: Json = False,
+    config: ConfigFile = None,
+) -> None:
+    """Save what a site's input topics hold, with the journal of its agent."""
+    from vedette.transfer import record
+
+    record(_config(config, broker), file, site, as_json)
+
+
+@app.command()
+def init(
+    folder: Annotated[Path, typer.Argument(help="A new folder for keys and configurations.")],
+    sites: Sites = None,
+    broker: Broker = None,
+    as_json: Json = False,
+    config: ConfigFile = None,
+) -> None:
+    """Make the keys, roster and configurations of a new fleet."""
+    from vedette.founding import found_fleet
+    from vedette.terminal import report_result
+
+    settings = _config(config, broker)
+    names = [settings.site(site)[0] for site in sites or settings.sites]
+    files = {name: str(path) for name, path in found_fleet(folder, names, settings.bus).items()}
+    lines = [f"Keep {folder / 'root.key'} offline. Then create the topics and start each service:"]
+    lines.append(f"  vedette topics --config {files['aggregator']}")
+    lines += [f"  vedette {name.split('-')[0]} --config {path}" for name, path in files.items()]
+    report_result(files, lines, as_json)
+
+
+@app.command()
+def topics(
+    sites: Sites = None, broker: Broker = None, as_json: Json = False, config: ConfigFile = None
+) -> None:
+    """Create the topics that are missing."""
+    from vedette.founding import create_topics
+    from vedette.terminal import report_result
+
+    created = create_topics(_config(config, broker), sites or [])
+    lines = [f"{'created' if new else 'exists ':} {name}" for name, new in created.items()]
+    report_result(created, lines, as_json)
+
+
+def main() -> None:
+    # Matrices here are small, and idle BLAS threads would spin on the gateway's other core.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        app()
+    except (VedetteError, OSError) as error:
+        from vedette.terminal import say
+
+        for line in f"vedette: {error}".splitlines():
+            say(line)
+        sys.exit(2 if isinstance(error, BadConfiguration) else 1)

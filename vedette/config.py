@@ -1,0 +1,139 @@
+"""One YAML file, with overrides from the environment and the command line."""
+
+import os
+from collections.abc import Mapping
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+import yaml
+from msgspec import Meta, Struct, field, inspect
+
+from aggregator.settings import AggregatorSettings
+from edge_agent.settings import AgentSettings, SiteSettings
+from models.features.site import Network
+from models.inference import Device
+from streams.errors import BadConfiguration
+from streams.signing import Keys
+from streams.topics import Bus, Name
+
+PREFIX = "VEDETTE_"
+FILE_VARIABLE = "VEDETTE_CONFIG"
+
+
+def _default_state_dir() -> Path:
+    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "vedette"
+
+
+class Config(Struct, frozen=True, forbid_unknown_fields=True):
+    bus: Bus = Bus()
+    fleet_bus: Bus | None = None  # the same as `bus` unless set
+    sites: Annotated[dict[Name, SiteSettings], Meta(min_length=1)] = field(
+        default_factory=lambda: {"default": SiteSettings()}
+    )
+    keys: Keys | None = None
+    models: tuple[Path, ...] = ()  # files to start from in place of the shipped weights
+    device: Device = "auto"
+    state_dir: Path = field(default_factory=_default_state_dir)
+    agent: AgentSettings = AgentSettings()
+    aggregator: AggregatorSettings = AggregatorSettings()
+
+    @property
+    def fleet(self) -> Bus:
+        return self.fleet_bus or self.bus
+
+    def site(self, name: str | None) -> tuple[str, SiteSettings]:
+        """The site that a command is about. One that is not configured gets the defaults."""
+        if name is None and len(self.sites) > 1:
+            raise BadConfiguration(f"say which site with --site: {', '.join(self.sites)}")
+        try:
+            name = msgspec.convert(name or next(iter(self.sites)), Name)
+        except msgspec.ValidationError:
+            raise BadConfiguration("a site's name is made of letters, digits and . _ -") from None
+        return name, self.sites.get(name, SiteSettings())
+
+
+def load(path: Path | None, overrides: Mapping[str, Any] | None = None) -> Config:
+    """`overrides` maps dotted keys to values; None leaves a key as it is."""
+    tree = _read(path) if path else {}
+    for variable, text in os.environ.items():
+        if variable.startswith(PREFIX) and variable != FILE_VARIABLE:
+            value = _parse(text, variable) if text.startswith(("[", "{")) else text
+            _set(tree, variable.removeprefix(PREFIX).lower().split("__"), value)
+    for key, value in (overrides or {}).items():
+        if value is not None:
+            _set(tree, key.split("."), value)
+    tree = _checked(tree, inspect.type_info(Config), "")
+
+    def custom(kind: type, value: Any) -> Any:
+        if not isinstance(value, str):
+            raise TypeError(f"expected text, got {value!r}")
+        if kind is Network:
+            return Network(value)
+        return (path.parent if path else Path()).absolute() / Path(value).expanduser()
+
+    try:
+        return msgspec.convert(tree, Config, strict=False, dec_hook=custom)
+    except msgspec.ValidationError as error:
+        raise BadConfiguration(f"configuration: {error}".replace("`$.", "`")) from error
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        tree = _parse(path.read_bytes(), str(path)) or {}
+    except OSError as error:
+        raise BadConfiguration(f"{path}: {error.strerror}") from error
+    if not isinstance(tree, dict):
+        raise BadConfiguration(f"{path}: expected lines of the form `key: value`")
+    return tree
+
+
+class _Loader(yaml.SafeLoader):
+    """YAML lets a repeated key replace the first in silence, which would lose a setting."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        names = [key.value for key, _ in node.value]
+        for number, (key, _) in enumerate(node.value):
+            if key.value in names[:number]:
+                raise yaml.YAMLError(f"line {key.start_mark.line + 1}: {key.value!r} is set twice")
+        return super().construct_mapping(node, deep)
+
+
+def _parse(text: str | bytes, origin: str) -> Any:
+    try:
+        return yaml.load(text, _Loader)
+    except (yaml.YAMLError, RecursionError, ValueError) as error:
+        raise BadConfiguration(f"{origin} is not valid YAML: {error}") from error
+
+
+def _set(tree: dict[str, Any], keys: list[str], value: Any) -> None:
+    for key in keys[:-1]:
+        if not isinstance(tree.get(key), dict):
+            tree[key] = {}
+        tree = tree[key]
+    tree[keys[-1]] = value
+
+
+def _checked(value: Any, kind: inspect.Type, where: str) -> Any:
+    """Refuse unknown keys by naming the nearest, and read an empty section as its defaults."""
+    match kind, value:
+        case inspect.UnionType(types=(inner, *_)), dict() | list():
+            return _checked(value, inner, where)
+        case inspect.StructType(), None:
+            return {}
+        case inspect.StructType(fields=fields), dict():
+            known = {field.encode_name: field.type for field in fields}
+            for key in value.keys() - known.keys():
+                (nearest,) = get_close_matches(str(key), known, n=1, cutoff=0)
+                raise BadConfiguration(f"unknown key {where}{key}: did you mean {where}{nearest}?")
+            return {
+                key: _checked(item, known[key], f"{where}{key}.") for key, item in value.items()
+            }
+        case inspect.DictType(value_type=inner), dict():
+            return {
+                str(key): _checked(item, inner, f"{where}{key}.") for key, item in value.items()
+            }
+        case inspect.VarTupleType(item_type=inner), list():
+            return [_checked(item, inner, where) for item in value]
+    return value

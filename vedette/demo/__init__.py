@@ -1,0 +1,1 @@
+"""`vedette demo`: the real processes on an embedded broker."""

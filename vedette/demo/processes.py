@@ -1,0 +1,48 @@
+"""Vedette's services as child processes that end when the demo does."""
+
+import ctypes
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+
+from streams.errors import VedetteError
+
+_PR_SET_PDEATHSIG = 1
+
+
+class Service:
+    def __init__(self, command: str, config: Path, settings: Mapping[str, object]) -> None:
+        """`settings` are overrides, named as their environment variables are."""
+        self.log = config.with_name("log")
+        inherited = {k: v for k, v in os.environ.items() if not k.startswith("VEDETTE_")}
+        overrides = {f"VEDETTE_{name.upper()}": str(value) for name, value in settings.items()}
+        prctl = ctypes.CDLL(None).prctl if sys.platform == "linux" else lambda *_: 0
+        with self.log.open("ab") as log:
+            self.process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "vedette", command, "--config", str(config)],
+                env=inherited | overrides,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+                # Even if the parent is killed outright.
+                preexec_fn=lambda: prctl(_PR_SET_PDEATHSIG, int(signal.SIGKILL)),
+            )
+
+    def check(self) -> None:
+        if self.process.poll() is not None:
+            raise VedetteError(f"{self.log.parent.name} stopped:\n{self.log.read_text()[-2000:]}")
+
+
+def stop(*services: Service) -> None:
+    for service in services:
+        service.process.terminate()
+    for service in services:
+        try:
+            service.process.wait(8)
+        except subprocess.TimeoutExpired:
+            os.killpg(service.process.pid, signal.SIGKILL)
+            service.process.wait()

@@ -1,0 +1,206 @@
+"""The demo's course: start the fleet, feed it, watch the rounds, stop it."""
+
+import csv
+import signal
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import msgspec
+
+from models.model import Model, starting_models
+from models.tasks import FLOW
+from streams.embedded import embedded_broker
+from streams.errors import VedetteError
+from streams.events import Event
+from streams.feeder import Feeder
+from streams.labels import Label
+from streams.publisher import Publisher
+from streams.readers.files import read_events
+from streams.signing import Identity, Keys
+from vedette.config import Config
+from vedette.demo import story
+from vedette.demo.audience import Audience
+from vedette.demo.processes import Service, stop
+from vedette.founding import found_fleet
+from vedette.terminal import Problems, emit, printable, say
+
+ROUNDS = 8
+FEED_UNTIL, ROUNDS_UNTIL, END_BY = 45.0, 68.0, 76.0  # seconds from the start
+ROUND_PATIENCE = 30.0
+IN_FLIGHT_BYTES = 2 << 20  # the embedded broker drops what is older than about 5 MB
+
+
+class _Demo:
+    def __init__(self, sites: Sequence[str], tell: Callable[[str], None], stack: ExitStack) -> None:
+        self._began, self._tell, self._stack = time.monotonic(), tell, stack
+        self._folder = Path(stack.enter_context(TemporaryDirectory(prefix="vedette-demo-")))
+        bus = stack.enter_context(embedded_broker())
+        self._configs = found_fleet(self._folder / "fleet", sites, bus)
+        home = self._configs["aggregator"].parent
+        keys = Keys(home / "private.key", home / "roster", home / "root.pub")
+        self._publisher = Publisher(bus)
+        self.feeders = {site: Feeder(self._publisher, site) for site in sites}
+        self.audience = Audience(bus, sites, Identity(keys, "aggregator"), tell)
+        self._services: list[Service] = []
+        stack.callback(self.audience.close)
+        stack.callback(lambda: stop(*self._services))
+
+    def start_agents(self, config: Config, labels: Sequence[Label]) -> None:
+        with (self._folder / "labels.csv").open("w", newline="") as file:
+            csv.writer(file).writerows([Label._fields[:4], *(label[:4] for label in labels)])
+        for site in self.feeders:
+            settings = _shared(config) | {"agent__listen": "127.0.0.1:0", "device": config.device}
+            settings |= {"agent__telemetry_seconds": 0.25, "agent__train_seconds": 0.5}
+            if site == story.TEACHER:
+                settings[f"sites__{site}__labels"] = self._folder / "labels.csv"
+            self._services.append(Service("agent", self._configs[f"agent-{site}"], settings))
+
+    def feed(self, streams: dict[str, Iterator[Event]], until: float) -> bool:
+        """False if time ran out first."""
+        while streams and self._elapsed() < until:
+            for site in list(streams):
+                if not _send_some(self.feeders[site], streams[site]):
+                    del streams[site]
+            self._publisher.confirm()
+            self.wait(self._all_processed, END_BY)
+        return not streams
+
+    def rounds(self, config: Config, deadline: float) -> Iterator[Model]:
+        settings = _shared(config) | {"aggregator__listen": "127.0.0.1:0"}
+        limits = {"last_version": ROUNDS, "deadline_seconds": deadline, "min_updates": 1}
+        settings["aggregator__rounds"] = limits
+        self._services.append(Service("aggregator", self._configs["aggregator"], settings))
+        models = self.audience.models
+        for number in range(ROUNDS):
+            until = min(self._elapsed() + ROUND_PATIENCE, ROUNDS_UNTIL)
+            if not self.wait(lambda number=number: len(models) > number, until):  # type: ignore[misc]
+                break
+            yield models[number]
+        self.wait(
+            lambda: all(self.audience.version(s) == len(models) for s in self.feeders), END_BY
+        )
+
+    def wait(self, done: Callable[[], bool], until: float) -> bool:
+        while not done() and self._elapsed() < until:
+            for service in self._services:
+                service.check()
+            self.audience.listen()
+        return done()
+
+    def _all_processed(self) -> bool:
+        return all(self.audience.processed(s) >= feeder.sent for s, feeder in self.feeders.items())
+
+    def _elapsed(self) -> float:
+        return time.monotonic() - self._began
+
+
+def run(config: Config, paths: Sequence[Path], as_json: bool) -> None:
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+    tell = say if as_json else lambda line: print(printable(line), flush=True)
+    problems = Problems()
+    sites = [f"site-{number}" for number in (1, 2, 3)] if paths else list(story.KNOWN_ATTACKS)
+    with ExitStack() as stack:
+        demo = _Demo(sites, tell, stack)
+        if paths:
+            extra = _on_files(demo, config, paths, tell, problems)
+        else:
+            extra = _on_simulation(demo, config, tell)
+    audience = demo.audience
+    sent = sum(feeder.sent for feeder in demo.feeders.values())
+    processed, version = sum(map(audience.processed, sites)), min(map(audience.version, sites))
+    tell(
+        f"{processed:,} of {sent:,} events processed, {len(audience.finding_ids)} findings "
+        f"({len(audience.findings)} for a person), {audience.actions} OpenC2 proposals, "
+        f"{len(audience.models)} rounds. All agents run model {version}."
+    )
+    if as_json:
+        counts = {
+            "events_sent": sent,
+            "events_processed": processed,
+            "findings": len(audience.finding_ids),
+        }
+        learning = {
+            "actions": audience.actions,
+            "rounds": len(audience.models),
+            "model_version": version,
+        }
+        emit(msgspec.json.encode({"simulated": not paths, **counts, **learning, **extra}))
+    if processed != sent:
+        raise VedetteError("the agents did not process all events in time")
+    problems.finish()
+
+
+def _on_simulation(demo: _Demo, config: Config, tell: Callable[[str], None]) -> dict[str, object]:
+    tale = story.tell()
+    tell("Three agents on an embedded Kafka broker read a SIMULATED stream from a fixed seed.")
+    demo.start_agents(config, tale.labels)
+    exam = story.Exam()
+    demo.feed({site: iter(events) for site, events in tale.streams.items()}, FEED_UNTIL)
+
+    def visit(events: list[Event]) -> bool:
+        demo.feed({story.PUPIL: iter(events)}, END_BY)
+        source, give_up = events[0].src_ip, time.monotonic() + 1
+        found = demo.audience.findings.values()
+        demo.wait(lambda: source in found or time.monotonic() > give_up, END_BY)
+        tell(f"  {story.PUPIL} {'finds' if source in found else 'misses'} it on {source}.")
+        return source in found
+
+    tell("")
+    tell(f"A new attack hides commands in NTP traffic. Only {story.TEACHER} has labels for it.")
+    before = visit(tale.before)
+    tell("The agents train and send updates, never events. Each model is tried on unseen traffic:")
+    marks = []
+    start = starting_models(config.models)[FLOW.name]
+    for model in (step for steps in ([start], demo.rounds(config, 20)) for step in steps):
+        caught, false = exam.mark(model)
+        marks.append(round(caught, 3))
+        bar = "#" * round(caught * 20)
+        tell(
+            f"  model {model.version}  {bar:<20} flags {caught:4.0%} of the attack, "
+            f"{false:.1%} of the harmless"
+        )
+    tell(f"The attack returns to {story.PUPIL}, which never had a label:")
+    after = visit(tale.after)
+    tell("")
+    return {
+        "new_attack": {"flagged_by_version": marks, "found_before": before, "found_after": after}
+    }
+
+
+def _on_files(
+    demo: _Demo,
+    config: Config,
+    paths: Sequence[Path],
+    tell: Callable[[str], None],
+    problems: Problems,
+) -> dict[str, object]:
+    tell("Three agents on an embedded Kafka broker read your files, dealt out a path at a time.")
+    demo.start_agents(config, [])
+    shares = {site: paths[number::3] for number, site in enumerate(demo.feeders)}
+    complete = demo.feed(
+        {s: read_events(share, problems) for s, share in shares.items()}, FEED_UNTIL
+    )
+    if not complete:
+        tell(f"Feeding stops after {FEED_UNTIL:.0f} seconds; `vedette scan` reads to the end.")
+    if any(feeder.sent for feeder in demo.feeders.values()):
+        tell("The agents train on what is ordinary at their sites:")
+        for model in demo.rounds(config, deadline=1):
+            tell(f"  model {model.version} is signed and released")
+    return {"input_complete": complete}
+
+
+def _send_some(feeder: Feeder, events: Iterable[Event]) -> bool:
+    limit = feeder.bytes_sent + IN_FLIGHT_BYTES
+    for event in events:
+        feeder.send(event)
+        if feeder.bytes_sent >= limit:
+            return True
+    return False
+
+
+def _shared(config: Config) -> dict[str, object]:
+    return {"models": [str(path) for path in config.models]}

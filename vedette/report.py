@@ -1,0 +1,81 @@
+"""Incidents as a person reads them."""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime
+
+from rich.console import Console
+from rich.padding import Padding
+from rich.text import Text
+
+from edge_agent.detectors.wording import counted
+from streams.findings import Finding, Incident, Severity
+from vedette.terminal import printable
+
+_STYLES = {Severity.MEDIUM: "bold yellow", Severity.HIGH: "bold red", Severity.CRITICAL: "bold red"}
+
+
+def print_incidents(incidents: Iterable[Incident], events: int, everything: bool) -> None:
+    console = Console(highlight=False)
+    ranked = sorted(incidents, key=lambda incident: (-incident.severity, incident.start))
+    serious = sum(incident.severity >= Severity.MEDIUM for incident in ranked)
+    hidden = 0
+    for incident in ranked:
+        shown = [finding for finding in incident.findings if everything or _matters(finding)]
+        if shown:
+            _print_incident(console, incident, shown)
+        else:
+            hidden += incident.count
+    summary = f"{counted(events, 'event')}: {counted(serious, 'incident')} to look at."
+    if hidden:
+        summary += f" {counted(hidden, 'minor finding')} elsewhere; --all shows them."
+    console.print(summary)
+
+
+def _matters(finding: Finding) -> bool:
+    # Silence about a file that was not examined would read as "clean".
+    return finding.severity >= Severity.MEDIUM or finding.behaviour == "unexamined"
+
+
+def _print_incident(console: Console, incident: Incident, shown: list[Finding]) -> None:
+    def line(text: str, indent: int, style: str = "") -> None:
+        console.print(Padding.indent(Text(printable(text), style), indent))
+
+    who = incident.host or next(finding.file.name for finding in shown if finding.file)
+    if incident.host_name:
+        who += f" ({incident.host_name})"
+    line(f"{incident.severity.name}  {who}", 0, _STYLES.get(incident.severity, "bold"))
+    line(f"{_time(incident.start)} to {_time(incident.end)} UTC", 2)
+    if incident.stages:
+        line(f"Stages: {' > '.join(incident.story)}", 2)
+    repeats: dict[tuple[str, ...], list[Finding]] = {}
+    for finding in shown:
+        same = (
+            finding.behaviour,
+            finding.src_ip,
+            finding.domain or finding.dst_ip,
+            str(finding.file),
+        )
+        repeats.setdefault(same, []).append(finding)
+    for finding, *again in repeats.values():
+        technique = (
+            f" [{finding.attack.technique}]" if finding.attack and finding.attack.technique else ""
+        )
+        more = f", and on {counted(len(again), 'more day')}" if again else ""
+        line(f"{finding.title}{technique}, {_time(finding.start)}{more}", 2, "bold")
+        line(finding.reason, 4)
+        if finding.advice:
+            line(f"Proposed: {finding.advice}.", 4)
+        sha256 = finding.file and finding.file.sha256
+        if pivots := [pivot for pivot in (finding.uid, finding.community_id, sha256) if pivot]:
+            line(f"Pivot on: {'  '.join(pivots)}", 4, "dim")
+    if incident.count > len(shown):
+        line(
+            f"... and {counted(incident.count - len(shown), 'more finding')}; --json has all.",
+            2,
+            "dim",
+        )
+    console.print()
+
+
+def _time(seconds: float) -> str:
+    return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d %H:%M:%S}"

@@ -1,0 +1,73 @@
+"""Output: data on stdout, everything else on stderr, and text from events only ever as text."""
+
+import logging
+import sys
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+import msgspec
+from rich.console import Console
+
+from streams.readers.files import Problem
+
+Item = TypeVar("Item")
+MAX_PROBLEMS_SHOWN = 20
+
+
+def printable(text: str) -> str:
+    """Escape whatever a terminal would obey: control characters and direction marks."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def say(text: str) -> None:
+    print(printable(text), file=sys.stderr, flush=True)
+
+
+def emit(line: bytes) -> None:
+    sys.stdout.buffer.write(line + b"\n")
+
+
+def report_result(result: object, lines: Iterable[str], as_json: bool) -> None:
+    if as_json:
+        emit(msgspec.json.encode(result))
+    else:
+        for line in lines:
+            print(printable(line))
+
+
+def with_progress(items: Iterable[Item], noun: str) -> Iterator[Item]:
+    if not sys.stderr.isatty():
+        yield from items
+        return
+    with Console(stderr=True).status("Reading") as status:
+        for count, item in enumerate(items, start=1):
+            if count < 1000 or count % 1000 == 0:
+                status.update(f"{count:,} {noun}")
+            yield item
+
+
+class Problems:
+    """Says what could not be read, and makes the command end with status 1."""
+
+    def __init__(self) -> None:
+        self.count = self.unexamined = 0
+
+    def __call__(self, problem: Problem) -> None:
+        self.count += 1
+        if self.count <= MAX_PROBLEMS_SHOWN:
+            say(str(problem))
+
+    def finish(self) -> None:
+        if self.count > MAX_PROBLEMS_SHOWN:
+            say(f"... and {self.count - MAX_PROBLEMS_SHOWN:,} more that could not be read")
+        sys.stdout.flush()
+        if self.count or self.unexamined:
+            raise SystemExit(1)
+
+
+def start_logging() -> None:
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
+    for ours in ("edge_agent", "aggregator", "streams"):
+        logging.getLogger(ours).setLevel(logging.INFO)
