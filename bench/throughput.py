@@ -5,6 +5,7 @@ import lzma
 import math
 import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -24,7 +25,7 @@ from streams.topics import Bus
 from vedette.demo.processes import stop
 
 TOPIC = "zeek"
-EVENTS, BASELINE_EVENTS, REPEATS = 1_500_000, 200_000, 3
+EVENTS, BASELINE_EVENTS, REPEATS = 3_000_000, 400_000, 3
 _TYPES: dict[str, Any] = {"time": float, "interval": float, "count": int, "port": int}
 _TYPES["bool"] = "T".__eq__
 _NUMBERS = ("duration", "orig_bytes", "resp_bytes", "orig_pkts", "resp_pkts", "id.resp_p")
@@ -66,10 +67,13 @@ def agent_rate(bus: Bus) -> float:
         settings = {"bus": {"brokers": bus.brokers}, "sites": {"bench": {"topics": [TOPIC]}}}
         config.write_text(json.dumps(settings | {"state_dir": "state"}))
         agent = Watched("agent", config)
+        processed = partial(agent.metric, "vedette_events_processed_total")
         try:
             wait_for(lambda: agent.get("/readyz")[0] == 200, pause=0.02)
-            began, early = time.perf_counter(), agent.metric("vedette_events_processed_total")
-            wait_for(lambda: agent.metric("vedette_events_processed_total") >= EVENTS, 600, 0.1)
+            began, early = time.perf_counter(), processed()
+            # A scrape costs the agent time, so they are rare until the end is near.
+            wait_for(lambda: processed() >= 0.9 * EVENTS, 600, pause=0.5)
+            wait_for(lambda: processed() >= EVENTS, 600, pause=0.05)
             return (EVENTS - early) / (time.perf_counter() - began)
         finally:
             stop(agent)
@@ -111,6 +115,7 @@ def run(data: Path) -> dict[str, object]:
     with real_kafka() as brokers:
         bus = Bus(brokers)
         fill(bus, records)
+        plain_rate(bus)  # lets the broker compile its hot code before either side is timed
         pairs = [(agent_rate(bus), plain_rate(bus)) for _ in range(REPEATS)]
     agent, plain = map(median, zip(*pairs, strict=True))
     return {

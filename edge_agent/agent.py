@@ -51,7 +51,9 @@ class Agent:
         self._next_connect = 0.0
 
     def run(self, stop: threading.Event) -> None:
-        gc.freeze()  # the collector need not walk the libraries again after each batch
+        # A batch makes many short-lived objects and no cycles; collecting for each is wasted.
+        gc.freeze()
+        gc.set_threshold(100_000)
         try:
             while not stop.is_set():
                 self._turn()

@@ -1,7 +1,5 @@
 """Joins the findings about one host into an incident."""
 
-from collections.abc import Iterator
-
 from msgspec.structs import replace
 
 from streams.findings import Finding, Incident, Severity, stable_id
@@ -15,19 +13,21 @@ class Incidents:
     def __init__(self, open_by_host: dict[str, Incident]) -> None:
         self.open = open_by_host  # the least recently changed first
 
-    def join(self, finding: Finding) -> Iterator[Incident]:
-        """Yields what a reader must be told: not every minor finding changes the picture."""
-        key = finding.host or finding.id
+    def join(self, finding: Finding) -> list[Incident]:
+        """Gives the finding its incident's id, and returns the incidents whose picture changed."""
+        key, changed = finding.host or finding.id, []
         if key in self.open and finding.start - self.open[key].end > QUIET_SECONDS:
-            yield self._close(key)
+            changed.append(self._close(key))
         if key not in self.open and len(self.open) >= MAX_OPEN:
-            yield self._close(next(iter(self.open)))
+            changed.append(self._close(next(iter(self.open))))
         before = self.open.pop(key, None)
         after = self.open[key] = _with(before or _opened_by(finding), finding)
+        finding.incident_id = after.id
         if before is None:
-            yield after
-        elif finding.severity >= Severity.MEDIUM or after.stages.keys() != before.stages.keys():
-            yield replace(after, activity="update")
+            changed.append(after)
+        elif _picture(after) != _picture(before):
+            changed.append(replace(after, activity="update"))
+        return changed
 
     def close_quiet(self, now: float) -> list[Incident]:
         quiet = [key for key, incident in self.open.items() if now - incident.end > QUIET_SECONDS]
@@ -35,6 +35,11 @@ class Incidents:
 
     def _close(self, key: str) -> Incident:
         return replace(self.open.pop(key), activity="close")
+
+
+def _picture(incident: Incident) -> object:
+    serious = {listed.id for listed in incident.findings if listed.severity >= Severity.MEDIUM}
+    return incident.severity, incident.stages.keys(), serious
 
 
 def _opened_by(finding: Finding) -> Incident:

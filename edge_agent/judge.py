@@ -9,7 +9,7 @@ from edge_agent.detectors.detector import Detector, Sighting
 from models.features.behaviour import CLASSES, SHOWS_IN
 from models.features.labelling import has_evidence
 from models.features.observer import DAY, Observations
-from models.features.table import Column, Mask, Table, mix
+from models.features.table import Mask, Table, mix, one_of
 from models.weights import Floats
 from streams.community import community_id
 from streams.findings import Finding, Severity, stable_id
@@ -32,33 +32,28 @@ class Judge:
     def __call__(self, seen: Observations, chances: Floats, model_version: int) -> Verdicts:
         suspicion = 1 - chances[:, 0]
         suspect = suspicion >= 0.5
-        found = []
+        evident, found = has_evidence(seen), []
         for detector in DETECTORS:
             number = CLASSES.index(detector.behaviour)
-            possible = np.isin(seen["view"], SHOWS_IN[detector.behaviour]) & ~detector.impossible(
+            possible = one_of(seen["view"], SHOWS_IN[detector.behaviour]) & ~detector.impossible(
                 seen
             )
             proposed = possible & detector.statistic(seen)
-            extended = possible & has_evidence(seen) & (chances[:, number] >= STANDS_ALONE)
+            extended = possible & evident & (chances[:, number] >= STANDS_ALONE)
             suspect |= proposed
-            serious = (proposed & (suspicion >= SECONDS_A_PROPOSAL) | extended) & ~detector.minor(
-                seen
-            )
-            for index in self._first_today(seen, proposed | extended, number, serious):
+            noise = detector.noise(seen)
+            serious = (proposed & (suspicion >= SECONDS_A_PROPOSAL) | extended) & ~noise
+            # An attack is seen again every few events; words are found for it once a day.
+            at = (proposed | extended).nonzero()[0]
+            entity = np.where(noise[at], seen["dst_key"][at], seen["key"][at])
+            keys = mix(entity, seen["end"][at] // DAY, serious[at] + 2 * number)
+            for index in at[self.raised.visit(keys).count == 1] if len(at) else ():
                 finding = self._finding(detector, Sighting(seen, index), serious[index])
                 finding.confidence = round(float(suspicion[index]), 3)
                 finding.detector = "statistic" if proposed[index] else "model"
                 finding.model_version = model_version
                 found.append((int(seen.row[index]), finding))
         return Verdicts(sorted(found, key=lambda pair: pair[0]), suspect)
-
-    def _first_today(self, seen: Observations, hit: Mask, number: int, serious: Mask) -> Column:
-        """An attack is seen again every few events; words are found for it once a day."""
-        at = hit.nonzero()[0]
-        if not len(at):
-            return at
-        keys = mix(seen["key"][at], seen["end"][at] // DAY, serious[at] + 2 * number)
-        return at.compress(self.raised.visit(keys).count == 1)
 
     def _finding(self, detector: Detector, s: Sighting, serious: bool) -> Finding:
         account, event = detector.account(s), s.event

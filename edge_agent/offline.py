@@ -2,30 +2,31 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from itertools import groupby, islice
 from pathlib import Path
 
 from edge_agent.pipeline import Output, Pipeline
 from models.model import Model, unpack
 from streams import recording
+from streams.batch import Batch
 from streams.errors import BadInput
 from streams.events import Event
-from streams.partitions import Merger
+from streams.partitions import Merger, Run
 from streams.readers.files import Problem
-from streams.readers.message import decode
+from streams.recording import Recorded, Snapshot, Step
 
 BATCH = 8192
 
 
 def run(pipeline: Pipeline, events: Iterable[Event]) -> Iterator[Output]:
-    batch: list[Event] = []
+    waiting: list[Event] = []
     for event in events:
-        batch.append(event)
-        if len(batch) >= BATCH or (event.file and event.file.data):
-            yield from _process(pipeline, batch)
-            batch = []
-    yield from _process(pipeline, batch)
-    yield from pipeline.flush()
+        waiting.append(event)
+        if len(waiting) >= BATCH or (event.file and event.file.data):
+            yield from _process(pipeline, Batch.of(waiting), BATCH)
+            waiting = []
+    yield from _process(pipeline, Batch.of(waiting), BATCH)
+    yield from pipeline.examined(wait=True)
 
 
 def replay(
@@ -35,30 +36,40 @@ def replay(
     merger = Merger()
     starts = {task: scorer.model for task, scorer in pipeline.scorers.items()}
     models: dict[tuple[str, int], Model] = {}
-    for entry in recording.read(path):
-        if isinstance(entry, recording.Snapshot):
-            try:
-                models[entry.task, entry.version] = unpack(entry)
-            except BadInput as error:
-                report(Problem(path, None, f"{error}, so the starting model stands in"))
-        elif isinstance(entry, recording.Recorded):
-            try:
-                event = decode(entry.value)
-            except BadInput as error:
-                event, where = None, f"{entry.partition.topic} offset {entry.offset}"
-                report(Problem(path, None, f"{where}: {error}"))
-            merger.add(entry.partition, [entry.offset], [event])
-        else:
-            for task, start in starts.items():
-                pipeline.swap(models.get((task, entry.versions.get(task, 0)), start))
-            events = iter(merger.take(entry.offsets))
-            while some := list(islice(events, batch)):
-                yield from _process(pipeline, some)
-    yield from run(pipeline, merger.take(merger.next_cut(awaited=())))
+    for entry in _with_runs(recording.read(path)):
+        match entry:
+            case Snapshot():
+                try:
+                    models[entry.task, entry.version] = unpack(entry)
+                except BadInput as error:
+                    report(Problem(path, None, f"{error}, so the starting model stands in"))
+            case Run():
+                for place, reason in merger.add(entry):
+                    where = f"{entry.partition.topic} offset {entry.offsets[place]}"
+                    report(Problem(path, None, f"{where}: {reason}"))
+            case Step():
+                for task, start in starts.items():
+                    pipeline.swap(models.get((task, entry.versions.get(task, 0)), start))
+                yield from _process(pipeline, merger.take(entry.offsets), batch)
+    yield from _process(pipeline, merger.take(merger.next_cut(awaited=())), batch)
+    yield from pipeline.examined(wait=True)
 
 
-def _process(pipeline: Pipeline, events: list[Event]) -> Iterator[Output]:
-    yield from pipeline.process(events)
-    while pipeline.examiner.full:
-        time.sleep(0.01)
-        yield from pipeline.process([])
+def _with_runs(entries: Iterable[recording.Entry]) -> Iterator[Run | Step | Snapshot]:
+    for _, alike in groupby(entries, type):
+        while some := list(islice(alike, BATCH)):
+            messages = sorted(
+                (e for e in some if isinstance(e, Recorded)), key=lambda e: e.partition
+            )
+            for partition, group in groupby(messages, lambda message: message.partition):
+                offsets, values = zip(*((m.offset, m.value) for m in group), strict=True)
+                yield Run(partition, offsets, list(values))
+            yield from (entry for entry in some if not isinstance(entry, Recorded))
+
+
+def _process(pipeline: Pipeline, events: Batch, size: int) -> Iterator[Output]:
+    for start in range(0, len(events), size):
+        yield from pipeline.process(events[start : start + size])
+        while pipeline.examiner.full:
+            time.sleep(0.01)
+            yield from pipeline.examined()

@@ -1,8 +1,6 @@
 """Events in, findings out. It knows neither Kafka nor the wall clock."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import compress
-from operator import attrgetter
+from collections.abc import Iterable, Iterator, Mapping
 
 import msgspec
 import numpy as np
@@ -21,6 +19,7 @@ from models.features.table import Column, Table
 from models.inference import Device, Scorer
 from models.model import Model
 from models.tasks import FLOW, TRIAGE
+from streams.batch import Batch
 from streams.events import Event
 from streams.findings import Finding, Incident, Severity
 from streams.labels import read_labels
@@ -28,7 +27,7 @@ from streams.openc2 import Proposal
 
 Output = Finding | Incident | Proposal
 MAX_REMEMBERED = 100_000  # ids of findings that were reported
-SWEEP_EVENTS = 16_384
+SWEEP_EVENTS = 32_768
 CLOCK_EVENTS = 1024
 
 
@@ -73,7 +72,7 @@ class Pipeline:
     def swap(self, model: Model) -> None:
         self.scorers[model.task.name] = Scorer(model, self._device)
 
-    def process(self, events: Sequence[Event]) -> list[Output]:
+    def process(self, events: Batch) -> list[Output]:
         """Executables are examined on the side; their findings come from a later call."""
         outputs: list[Output] = []
         while events:
@@ -84,11 +83,12 @@ class Pipeline:
             if len(stretch) == room:
                 for table in self._tables().values():
                     table.sweep()
-        return outputs + self._file_outputs(wait=False)
+        return outputs + self.examined()
 
-    def flush(self) -> list[Output]:
-        """At the end of the input: wait for the executables that are still being examined."""
-        return self._file_outputs(wait=True)
+    def examined(self, wait: bool = False) -> list[Output]:
+        """The executables that are done. At the end of the input, wait for all of them."""
+        findings = triage.judge(self._site, self.examiner.collect(wait), self.scorers[TRIAGE.name])
+        return [output for finding in findings for output in self._report(finding)]
 
     def close(self) -> None:
         self.examiner.close()
@@ -109,8 +109,8 @@ class Pipeline:
             mine = (name for name in arrays if name.startswith(f"{owner}."))
             part.restore({name.partition(".")[2]: arrays[name] for name in mine})
 
-    def _process_stretch(self, events: Sequence[Event]) -> Iterator[Output]:
-        for event in compress(events, map(attrgetter("file"), events)):
+    def _process_stretch(self, events: Batch) -> Iterator[Output]:
+        for _, event in events.events("file"):
             self.examiner.submit(event)
         seen = self._observer.observe(events)
         happenings: list[tuple[int, Finding | float]] = [
@@ -132,19 +132,15 @@ class Pipeline:
         self.notebook.note(seen, features, verdicts.suspect)
         return verdicts.findings
 
-    def _clock(self, events: Sequence[Event]) -> Iterator[tuple[int, float]]:
+    def _clock(self, events: Batch) -> Iterator[tuple[int, float]]:
         """The site's time, read off its events: the earliest of many, so no fast clock sets it."""
-        memory, start = self._memory, 0
+        memory, ts, start = self._memory, events.columns["ts"], 0
         for end in range(
             CLOCK_EVENTS - memory.events % CLOCK_EVENTS, len(events) + 1, CLOCK_EVENTS
         ):
-            yield end - 1, min(memory.earliest, *map(attrgetter("ts"), events[start:end]))
+            yield end - 1, float(ts[start:end].min(initial=memory.earliest))
             memory.earliest, start = np.inf, end
-        memory.earliest = min([memory.earliest, *map(attrgetter("ts"), events[start:])])
-
-    def _file_outputs(self, wait: bool) -> list[Output]:
-        findings = triage.judge(self._site, self.examiner.collect(wait), self.scorers[TRIAGE.name])
-        return [output for finding in findings for output in self._report(finding)]
+        memory.earliest = float(ts[start:].min(initial=memory.earliest))
 
     def _report(self, finding: Finding) -> Iterator[Output]:
         """Once for each id, and once more if it turns out graver."""
@@ -156,10 +152,11 @@ class Pipeline:
             self._memory.reported = dict(list(reported.items())[MAX_REMEMBERED // 4 :])
         proposal = self._playbook.propose(finding)
         finding.advice = proposal.title if proposal else ""
+        incidents = self.incidents.join(finding)
         yield finding
         if proposal:
             yield proposal
-        yield from self.incidents.join(finding)
+        yield from incidents
 
     def _tables(self) -> dict[str, Table]:
         return {**self._observer.tables, "raised": self._judge.raised}

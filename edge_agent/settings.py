@@ -20,7 +20,7 @@ class SiteSettings(Struct, frozen=True, forbid_unknown_fields=True):
 
 class AgentSettings(Struct, frozen=True, forbid_unknown_fields=True):
     listen: str = "127.0.0.1:9464"
-    batch_size: Annotated[int, Meta(ge=1, le=1_000_000)] = 10_000
-    checkpoint_seconds: Seconds = 5.0
+    batch_size: Annotated[int, Meta(ge=1, le=1_000_000)] = 32_768
+    checkpoint_seconds: Seconds = 10.0
     telemetry_seconds: Seconds = 15.0
     train_seconds: Seconds = 3600.0  # the least time between two updates

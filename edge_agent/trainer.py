@@ -1,8 +1,8 @@
 """Local training, in a child process so that the detecting one never loads torch."""
 
 import logging
-import secrets
 import time
+import zlib
 from concurrent.futures import Future, ThreadPoolExecutor
 from math import inf
 
@@ -43,7 +43,12 @@ class Trainer:
             return
         task = model.task
         sets = ordinary.to_bytes(), labelled.to_bytes()
-        lesson = Lesson(task.name, to_bytes(model.weights), *sets, seed=secrets.randbits(32))
+        lesson = Lesson(
+            task.name,
+            to_bytes(model.weights),
+            *sets,
+            seed=zlib.crc32(b"".join(sets)) + model.version,
+        )
         child = self._child = self._child or Child("models.training.local")
 
         def train() -> Update:

@@ -16,11 +16,11 @@ from streams import ocsf, openc2
 from streams.events import CHUNK_BYTES
 from streams.findings import Finding
 from streams.messages import DeadLetter
-from streams.partitions import Merger, Offsets
+from streams.partitions import Merger, Offsets, Run
 from streams.publisher import Publisher
-from streams.readers.message import decode_batch
+from streams.readers.batches import STRETCH
 from streams.recording import Step
-from streams.subscriber import Run, Subscriber
+from streams.subscriber import Subscriber
 from streams.topics import SITE_TOPICS
 
 log = logging.getLogger(__name__)
@@ -67,16 +67,19 @@ class SiteWorker:
         return self._subscriber.discover(self._offsets, seconds)
 
     def step(self, models: Mapping[str, Model], seconds: float) -> None:
-        runs = self._subscriber.read(self._settings.batch_size, seconds)
-        began = time.monotonic()
-        for run in runs:
-            self._decode(run)
+        wanted = self._settings.batch_size
+        runs = self._subscriber.read(min(wanted, STRETCH), seconds)
+        began, busy = time.monotonic(), bool(runs)
+        # A stretch at a time, so that messages are still in the processor's cache when decoded.
+        while runs:
+            wanted -= sum(map(self._decode, runs))
+            runs = self._subscriber.read(min(wanted, STRETCH), 0) if wanted > 0 else []
         if self._redo:
             self._redo_journal()
         else:
             self._advance(models)
-        self._publish(self.pipeline.process([]))
-        if runs:
+        self._publish(self.pipeline.examined())
+        if busy:
             metrics.BATCH.labels(self.site).observe(time.monotonic() - began)
         if self._unsaved and began >= self._next_checkpoint:
             self.checkpoint(patience=0.5)
@@ -118,10 +121,10 @@ class SiteWorker:
         self.progress.cluster_id, self._unsaved = cluster_id, True
         self.checkpoint(patience=0.5)
 
-    def _decode(self, run: Run) -> None:
-        events, bad = decode_batch(run.values)
-        self._merger.add(run.partition, run.offsets, events)
-        metrics.MESSAGES.labels(self.site).inc(len(events))
+    def _decode(self, run: Run) -> int:
+        """Returns how much of a batch it fills: a chunk of a file counts as many messages."""
+        bad = self._merger.add(run)
+        metrics.MESSAGES.labels(self.site).inc(len(run.values))
         for index, reason in bad:
             value = run.values[index]
             letter = DeadLetter(
@@ -135,6 +138,9 @@ class SiteWorker:
             self._publisher.send(self._topics["deadletters"], msgspec.json.encode(letter))
         self.progress.dead_letters += len(bad)
         metrics.DEAD_LETTERS.labels(self.site).inc(len(bad))
+        return len(run.values) * (
+            STRETCH if run.partition.topic == self._topics["events.file"] else 1
+        )
 
     def _advance(self, models: Mapping[str, Model]) -> None:
         partitions = self._subscriber.positions.keys()

@@ -10,6 +10,7 @@ from models.features import behaviour
 from models.features.labelling import UNLABELLED, classes_of
 from models.features.observer import Observer
 from models.features.site import Topology
+from streams.batch import Batch
 from streams.events import Event, Kind
 from streams.labels import Label
 from streams.simulation.attacks import ATTACKS
@@ -32,7 +33,7 @@ def examples_of(
     while batch := list(islice(stream, 16_384)):
         for table in observer.tables.values():
             table.sweep()
-        if seen := observer.observe(batch):
+        if seen := observer.observe(Batch.of(batch)):
             classes = classes_of(seen, labels)
             if rest_is_normal:
                 classes[classes == UNLABELLED] = 0

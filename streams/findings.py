@@ -76,6 +76,7 @@ class Finding(Struct, kw_only=True):
     # What was observed, as words that response selection compares with the playbook.
     traits: tuple[str, ...] = ()
     measures: dict[str, float] = {}
+    incident_id: str = ""
     advice: str = ""  # the proposed response, in words
 
 

@@ -1,5 +1,6 @@
 """Findings and incidents as OCSF records."""
 
+from functools import lru_cache
 from importlib.metadata import version
 from typing import Any
 
@@ -20,7 +21,7 @@ Record = dict[str, Any]
 
 def encode(subject: Finding | Incident) -> bytes:
     record = _finding(subject) if isinstance(subject, Finding) else _incident(subject)
-    return msgspec.json.encode(_without_blanks(record))
+    return msgspec.json.encode(_given(**record))
 
 
 def _finding(finding: Finding) -> Record:
@@ -32,7 +33,7 @@ def _finding(finding: Finding) -> Record:
         "confidence_score": round(finding.confidence * 100),
         "finding_info": _info(finding),
         "evidences": [_evidence(finding)],
-        "remediation": {"desc": finding.advice},
+        "remediation": _given(desc=finding.advice),
         "unmapped": {
             "traits": finding.traits,
             "host": finding.host,
@@ -74,6 +75,7 @@ def _common(subject: Finding | Incident, class_uid: int, activity: str) -> Recor
             "version": OCSF_VERSION,
             "product": _PRODUCT,
             "uid": subject.id,
+            "correlation_uid": subject.incident_id if isinstance(subject, Finding) else subject.id,
             "tenant_uid": subject.site,
         },
     }
@@ -87,7 +89,7 @@ def _info(finding: Finding) -> Record:
         "types": [finding.behaviour],
         "first_seen_time": _milliseconds(finding.start),
         "last_seen_time": _milliseconds(finding.end),
-        "attacks": [_attack(finding.attack)] if finding.attack else None,
+        "attacks": [_attack(finding.attack)] if finding.attack else [],
         "analytic": {
             "name": finding.detector,
             "type_id": _ANALYTIC_TYPES.get(finding.detector, 4),
@@ -96,32 +98,30 @@ def _info(finding: Finding) -> Record:
     }
 
 
+@lru_cache(maxsize=1024)
 def _attack(attack: Attack) -> Record:
-    return {
-        "tactic": {"uid": attack.tactic, "name": STAGES[attack.tactic]},
-        "technique": {"uid": attack.technique, "name": attack.technique_name},
-    }
+    return _given(
+        tactic={"uid": attack.tactic, "name": STAGES[attack.tactic]},
+        technique=_given(uid=attack.technique, name=attack.technique_name),
+    )
 
 
 def _evidence(finding: Finding) -> Record:
-    evidence: Record = {"src_endpoint": {"ip": finding.src_ip}, "data": finding.measures}
+    evidence = _given(src_endpoint=_given(ip=finding.src_ip), data=finding.measures)
     if finding.dst_ip or finding.domain:
-        target = {"ip": finding.dst_ip, "port": finding.dst_port or None, "domain": finding.domain}
-        evidence["dst_endpoint"] = target
+        port = finding.dst_port or None
+        evidence["dst_endpoint"] = _given(ip=finding.dst_ip, port=port, domain=finding.domain)
     if finding.proto:
-        evidence["connection_info"] = {
-            "direction_id": next((_DIRECTIONS[t] for t in finding.traits if t in _DIRECTIONS), 0),
-            "protocol_name": finding.proto,
-            "uid": finding.uid,
-            "community_uid": finding.community_id,
-        }
+        evidence["connection_info"] = _given(
+            direction_id=next((_DIRECTIONS[t] for t in finding.traits if t in _DIRECTIONS), 0),
+            protocol_name=finding.proto,
+            uid=finding.uid,
+            community_uid=finding.community_id,
+        )
     if file := finding.file:
-        evidence["file"] = {
-            "name": file.name or file.sha256,
-            "type_id": 1,
-            "size": file.size,
-            "hashes": [{"algorithm_id": 3, "value": file.sha256}] if file.sha256 else None,
-        }
+        hashes = file.sha256 and [{"algorithm_id": 3, "value": file.sha256}]
+        name = file.name or file.sha256 or "unnamed"
+        evidence["file"] = _given(name=name, type_id=1, size=file.size, hashes=hashes)
     return evidence
 
 
@@ -129,8 +129,6 @@ def _milliseconds(seconds: float) -> int:
     return round(seconds * 1000)
 
 
-def _without_blanks(value: Any) -> Any:
-    if isinstance(value, dict):
-        inner = {name: _without_blanks(item) for name, item in value.items()}
-        return {name: item for name, item in inner.items() if item not in (None, "", {}, [])}
-    return [_without_blanks(item) for item in value] if isinstance(value, list) else value
+def _given(**fields: Any) -> Record:
+    """OCSF leaves out what is not known."""
+    return {name: value for name, value in fields.items() if value or value == 0}

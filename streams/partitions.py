@@ -5,20 +5,17 @@ themselves go by event time, with each partition's own order kept. The cuts are 
 that depends on timing, so an agent journals them.
 """
 
-from bisect import bisect_left
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, compress
 from math import inf
-from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from streams.events import Event
+from streams.batch import Batch
+from streams.readers.batches import decode_batch
 
-MAX_HELD = 20_000  # events of one partition that may wait for the others
+MAX_HELD = 50_000  # events of one partition that may wait for the others
 
 
 class Partition(NamedTuple):
@@ -29,57 +26,63 @@ class Partition(NamedTuple):
 Offsets = dict[Partition, int]
 
 
+class Run(NamedTuple):
+    """Consecutive messages of one partition."""
+
+    partition: Partition
+    offsets: Sequence[int]
+    values: list[bytes]
+
+
 @dataclass
 class _Queue:
     end: int = 0
-    offsets: list[int] = field(default_factory=list)
-    events: list[Event] = field(default_factory=list)
-    times: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
+    parts: list[Batch] = field(default_factory=list)
+
+    @property
+    def held(self) -> Batch:
+        self.parts = [Batch.join(self.parts)]
+        return self.parts[0]
 
     def cut_before(self, horizon: float) -> int:
-        ahead = self.times >= horizon
-        return self.offsets[ahead.argmax()] if ahead.any() else self.end
+        ahead = self.held.columns["ts"] >= horizon
+        return int(self.held.columns["offset"][ahead.argmax()]) if ahead.any() else self.end
 
 
 class Merger:
     def __init__(self) -> None:
         self._queues: dict[Partition, _Queue] = {}
 
-    def add(
-        self, partition: Partition, offsets: Sequence[int], events: Sequence[Event | None]
-    ) -> None:
-        """None stands for a message that held no event."""
-        queue = self._queues.setdefault(partition, _Queue())
-        kept = list(filter(None, events))
-        queue.end = offsets[-1] + 1
-        queue.offsets += compress(offsets, events)
-        queue.events += kept
-        times = np.fromiter(map(attrgetter("ts"), kept), np.float64, len(kept))
-        queue.times = np.concatenate([queue.times, times])
+    def add(self, run: Run) -> list[tuple[int, str]]:
+        """Returns the place in the run of each message that cannot be read, and why."""
+        batch, places, bad = decode_batch(run.values)
+        queue = self._queues.setdefault(run.partition, _Queue())
+        queue.end = run.offsets[-1] + 1
+        gapless = len(run.offsets) == queue.end - run.offsets[0]
+        offsets = run.offsets[0] + places if gapless else np.array(run.offsets)[places]
+        queue.parts.append(Batch(batch.columns | {"offset": offsets}))
+        return bad
 
     def next_cut(self, awaited: Collection[Partition]) -> Offsets:
         """The furthest cut that no event still to come on an awaited partition belongs below."""
-        queues = (self._queues.get(partition, _Queue()) for partition in awaited)
-        horizon = min(
-            (queue.times.max(initial=-inf) for queue in queues if len(queue.events) <= MAX_HELD),
-            default=inf,
-        )
+        held = (self._queues.get(partition, _Queue()).held for partition in awaited)
+        newest = (b.columns["ts"].max(initial=-inf) for b in held if len(b) <= MAX_HELD)
+        horizon = min(newest, default=inf)
         return {partition: queue.cut_before(horizon) for partition, queue in self._queues.items()}
 
-    def take(self, cut: Offsets) -> list[Event]:
-        runs, clocks = [], []
+    def take(self, cut: Offsets) -> Batch:
+        taken = []
         for partition in sorted(cut.keys() & self._queues.keys()):
             queue = self._queues[partition]
-            if count := bisect_left(queue.offsets, cut[partition]):
-                runs.append(queue.events[:count])
-                clocks.append(np.maximum.accumulate(queue.times[:count]))
-                del queue.offsets[:count], queue.events[:count]
-                queue.times = queue.times[count:]
-        events = list(chain.from_iterable(runs))
-        if len(runs) < 2:
-            return events
-        return list(map(events.__getitem__, np.concatenate(clocks).argsort(kind="stable").tolist()))
+            if held := queue.held:
+                count = int(held.columns["offset"].searchsorted(cut[partition]))
+                taken.append(held[:count])
+                queue.parts = [held[count:]]
+        if sum(map(bool, taken)) < 2:
+            return Batch.join(taken)
+        clocks = np.concatenate([np.maximum.accumulate(part.columns["ts"]) for part in taken])
+        return Batch.join(taken)[clocks.argsort(kind="stable")]
 
     def crowded(self) -> set[Partition]:
         """Partitions that should not be read further until the others catch up."""
-        return {p for p, queue in self._queues.items() if len(queue.events) > MAX_HELD}
+        return {p for p, queue in self._queues.items() if len(queue.held) > MAX_HELD}

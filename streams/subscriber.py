@@ -4,11 +4,11 @@ import logging
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaException, Message, TopicPartition
 
-from streams.partitions import Offsets, Partition
+from streams.partitions import Offsets, Partition, Run
 from streams.publisher import BusAway
 from streams.topics import Bus
 
@@ -16,14 +16,6 @@ log = logging.getLogger(__name__)
 # After this long a partition counts as read to its end, whatever the broker claims: the last
 # offsets may hold transaction markers, or the leader may be down.
 SILENCE_SECONDS = 5.0
-
-
-class Run(NamedTuple):
-    """Consecutive messages of one partition."""
-
-    partition: Partition
-    offsets: list[int]
-    values: list[bytes]
 
 
 class Subscriber:
@@ -146,8 +138,11 @@ class Subscriber:
         values = list(map(Message.value, messages))
         if not all(values):
             values = [value or b"" for value in values]
-        offsets = list(map(Message.offset, messages))
-        return Run(partition, cast(list[int], offsets), cast(list[bytes], values))
+        first, last = cast(int, messages[0].offset()), cast(int, messages[-1].offset())
+        offsets: Sequence[Any] = range(first, last + 1)
+        if len(offsets) != len(messages):  # compaction and transactions leave gaps
+            offsets = list(map(Message.offset, messages))
+        return Run(partition, offsets, cast(list[bytes], values))
 
 
 def _named(partitions: Iterable[Partition]) -> list[TopicPartition]:

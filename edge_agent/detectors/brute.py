@@ -17,7 +17,7 @@ def statistic(seen: Observations) -> Holds:
     return many & ((by_shape & on_ports(seen, "login")) | by_log)
 
 
-def minor(seen: Observations) -> Holds:
+def noise(seen: Observations) -> Holds:
     """Every public login service gets a few guesses from hundreds of addresses a day."""
     return ~seen["src_local"] & (seen["clients"] >= 10) & (seen["count"] < 200)
 
@@ -34,4 +34,4 @@ def account(s: Sighting) -> Account:
     )
 
 
-DETECTOR = Detector("brute", statistic, account, minor=minor)
+DETECTOR = Detector("brute", statistic, account, noise=noise)

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from models.features.columns import KINDS
 from models.features.names import registered_domain
 from models.features.observer import Observations
 from models.features.ports import PORT_CODES
+from models.features.table import one_of
+from streams.batch import KINDS
 from streams.findings import Attack
 
 Holds = Any  # one boolean an observation; numpy's stubs lose that type through operators
@@ -21,7 +22,7 @@ class Sighting:
 
     def __init__(self, seen: Observations, index: int) -> None:
         self._seen, self._index = seen, index
-        self.event = seen.events[seen.row[index]]
+        self.event = seen.batch.event(seen.row[index])
         self.name: str = self["name"].decode(errors="replace")
 
     def __getitem__(self, measure: str) -> Any:
@@ -67,11 +68,11 @@ class Detector:
     statistic: Test  # proposes candidates for the model to rank
     account: Callable[[Sighting], Account]
     impossible: Test = _never  # neither the statistic nor the model is heard here
-    minor: Test = _never  # reported, but never as something that a person must look at
+    noise: Test = _never  # the internet's background: one low finding a day for each target
 
 
 def on_ports(seen: Observations, *classes: str) -> Holds:
-    return np.isin(seen["port_class"], [PORT_CODES[name] for name in classes])
+    return one_of(seen["port_class"], [PORT_CODES[name] for name in classes])
 
 
 def of_kind(seen: Observations, kind: str) -> Holds:

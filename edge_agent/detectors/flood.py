@@ -23,7 +23,7 @@ def account(s: Sighting) -> Account:
     attack = Attack("TA0040", "T1498", "Network Denial of Service")
     if s["view"] == View.CHANNEL:
         reason = (
-            f"{s.event.src_ip} sent {s['packets_out']:,} packets ({size(s['bytes_out'])}) to "
+            f"{s.event.src_ip} sent {s['packets_out']:,.0f} packets ({size(s['bytes_out'])}) to "
             f"{s.peer} in {duration(s['duration'])}, and got {size(s['bytes_in'])} back."
         )
         traits = ("volume", "overload", "one-peer")

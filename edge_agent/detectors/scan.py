@@ -18,7 +18,7 @@ def statistic(seen: Observations) -> Holds:
     return (failing & (seen["dst_local"] | ~on_ports(seen, "upkeep"))) | sweep
 
 
-def minor(seen: Observations) -> Holds:
+def noise(seen: Observations) -> Holds:
     """The internet knocks on every public address all day; only a thorough try stands out."""
     thorough = (seen["count"] >= 96) & (seen["span"] <= 60)
     return ~seen["src_local"] & ~thorough
@@ -42,4 +42,4 @@ def account(s: Sighting) -> Account:
     )
 
 
-DETECTOR = Detector("scan", statistic, account, minor=minor)
+DETECTOR = Detector("scan", statistic, account, noise=noise)

@@ -1,75 +1,57 @@
 """What an address says about itself."""
 
 from collections.abc import Iterable
-from socket import AF_INET, AF_INET6, inet_pton
 
 import numpy as np
 
-from models.features.lookup import Lookup, key_of
 from models.features.site import Network, Topology
+from models.features.table import Column, mix
+from streams.batch import IPV4_PREFIX
 
-ADDRESS = np.dtype(
-    [
-        ("key", "u8"),
-        ("subnet", "u2"),
-        ("local", "?"),
-        ("block", "u1"),  # which of the local ranges it lies in, counted from 1
-        ("group", "?"),  # multicast, broadcast or unspecified: no single machine
-        ("resolver", "?"),  # these three as configured
-        ("proxy", "?"),
-        ("nat", "?"),
-    ],
-    align=True,
-)
 _PRIVATE = "10.0.0.0/8 172.16.0.0/12 192.168.0.0/16 100.64.0.0/10 198.18.0.0/15 127.0.0.0/8"
 _PRIVATE += " 169.254.0.0/16 fc00::/7 fe80::/10 ::1"
 _GROUPS = "224.0.0.0/3 0.0.0.0/8 ff00::/8 ::"
-_IPV6 = 1 << 128  # sets the two families apart on one number line
+_IPV4 = int.from_bytes(IPV4_PREFIX + bytes(4))
 
 
 class Ranges:
     def __init__(self, networks: Iterable[Network]) -> None:
-        self._spans = [
-            (number_of(str(network.range[0])), number_of(str(network.range[-1])))
-            for network in networks
-        ]
+        self._patterns = []
+        for network in networks:
+            first = int(network.range.network_address) + _IPV4 * (network.range.version == 4)
+            mask = (1 << 128) - 1 - int(network.range.hostmask)
+            self._patterns.append(
+                np.array([divmod(first, 1 << 64), divmod(mask, 1 << 64)], np.uint64)
+            )
 
-    def find(self, number: int) -> int:
-        """Which range holds the address, counted from 1; 0 for none."""
-        for place, (first, last) in enumerate(self._spans, start=1):
-            if first <= number <= last:
-                return place
-        return 0
-
-
-def number_of(address: str) -> int:
-    if ":" in address:
-        return _IPV6 + int.from_bytes(inet_pton(AF_INET6, address))
-    return int.from_bytes(inet_pton(AF_INET, address))
+    def find(self, high: Column, low: Column) -> Column:
+        """Which range holds each address, counted from 1; 0 for none."""
+        places = np.zeros(len(high), np.int32)
+        for place, (first, mask) in enumerate(self._patterns, start=1):
+            places[(high & mask[0] == first[0]) & (low & mask[1] == first[1])] = place
+        return places
 
 
-def address_lookup(topology: Topology) -> Lookup:
-    local = Ranges(topology.local or map(Network, _PRIVATE.split()))
-    groups = Ranges(map(Network, _GROUPS.split()))
-    roles = [Ranges(given or ()) for given in (topology.resolvers, topology.proxies, topology.nat)]
+class AddressBook:
+    def __init__(self, topology: Topology) -> None:
+        self.configured = bool(topology.local)
+        self._local = Ranges(topology.local or map(Network, _PRIVATE.split()))
+        self._groups = Ranges(map(Network, _GROUPS.split()))
+        roles = {"resolver": topology.resolvers, "proxy": topology.proxies, "nat": topology.nat}
+        self._roles = {name: Ranges(given) for name, given in roles.items() if given is not None}
 
-    def describe(address: str) -> tuple[int | bool, ...]:
-        try:
-            number = number_of(address)
-        except (OSError, ValueError):  # a DNS answer may hold anything
-            number = 0
-        subnet = number >> (64 if number >= _IPV6 else 8)
-        # Configured ranges are all one site. Two private ranges may as well be two networks.
-        block = min(local.find(number), 1) if topology.local else local.find(number)
+    def describe(self, addresses: Column) -> dict[str, Column]:
+        """A role is among the columns only where the operator has set it."""
+        high, low = np.ascontiguousarray(addresses.T)
+        block = self._local.find(high, low)
+        is_ipv4 = high == 0
         # The netmask is unknown, but a local address that ends in 255 is nearly always broadcast.
-        group = groups.find(number) or (block and address.endswith(".255"))
-        return (
-            key_of(address),
-            subnet % 65521,
-            block,
-            block,
-            group,
-            *(r.find(number) for r in roles),
-        )
-
-    return Lookup(ADDRESS, describe)
+        broadcast = is_ipv4 & (block > 0) & (low & np.uint64(255) == 255)
+        return {
+            "subnet": mix(high, is_ipv4 * (low >> np.uint64(8))).astype(np.uint16),
+            "local": block > 0,
+            # Configured ranges are all one site. Two private ranges may as well be two networks.
+            "block": np.minimum(block, 1) if self.configured else block,
+            "group": broadcast | (self._groups.find(high, low) > 0),  # no single machine
+            **{name: ranges.find(high, low) > 0 for name, ranges in self._roles.items()},
+        }

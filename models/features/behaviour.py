@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from models.features.columns import KINDS
 from models.features.observer import Observations, View
 from models.features.ports import PORT_CODES
 from models.weights import Floats
+from streams.batch import KINDS
 
 # Each class, and the views in which it can show.
 SHOWS_IN = {

@@ -1,23 +1,15 @@
-"""A batch of network events as columns."""
+"""A batch's columns, and what the texts of its events say."""
 
-from collections.abc import Sequence
 from itertools import chain
 from operator import attrgetter
-from typing import get_args
 
 import numpy as np
 
-from models.features.addresses import address_lookup
 from models.features.lookup import Lookup, key_of
 from models.features.names import name_lookup
-from models.features.site import Topology
 from models.features.table import Column
-from streams.events import Event, Kind, Outcome
-
-KINDS = {kind: code for code, kind in enumerate(get_args(Kind))}
-OUTCOMES = {outcome: code for code, outcome in enumerate(get_args(Outcome))}
-_PROTOCOLS = {"tcp": 6, "udp": 17, "icmp": 1}
-_HEADER_BYTES = {True: 60, False: 42}  # typical for a TCP packet, and for others, on Ethernet
+from streams.batch import KINDS, OUTCOMES, Batch, addresses
+from streams.events import Kind, Outcome
 
 _DETAIL = np.dtype(
     [("key", "u8"), ("given", "?"), ("roomy", "?"), ("connect", "?"), ("remote_execution", "?")],
@@ -33,47 +25,40 @@ def _describe_detail(detail: str) -> tuple[int | bool, ...]:
     return key_of(detail), bool(detail), *facts
 
 
-class Lookups:
-    def __init__(self, topology: Topology) -> None:
-        self.addresses = address_lookup(topology)
-        self.names = name_lookup()
-        self.details = Lookup(_DETAIL, _describe_detail)
-        self.protocols = Lookup(np.dtype([("number", "u1")]), lambda p: (_PROTOCOLS.get(p, 0),))
+_NAMES, _DETAILS = name_lookup(), Lookup(_DETAIL, _describe_detail)
 
 
 class Columns:
-    def __init__(self, events: Sequence[Event], lookups: Lookups) -> None:
-        def field(name: str) -> "map[str]":
-            return map(attrgetter(name), events)
+    def __init__(self, batch: Batch) -> None:
+        given = batch.columns
+        self.size = len(batch)
+        self.kind, self.outcome, self.proto = given["kind"], given["outcome"], given["proto"]
+        self.ts, self.duration = given["ts"], given["duration"]
+        self.src, self.dst, self.dst_port = (
+            given["src"],
+            given["dst"],
+            given["dst_port"].astype(np.intp),
+        )
+        self.bytes_out, self.bytes_in = given["bytes_out"], given["bytes_in"]
+        self.packets_out = given["packets_out"]
+        self.is_flow, self.is_dns = self.is_kind("flow"), self.is_kind("dns")
 
-        def numbers(name: str, dtype: str = "f8") -> Column:
-            return np.fromiter(field(name), dtype, len(events))
+        # Flows have no texts: they all share the first record, that of the empty text.
+        worded = (~self.is_flow).nonzero()[0]
+        events = given["origin"][worded].tolist()
+        self.text_row = np.where(self.is_flow, 0, (~self.is_flow).cumsum())
+        self.names = _NAMES.column(chain([""], map(attrgetter("name"), events)))
+        self._details = _DETAILS.column(chain([""], map(attrgetter("detail"), events)))
 
-        self.size = len(events)
-        self.kind = np.frombuffer(bytes(map(KINDS.__getitem__, field("kind"))), "u1")
-        self.outcome = np.frombuffer(bytes(map(OUTCOMES.__getitem__, field("outcome"))), "u1")
-        self.ts, self.duration = numbers("ts"), numbers("duration")
-        self.src = lookups.addresses.column(field("src_ip"))
-        self.dst = lookups.addresses.column(field("dst_ip"))
-        self.src_port, self.dst_port = numbers("src_port", "i8"), numbers("dst_port", "i8")
-        self.proto = lookups.protocols.column(field("proto"))["number"]
-        self.name = lookups.names.column(field("name"))
-        self.detail = lookups.details.column(field("detail"))
-        self.packets_out = numbers("packets_out", "i8")
+        answers = list(map(attrgetter("answers"), events))
+        self.answer = addresses(chain.from_iterable(answers))
+        self.answer_row = worded.repeat(np.fromiter(map(len, answers), np.intp, len(answers)))
 
-        self.bytes_out = numbers("bytes_out", "i8").astype("f8")
-        self.bytes_in = numbers("bytes_in", "i8").astype("f8")
-        counted = np.frombuffer(bytes(map(attrgetter("headers_counted"), events)), "?")
-        if counted.any():
-            header = counted * np.where(self.proto == 6, _HEADER_BYTES[True], _HEADER_BYTES[False])
-            self.bytes_out = np.maximum(self.bytes_out - header * self.packets_out.astype("f8"), 0)
-            self.bytes_in = np.maximum(self.bytes_in - header * numbers("packets_in"), 0)
+    def name(self, fact: str) -> Column:
+        return self.names[fact].take(self.text_row)
 
-        self.is_flow, self.is_dns = self.kind == KINDS["flow"], self.kind == KINDS["dns"]
-        asked = self.is_dns.nonzero()[0]
-        answers = list(map(attrgetter("answers"), map(events.__getitem__, asked.tolist())))
-        self.answer = lookups.addresses.column(chain.from_iterable(answers))
-        self.answer_row = asked.repeat(list(map(len, answers))) if answers else asked
+    def detail(self, fact: str) -> Column:
+        return self._details[fact].take(self.text_row)
 
     def is_kind(self, kind: Kind) -> Column:
         return np.asarray(self.kind == KINDS[kind])

@@ -1,52 +1,59 @@
 """What the site's traffic so far says about each event's two addresses."""
 
+from typing import NamedTuple
+
 import numpy as np
 
+from models.features.addresses import AddressBook
 from models.features.columns import Columns
 from models.features.names import NAME
-from models.features.site import Topology
-from models.features.table import Column, Mask, Table, mix
+from models.features.table import Column, Index, Mask, Table, Timeline, mix
 
-_SYSTEMS_BEHIND_NAT = (1, 2, 3, 4)
+_SYSTEMS = (1, 2, 3, 4)  # see `names`
 
 
 def address_table(capacity: int) -> Table:
-    return Table(
-        capacity,
-        name=NAME,
-        resolved="?",
-        asks="?",
-        proxy="?",
-        resolver="?",
-        channels="i8",
-        holder="u8",
-        holder_before="u8",
-        handovers="i8",
-        host_name="S32",
-        **{f"system{system}": "?" for system in _SYSTEMS_BEHIND_NAT},
-    )
+    flags = ("resolved", "asks", "proxy", "resolver", *(f"system{system}" for system in _SYSTEMS))
+    leases = {"holder": "u8", "handovers": "i8", "host_name": "S32"}
+    return Table(capacity, name=NAME, channels="i8", **leases, **dict.fromkeys(flags, "?"))
+
+
+class End(NamedTuple):
+    """One side of each event."""
+
+    entry: Index  # in the visit of the address table
+    group: Mask
+    subnet: Column
 
 
 class Context:
     """Each event touches its source, its destination, and then the addresses in its answer."""
 
-    def __init__(self, events: Columns, addresses: Table, topology: Topology) -> None:
-        self._events, self._topology = events, topology
-        rows = np.arange(events.size)
-        self._row = np.concatenate([rows, rows, events.answer_row])
-        self._in_time = self._row.argsort(kind="stable")
-        self._place = np.empty_like(self._in_time)
-        self._place[self._in_time] = np.arange(len(self._row))
-        self._src, self._dst = (
-            self._place[: events.size],
-            self._place[events.size : 2 * events.size],
+    def __init__(self, events: Columns, addresses: Table, book: AddressBook) -> None:
+        self._events, self._configured = events, book.configured
+        answers = np.bincount(events.answer_row, minlength=events.size)
+        src = 2 * np.arange(events.size) + answers.cumsum() - answers
+        self._answers = 2 * (events.answer_row + 1) + np.arange(len(events.answer_row))
+        touched = np.empty((2 * events.size + len(self._answers), 2), np.uint64)
+        for entries, given in (
+            (src, events.src),
+            (src + 1, events.dst),
+            (self._answers, events.answer),
+        ):
+            touched.view("V16")[entries] = np.ascontiguousarray(given).view("V16")
+        keys = mix(touched[:, 0], touched[:, 1])
+        self._visit = addresses.visit(keys)
+        self._known = book.describe(touched[self._visit.firsts])
+        self.src, self.dst = (
+            End(entry, self._fact("group", entry), self._fact("subnet", entry))
+            for entry in (src, src + 1)
         )
-        keys = np.concatenate([events.src["key"], events.dst["key"], events.answer["key"]])
-        self._visit = addresses.visit(keys[self._in_time])
-        self._row = self._row[self._in_time]
         self._learn_names()
         self._learn_roles()
         self._learn_leases()
+        self.src_key, self.dst_key = (
+            mix(keys[end.entry], self._handovers.at(end.entry)) for end in (self.src, self.dst)
+        )
 
     def locate(self, opens_channel: Mask) -> None:
         """Tell inside from outside.
@@ -54,77 +61,87 @@ class Context:
         Where neither address is known to be local, the site's own is the one that takes part in
         far more channels: every channel that the sensor sees has one end inside.
         """
-        events = self._events
-        channels = self._visit.total("channels", self._marks(opens_channel, opens_channel))
-        unplaced = ~events.src["local"] & ~events.dst["local"] & (not self._topology.local)
-        at_src, at_dst = channels[self._src], channels[self._dst]
-        inbound = unplaced & (at_dst > at_src + 16)
-        self.src_local = events.src["local"] | (unplaced & ~inbound)
-        self.dst_local = events.dst["local"] | inbound
-        self.next_door = events.dst["local"] & (events.src["block"] == events.dst["block"])
+        src, dst = self.src.entry, self.dst.entry
+        opening = np.zeros(len(self._visit.group), np.bool_)
+        opening[src], opening[dst] = opens_channel, opens_channel
+        channels = self._visit.total("channels", opening)
+        src_local, dst_local = self._fact("local", src), self._fact("local", dst)
+        unplaced = ~src_local & ~dst_local & (not self._configured)
+        inbound = unplaced & (channels[dst] > channels[src] + 16)
+        self.src_local, self.dst_local = src_local | (unplaced & ~inbound), dst_local | inbound
+
+    def name(self, fact: str, rows: Index | slice = slice(None)) -> Column:
+        """Of the peer's name: the event's own, or else the last that led to its address."""
+        return self._names[fact].take(self._name_row[rows])
+
+    def facts(self, rows: Index) -> dict[str, Column]:
+        src, dst = self.src.entry[rows], self.dst.entry[rows]
+        same_block = self._fact("block", src) == self._fact("block", dst)
+        systems = np.sum([seen.at(src) for seen in self._systems], axis=0)
+        facts = {
+            "name": self.name("text", rows),
+            "named": self.name("key", rows) != 0,
+            "vendor": self.name("vendor", rows),
+            "resolved": self._resolved.at(dst),
+            "src_asks": self._asks.at(src),
+            "src_local": self.src_local[rows],
+            "dst_local": self.dst_local[rows],
+            "next_door": self._fact("local", dst) & same_block,
+            # One machine checks its connection as one operating system, a router's as many.
+            "src_nat": self._fact("nat", src) if "nat" in self._known else systems >= 3,
+        }
+        for side, entry in (("src", src), ("dst", dst)):
+            facts[f"{side}_name"] = self._host_names.at(entry)
+            facts[f"{side}_tenure"] = self._handovers.at(entry)
+            for role, seen in self._roles.items():
+                facts[f"{side}_{role}"] = (
+                    self._fact(role, entry) if role in self._known else seen.at(entry)
+                )
+        return facts
 
     def _learn_names(self) -> None:
         events = self._events
-        has_name = events.name["key"] != 0
-        is_web = events.is_kind("http") | events.is_kind("tls")
-        claims = is_web & has_name & ~events.detail["connect"]
-        answered = self._marks(answers=has_name[events.answer_row])
-        names = self._visit.latest(
-            "name", events.name.take(self._row), answered | self._marks(dst=claims)
-        )
-        # The peer's name: the event's own, or else the last that led to its address.
-        self.name = names.take(self._dst)
-        own = (is_web & has_name) | events.is_dns
-        self.name[own] = events.name[own]
-        self.resolved = self._ever("resolved", answered)[self._dst]
+        has_name = events.name("key") != 0
+        is_web = has_name & (events.is_kind("http") | events.is_kind("tls"))
+        claims = (is_web & ~events.detail("connect")).nonzero()[0]
+        answered = has_name[events.answer_row]
+        entries = np.concatenate([self._answers[answered], self.dst.entry[claims]])
+        rows = np.concatenate([events.answer_row[answered], claims])
+        names = self._visit.assign("name", entries, events.names.take(events.text_row[rows]))
+        self._names = np.concatenate(
+            [events.names.view(f"V{NAME.itemsize}"), names.values.view(f"V{NAME.itemsize}")]
+        ).view(NAME)
+        inherited = len(events.names) + names.places(self.dst.entry)
+        self._name_row = np.where(is_web | events.is_dns, events.text_row, inherited)
+        self._resolved = self._mark("resolved", self._answers[answered])
         # Only where a host's DNS is logged does a peer without a name mean anything.
-        self.src_asks = self._ever("asks", self._marks(events.is_dns & (events.dst_port == 53)))[
-            self._src
-        ]
+        self._asks = self._mark("asks", self.src.entry[events.is_dns & (events.dst_port == 53)])
 
     def _learn_roles(self) -> None:
-        events, topology = self._events, self._topology
-        served = events.ended("ok") & events.dst["local"]
-        proxy = self._ever("proxy", self._marks(dst=served & events.detail["connect"]))
-        asked = served & events.is_dns & (events.dst_port == 53)
-        resolver = self._ever("resolver", self._marks(dst=asked))
-        # One machine checks its connection as one operating system; a router's clients, as many.
-        systems = sum(
-            self._ever(f"system{system}", self._marks(events.name["system"] == system)).astype("u1")
-            for system in _SYSTEMS_BEHIND_NAT
-        )
-
-        def role(seen: Mask, setting: object, name: str) -> tuple[Mask, Mask]:
-            if setting is None:
-                return seen[self._src], seen[self._dst]
-            return events.src[name], events.dst[name]
-
-        self.src_proxy, self.dst_proxy = role(proxy, topology.proxies, "proxy")
-        self.src_resolver, self.dst_resolver = role(resolver, topology.resolvers, "resolver")
-        self.src_nat, _ = role(np.greater_equal(systems, 3), topology.nat, "nat")
+        events, dst = self._events, self.dst.entry
+        served = events.ended("ok") & self._fact("local", dst)
+        self._roles = {
+            "proxy": self._mark("proxy", dst[served & events.detail("connect")]),
+            "resolver": self._mark(
+                "resolver", dst[served & events.is_dns & (events.dst_port == 53)]
+            ),
+        }
+        system = events.name("system")
+        self._systems = [self._mark(f"system{n}", self.src.entry[system == n]) for n in _SYSTEMS]
 
     def _learn_leases(self) -> None:
         """An address that goes to another machine starts a new history, under a new key."""
         events = self._events
-        leased = self._marks(events.is_kind("lease") & events.detail["given"])
-        holder = self._visit.latest("holder", events.detail["key"][self._row], leased)
-        before = self._visit.previous("holder_before", holder)
-        handovers = self._visit.total("handovers", (before != 0) & (before != holder))
-        self.src_key = mix(events.src["key"], handovers[self._src])
-        self.dst_key = mix(events.dst["key"], handovers[self._dst])
-        self.src_tenure, self.dst_tenure = handovers[self._src], handovers[self._dst]
-        names = self._visit.latest("host_name", events.name["text"][self._row], leased)
-        self.src_name, self.dst_name = names[self._src], names[self._dst]
+        rows = (events.is_kind("lease") & events.detail("given")).nonzero()[0]
+        entries, holder = self.src.entry[rows], events.detail("key")[rows]
+        before = self._visit.assign("holder", entries, holder).before(entries)
+        handed_over = entries[(before != 0) & (before != holder)]
+        self._handovers = self._visit.tally("handovers", handed_over)
+        names = events.names["text"][events.text_row[rows]].astype("S32")
+        self._host_names = self._visit.assign("host_name", entries, names)
 
-    def _ever(self, name: str, marks: Mask) -> Column:
-        return self._visit.latest(name, marks, marks)
+    def _mark(self, name: str, entries: Index) -> Timeline:
+        return self._visit.assign(name, entries, np.ones(len(entries), np.bool_))
 
-    def _marks(
-        self, src: Mask | None = None, dst: Mask | None = None, answers: Mask | None = None
-    ) -> Mask:
-        marks = np.zeros(len(self._row), np.bool_)
-        places = (self._src, self._dst, self._place[2 * self._events.size :])
-        for place, given in zip(places, (src, dst, answers), strict=True):
-            if given is not None:
-                marks[place[given]] = True
-        return marks
+    def _fact(self, name: str, entries: Index) -> Column:
+        return self._known[name][self._visit.group[entries]]

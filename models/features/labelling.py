@@ -18,7 +18,7 @@ def classes_of(seen: Observations, labels: Sequence[Label]) -> NDArray[np.int64]
     classes = np.full(len(seen), UNLABELLED)
     if not labels:
         return classes
-    events = [seen.events[row] for row in seen.row]
+    events = list(map(seen.batch.event, seen.row))
     sources = np.array([event.src_ip for event in events])
     for label in labels:
         near = (label.start <= seen["end"]) & (seen["start"] <= label.end)

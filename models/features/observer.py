@@ -4,19 +4,19 @@ No window has to close first. An entity is judged at set counts of its own event
 times in its trail, so a late row is used like any other and no sensor's clock holds up another's.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
 
 from models.features import trails
-from models.features.columns import Columns, Lookups
+from models.features.addresses import AddressBook
+from models.features.columns import Columns
 from models.features.context import Context, address_table
 from models.features.ports import PORT_CLASS, PORT_CODES, REMOTE_SHELL_PORTS
 from models.features.site import Topology
-from models.features.table import TRAIL, Column, Index, Keys, Mask, Table, Visit, mix
-from streams.events import Event
+from models.features.table import TRAIL, Column, Index, Keys, Mask, Table, Visit, mix, one_of
+from streams.batch import Batch
 
 ARRIVALS_SAMPLED = 16  # a target's trail keeps one flow in this many
 FRESH_SECONDS = 3600.0  # a channel that was silent this long is contacted anew
@@ -35,7 +35,7 @@ class View(IntEnum):
 class Observations:
     """Entities that are due, in the order of the events that made them so."""
 
-    events: Sequence[Event]
+    batch: Batch
     row: Index  # of that event
     columns: dict[str, Column]
 
@@ -48,7 +48,7 @@ class Observations:
 
 class Observer:
     def __init__(self, topology: Topology, capacity: int = 100_000) -> None:
-        self._topology, self._lookups = topology, Lookups(topology)
+        self._book = AddressBook(topology)
         trail = (trails.CELL, (TRAIL,))
         self.tables = {
             "addresses": address_table(capacity),
@@ -62,17 +62,15 @@ class Observer:
             "arrivals": Table(capacity // 8, trail=trail),
         }
 
-    def observe(self, events: Sequence[Event]) -> Observations:
-        return _Batch(events, self._lookups, self.tables, self._topology).observations()
+    def observe(self, batch: Batch) -> Observations:
+        return _Pass(batch, self.tables, self._book).observations()
 
 
-class _Batch:
-    def __init__(
-        self, raw: Sequence[Event], lookups: Lookups, tables: dict[str, Table], topology: Topology
-    ) -> None:
-        self._raw, self._tables = raw, tables
-        self._events = Columns(raw, lookups)
-        self._context = Context(self._events, tables["addresses"], topology)
+class _Pass:
+    def __init__(self, batch: Batch, tables: dict[str, Table], book: AddressBook) -> None:
+        self._batch, self._tables = batch, tables
+        self._events = Columns(batch)
+        self._context = Context(self._events, tables["addresses"], book)
         self._port_class = PORT_CLASS[self._events.dst_port]
         self._due: list[tuple[Index, Column, Keys, Column, Column]] = []
 
@@ -82,23 +80,24 @@ class _Batch:
         self._follow_lookups()
         self._follow_arrivals()
         row, view, key, count, cells = map(np.concatenate, zip(*self._due, strict=True))
+        cells = cells.view(trails.CELL)
         if not len(row):
-            return Observations(self._raw, row, {})
+            return Observations(self._batch, row, {})
         columns = {"view": view, "key": key, "count": count, **trails.measure(cells)}
         order = np.lexsort((view, row))
         row = row[order]
         columns = {name: column[order] for name, column in columns.items()}
-        return Observations(self._raw, row, columns | self._facts(row))
+        return Observations(self._batch, row, columns | self._facts(row))
 
     def _follow_channels(self) -> None:
         events, context = self._events, self._context
-        is_dns = events.is_dns & (events.dst_port == 53) & (events.name["key"] != 0)
-        is_dns &= ~events.name["internal"]
+        is_dns = events.is_dns & (events.dst_port == 53) & (events.name("key") != 0)
+        is_dns &= ~events.name("internal")
         is_web = events.is_kind("http") | events.is_kind("tls")
         followed = is_dns | is_web | events.is_flow | events.is_kind("session")
-        followed &= ~events.src["group"] & ~events.dst["group"]
-        by_name = is_dns | (is_web & (events.name["key"] != 0))
-        peer = np.where(by_name, events.name["domain"], context.dst_key)
+        followed &= ~context.src.group & ~context.dst.group
+        by_name = is_dns | (is_web & (events.name("key") != 0))
+        peer = np.where(by_name, events.name("domain"), context.dst_key)
         target = mix(peer, events.dst_port, events.proto * ~is_dns, events.kind)
         self._channel = mix(context.src_key, target)
 
@@ -108,23 +107,26 @@ class _Batch:
         self._fresh = self._spread(rows, np.abs(ts - visit.previous("last", ts)) > FRESH_SECONDS)
         opens = self._spread(rows, count == 1)
         self._fresh |= opens
-        self._age = self._spread(rows, np.maximum(ts - visit.latest("first", ts, count == 1), 0))
+        born = (count == 1).nonzero()[0]
+        first = visit.assign("first", born, ts[born])
         context.locate(opens)
         self._cells = trails.cells_of(events, context)
 
         striking = self._follow_uploads(followed)
         striking |= (events.duration >= 1800) | (events.packets_out >= 5000)
-        shell = np.isin(events.dst_port, REMOTE_SHELL_PORTS) & (events.bytes_out > 1000)
-        self._remote_execution = events.detail["remote_execution"] | shell
+        shell = one_of(events.dst_port, REMOTE_SHELL_PORTS) & (events.bytes_out > 1000)
+        self._remote_execution = events.detail("remote_execution") | shell
         due = _is_due(count) | striking[rows] | (self._remote_execution[rows] & (count < 4))
+        at = due.nonzero()[0]
+        self._age = self._spread(rows[at], np.maximum(ts[at] - first.at(at), 0))
         views = np.where(is_dns, View.DOMAIN, View.CHANNEL)
-        self._note(visit, rows, views, self._channel, self._cells, due)
+        self._note(visit, rows, views, self._channel, self._cells.take(rows), due)
 
         rows = rows[due | (count == 1)]
         clients = self._tables["targets"].visit(target[rows]).total("clients", opens[rows])
         self._clients = self._spread(rows, clients)
         # File sharing meets hundreds of unnamed peers on odd ports a day, and many are dead.
-        odd = opens & ~context.dst_local & (context.name["key"] == 0)
+        odd = opens & ~context.dst_local & (context.name("key") == 0)
         odd &= self._port_class == PORT_CODES["other"]
         visit = self._tables["strangers"].visit(mix(context.src_key, events.ts // DAY)[rows])
         self._strangers = self._spread(rows, visit.total("met", odd[rows]))
@@ -147,47 +149,51 @@ class _Batch:
 
     def _follow_contacts(self) -> None:
         events, context = self._events, self._context
-        browsing = (context.name["key"] != 0) | (self._port_class == PORT_CODES["web"])
+        browsing = (context.name("key") != 0) | (self._port_class == PORT_CODES["web"])
         browsing &= ~context.dst_local & ~events.ended("rejected")
-        browsing &= (context.name["key"] != 0) | events.ended("ok")
+        browsing &= (context.name("key") != 0) | events.ended("ok")
         probing = self._fresh & (events.is_flow | events.is_kind("session")) & ~browsing
         rows = (probing & ~events.ended("midstream")).nonzero()[0]
         # Apart by protocol, so that a busy UDP program does not bury a TCP scan.
         key = mix(context.src_key, events.proto, events.kind, context.dst_local)
         visit = self._tables["contacts"].visit(key[rows])
-        self._note(visit, rows, View.CONTACTS, key, self._cells, _is_due(visit.count, longest=8))
+        self._note(visit, rows, View.CONTACTS, key, self._cells.take(rows), _is_due(visit.count))
 
     def _follow_lookups(self) -> None:
         events = self._events
         rows = (self._fresh & events.is_dns).nonzero()[0]
-        cells = self._cells.copy()
-        cells["oddness"] = events.name["oddness"]
+        cells = self._cells.take(rows)
+        cells["oddness"] = events.name("oddness")[rows]
         visit = self._tables["lookups"].visit(self._context.src_key[rows])
-        due = _is_due(visit.count, longest=8)
+        due = _is_due(visit.count)
         self._note(visit, rows, View.LOOKUPS, self._context.src_key, cells, due)
 
     def _follow_arrivals(self) -> None:
         events, context = self._events, self._context
-        rows = (events.is_flow & ~events.dst["group"]).nonzero()[0]
+        rows = (events.is_flow & ~context.dst.group).nonzero()[0]
         count = self._tables["arrival_counts"].visit(context.dst_key[rows]).count
         rows = rows[count % ARRIVALS_SAMPLED == 0]
-        cells = self._cells.copy()
-        cells["peer"], cells["subnet"] = context.src_key.astype("u2"), events.src["subnet"]
+        cells = self._cells.take(rows)
+        cells["peer"], cells["subnet"] = (
+            context.src_key[rows].astype("u2"),
+            context.src.subnet[rows],
+        )
         visit = self._tables["arrivals"].visit(context.dst_key[rows])
         self._note(visit, rows, View.ARRIVALS, context.dst_key, cells, visit.count % 8 == 0)
 
     def _note(
         self, visit: Visit, rows: Index, view: Column | View, keys: Keys, cells: Column, due: Mask
     ) -> None:
-        found = visit.trail("trail", cells.take(rows), due)
+        found = visit.trail("trail", cells, due).view(f"V{cells.itemsize}")
         rows = rows[due]
         views = np.broadcast_to(view, self._events.size)[rows]
         self._due.append((rows, views, keys[rows], visit.count[due], found))
 
     def _facts(self, row: Index) -> dict[str, Column]:
         """What is known at the event that made each entity due."""
-        events, context = self._events, self._context
+        events = self._events
         facts = {
+            "dst_key": self._context.dst_key,
             "kind": events.kind,
             "proto": events.proto,
             "port_class": self._port_class,
@@ -202,13 +208,9 @@ class _Batch:
             "clients": self._clients,
             "day_out": self._day_out,
             "day_in": self._day_in,
-            "name": context.name["text"],
-            "named": context.name["key"] != 0,
-            "vendor": context.name["vendor"],
             "strangers": self._strangers,
-            **{name: getattr(context, name) for name in _FROM_CONTEXT},
         }
-        return {name: column[row] for name, column in facts.items()}
+        return {name: column[row] for name, column in facts.items()} | self._context.facts(row)
 
     def _spread(self, rows: Index, values: Column) -> Column:
         """Values for some rows, as a column over all of them."""
@@ -217,14 +219,10 @@ class _Batch:
         return column
 
 
-_FROM_CONTEXT = (
-    *("resolved", "src_local", "dst_local", "src_proxy", "dst_proxy", "src_resolver"),
-    *("dst_resolver", "src_nat", "src_name", "dst_name", "src_tenure", "dst_tenure"),
-    *("src_asks", "next_door"),
-)
+def _is_due(count: Column) -> Mask:
+    """At 10, 12, 14, 16, then every 4 up to 64, every 8 up to 256, and every 32 from there."""
+    return _DUE[np.where(count < len(_DUE), count, count % TRAIL + len(_DUE) - TRAIL)]
 
 
-def _is_due(count: Column, longest: int = 16) -> Mask:
-    """At 4, 6, ... 16, then 20, 24, ... 64, then every `longest` events."""
-    stride = np.where(count <= 16, 2, np.where(count <= 64, 4, longest))
-    return np.asarray((count >= 4) & (count % stride == 0))
+_DUE = np.zeros(256 + TRAIL, np.bool_)
+_DUE[10:16:2] = _DUE[16:64:4] = _DUE[64:257:8] = True

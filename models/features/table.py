@@ -4,9 +4,11 @@ Each operation answers for every event *as of that event*, exactly as a loop ove
 would. So no result depends on where one batch ends and the next begins.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property, reduce
+from operator import or_
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -27,6 +29,11 @@ def mix(*parts: Column) -> Keys:
     return key
 
 
+def one_of(column: Column, values: Iterable[int]) -> Mask:
+    """For a few values, several times faster than `np.isin`."""
+    return np.asarray(reduce(or_, (column == int(value) for value in values)))
+
+
 class Table:
     """Rows by key. It may outgrow its capacity between two sweeps, by the keys that arrive."""
 
@@ -43,21 +50,15 @@ class Table:
         return len(self._keys)
 
     def visit(self, keys: Keys) -> "Visit":
-        order = keys.argsort(kind="stable")
-        ordered = keys[order]
+        order, ordered = _sorted(keys)
         is_first = np.ones(len(keys), np.bool_)
         is_first[1:] = ordered[1:] != ordered[:-1]
-        firsts = is_first.nonzero()[0]
-        group = is_first.cumsum() - 1
-        slots = self._rows_of(ordered[firsts])[group]
-        rank = np.arange(len(keys)) - firsts[group]
-        count = self.columns["count"][slots] + rank + 1
-        is_last = np.roll(is_first, -1)
-        self.columns["count"][slots[is_last]] = count[is_last]
-        self.columns["swept"][slots[is_last]] = self._sweeps
-        place = np.empty_like(order)
-        place[order] = np.arange(len(keys))
-        return Visit(self.columns, order, place, slots, rank, count, is_last)
+        starts = is_first.nonzero()[0]
+        slots = self._rows_of(ordered[starts])
+        visit = Visit(self.columns, slots, order, starts)
+        self.columns["count"][slots] += visit.sizes
+        self.columns["swept"][slots] = self._sweeps
+        return visit
 
     def sweep(self) -> None:
         """Forget down to the capacity.
@@ -76,7 +77,7 @@ class Table:
         keep[newest_first[sheltered | others]] = True
         freed = self._slots[~keep]
         for column in self.columns.values():
-            column[freed] = np.zeros((), column.dtype)
+            _raw(column)[freed] = np.zeros((), _raw(column).dtype)
         self._free = np.concatenate([freed, self._free])
         self._keys, self._slots = self._keys[keep], self._slots[keep]
 
@@ -112,12 +113,24 @@ class Table:
     def _allocate(self, wanted: int) -> Index:
         if wanted > len(self._free):
             size = len(self.columns["count"])
-            grown = size + max(wanted, size // 4, 256)
-            for column in self.columns.values():
-                column.resize((grown, *column.shape[1:]), refcheck=False)
+            # Rows that were never written take no memory, so there is room to be generous.
+            grown = max(size + wanted, self._capacity) * 3 // 2
+            for name, column in self.columns.items():
+                self.columns[name] = np.zeros((grown, *column.shape[1:]), column.dtype)
+                self.columns[name][:size] = column
             self._free = np.concatenate([self._free, np.arange(size, grown)])
         taken, self._free = self._free[:wanted], self._free[wanted:]
         return taken
+
+
+def _sorted(keys: Keys) -> tuple[Index, Keys]:
+    """A stable sort. Values sort five times faster than indices, so places ride in the low bits."""
+    low = np.uint64((1 << len(keys).bit_length()) - 1)
+    order = (np.sort(keys & ~low | np.arange(len(keys), dtype=np.uint64)) & low).view(np.intp)
+    ordered = keys[order]
+    if (ordered[1:] < ordered[:-1]).any():  # two keys differ only in those bits
+        return keys.argsort(kind="stable"), np.sort(keys)
+    return order, ordered
 
 
 def _filled(slots: Index, counts: Column) -> Index:
@@ -127,65 +140,106 @@ def _filled(slots: Index, counts: Column) -> Index:
     return np.asarray((slots * TRAIL).repeat(sizes) + np.arange(len(before)) - before)
 
 
-@dataclass(frozen=True)
+def _raw(column: Column) -> Column:
+    """Records copy several times faster as plain bytes."""
+    return column.view(f"V{column.itemsize}") if column.dtype.names else column
+
+
 class Visit:
-    """A batch's events grouped by key. Arguments and results are in the batch's own order."""
+    """A batch's entries, grouped by key. Arguments and results are in the batch's own order."""
 
-    _columns: dict[str, Column]
-    _order: Index  # the remaining fields are in grouped order
-    _place: Index
-    _slots: Index
-    _rank: Index
-    _count: NDArray[np.int64]
-    _is_last: Mask
+    def __init__(
+        self, columns: dict[str, Column], slots: Index, order: Index, starts: Index
+    ) -> None:
+        self._columns, self._slots, self._order, self._starts = columns, slots, order, starts
+        self._earlier = columns["count"][slots]
+        self.sizes = np.diff(starts, append=len(order))
+        self._lasts = starts + self.sizes - 1
+        self.firsts = order[starts]  # one entry of each key
+        self._place = np.empty_like(order)  # of each entry in the grouped order
+        self._place[order] = np.arange(len(order))
+        self.group = np.arange(len(starts)).repeat(self.sizes)[self._place]
 
-    @property
+    @cached_property
     def count(self) -> NDArray[np.int64]:
-        """How many events the key has had, this one included."""
-        return self._count[self._place]
+        """How many entries the key has had, this one included."""
+        return np.asarray((self._earlier - self._starts + 1)[self.group] + self._place)
 
     def total(self, name: str, amounts: Column) -> Column:
-        """The key's running sum, this event included. Integers only: their sums have no order."""
+        """The key's running sum, this entry included. Integers only: their sums have no order."""
         amounts = amounts[self._order].astype(np.int64)
         sums = amounts.cumsum()
-        before_group = (sums - amounts)[np.arange(len(sums)) - self._rank]
-        return self._store(name, self._columns[name][self._slots] + sums - before_group)
-
-    def latest(self, name: str, values: Column, given: Mask) -> Column:
-        """The value of the key's newest event for which one was given, this event included."""
-        here = np.arange(len(values))
-        source = np.maximum.accumulate(np.where(given[self._order], here, -1))
-        in_batch = source >= here - self._rank
-        found = self._columns[name][self._slots]
-        found[in_batch] = values[self._order[source[in_batch]]]
-        return self._store(name, found)
+        base = self._columns[name][self._slots] - sums[self._starts] + amounts[self._starts]
+        self._columns[name][self._slots] = base + sums[self._lasts]
+        return np.asarray(base[self.group] + sums[self._place])
 
     def previous(self, name: str, values: Column) -> Column:
-        """The value of the key's event before this one; zero for its first."""
+        """The value of the key's entry before this one; zero for its first."""
         ordered = values[self._order]
-        found = np.where(self._rank > 0, np.roll(ordered, 1), self._columns[name][self._slots])
-        self._store(name, ordered)
+        found = np.roll(ordered, 1)
+        found[self._starts] = self._columns[name][self._slots]
+        self._columns[name][self._slots] = ordered[self._lasts]
         return found[self._place]
 
-    def trail(self, name: str, cells: Column, wanted: Mask) -> Column:
-        """For each wanted event, the key's last TRAIL cells, newest first, then zeroed ones."""
-        rings = self._columns[name].reshape(-1)
-        cells = cells.take(self._order)
-        at = self._place[wanted][:, None]
-        back = np.arange(TRAIL)
-        trails = rings.take(self._slots[at] * TRAIL + (self._count[at] - 1 - back) % TRAIL)
-        # Views as plain bytes copy several times faster than records do.
-        raw = f"V{cells.itemsize}"
-        np.copyto(
-            trails.view(raw),
-            cells.take(at - back, mode="clip").view(raw),
-            where=back <= self._rank[at],
+    def assign(self, name: str, entries: Index, values: Column) -> "Timeline":
+        """Give the keys of some entries a value, from that entry on."""
+        column = _raw(self._columns[name])
+        known = column[self._slots]
+        places = self._place[entries]
+        in_order = places.argsort()
+        places, groups = places[in_order], self.group[entries[in_order]]
+        given = _raw(values)[in_order]
+        if len(entries):
+            last = np.diff(groups, append=-1) != 0
+            column[self._slots[groups[last]]] = given[last]
+            known = np.concatenate([known, given])
+        return Timeline(
+            known.view(self._columns[name].dtype), self._place, self.group, places, groups
         )
-        newest = self._columns["count"][self._slots] - self._count < TRAIL
-        homes = self._slots * TRAIL + (self._count - 1) % TRAIL
-        rings.view(raw)[homes[newest]] = cells.view(raw)[newest]
-        return trails
 
-    def _store(self, name: str, grouped: Column) -> Column:
-        self._columns[name][self._slots[self._is_last]] = grouped[self._is_last]
-        return grouped[self._place]
+    def tally(self, name: str, entries: Index) -> "Timeline":
+        """Count some entries, for each key."""
+        entries = entries[self._place[entries].argsort()]
+        groups = self.group[entries]
+        rank = np.arange(len(entries)) - groups.searchsorted(groups)
+        return self.assign(name, entries, self._columns[name][self._slots[groups]] + rank + 1)
+
+    def trail(self, name: str, cells: Column, wanted: Mask) -> Column:
+        """For each wanted entry, the key's last TRAIL cells, newest first, then zeroed ones."""
+        rings, new = _raw(self._columns[name]).reshape(-1), _raw(cells).take(self._order)
+        back = np.arange(TRAIL)
+        place, group = self._place[wanted][:, None], self.group[wanted][:, None]
+        trails = new.take(place - back, mode="clip")
+        ring = self._slots[group] * TRAIL + (self.count[wanted][:, None] - 1 - back) % TRAIL
+        earlier = (place - back < self._starts[group]).ravel().nonzero()[0]  # than this batch
+        trails.put(earlier, rings.take(ring.take(earlier)))
+
+        kept = (self._lasts[self.group] - self._place < TRAIL).nonzero()[0]
+        homes = self._slots[self.group[kept]] * TRAIL + (self.count[kept] - 1) % TRAIL
+        rings.put(homes, new.take(self._place[kept]))
+        return trails.view(cells.dtype)
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """A value of each key through one batch."""
+
+    values: Column  # each key's from before the batch, then those that were assigned
+    _place: Index
+    _group: Index
+    _changes: Index
+    _changed_groups: Index
+
+    def at(self, entries: Index) -> Column:
+        return self.values.take(self.places(entries))
+
+    def before(self, entries: Index) -> Column:
+        return self.values.take(self.places(entries, "left"))
+
+    def places(self, entries: Index, side: Literal["left", "right"] = "right") -> Index:
+        group = self._group[entries]
+        if not len(self._changes):
+            return group
+        change = self._changes.searchsorted(self._place[entries], side) - 1
+        changed = (change >= 0) & (self._changed_groups[change] == group)
+        return np.where(changed, len(self.values) - len(self._changes) + change, group)

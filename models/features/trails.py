@@ -49,9 +49,9 @@ def cells_of(events: Columns, context: Context) -> Column:
         Flag.REJECTED: rejected,
         Flag.ACCEPTED: events.ended("ok"),
         Flag.LOCAL: context.dst_local,
-        Flag.NAMED: context.name["key"] != 0,
-        Flag.VENDOR: context.name["vendor"],
-        Flag.ROOMY: events.detail["roomy"],
+        Flag.NAMED: context.name("key") != 0,
+        Flag.VENDOR: context.name("vendor"),
+        Flag.ROOMY: events.detail("roomy"),
         Flag.MIDSTREAM: events.ended("midstream"),
         Flag.LOW_PORT: events.dst_port < 1024,
     }
@@ -59,9 +59,9 @@ def cells_of(events: Columns, context: Context) -> Column:
     cells["flags"] = Flag.PRESENT + sum(np.uint16(flag) * marked for flag, marked in flags.items())
     cells["ts"], cells["duration"] = events.ts, events.duration
     cells["bytes_out"], cells["bytes_in"] = events.bytes_out, events.bytes_in
-    cells["peer"], cells["subnet"] = _short(context.dst_key), events.dst["subnet"]
-    cells["port"], cells["name"] = events.dst_port, _short(context.name["key"])
-    cells["length"], cells["oddness"] = context.name["length"], context.name["prefix_oddness"]
+    cells["peer"], cells["subnet"] = _short(context.dst_key), context.dst.subnet
+    cells["port"], cells["name"] = events.dst_port, _short(context.name("key"))
+    cells["length"], cells["oddness"] = context.name("length"), context.name("prefix_oddness")
     return cells
 
 

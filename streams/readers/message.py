@@ -1,7 +1,6 @@
 """One message or JSON line to an event, and an event to Vedette's own form."""
 
 from codecs import BOM_UTF8
-from collections.abc import Sequence
 from typing import Any
 
 import msgspec
@@ -51,19 +50,6 @@ def decode(raw: bytes) -> Event | None:
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         pass  # the general way reads it, or names what is wrong
     return _from_json(raw.removeprefix(BOM_UTF8), _MAX_ENVELOPES)
-
-
-def decode_batch(raws: Sequence[bytes]) -> tuple[list[Event | None], list[tuple[int, str]]]:
-    """One entry for each message, and the index and reason of each bad one."""
-    events: list[Event | None] = []
-    bad: list[tuple[int, str]] = []
-    for raw in raws:
-        try:
-            events.append(decode(raw))
-        except BadInput as error:
-            bad.append((len(events), str(error)))
-            events.append(None)
-    return events, bad
 
 
 def _from_json(text: bytes | str, envelopes_left: int) -> Event | None:

@@ -24,6 +24,7 @@ from streams.readers.values import (
 Flag = bool | str | None
 Strings = list[str] | str
 
+_NO_LIMIT = 2**63 - 1
 ENDPOINT_FIELDS = ("orig_h", "orig_p", "resp_h", "resp_p")
 _DOTTED = {name: f"id.{name}" for name in ENDPOINT_FIELDS}
 
@@ -109,9 +110,9 @@ class Conn(_OfConnection, kw_only=True):
     missed_bytes: Count = 0
     history: str = ""
     orig_pkts: Count = 0
-    orig_ip_bytes: Count | None = None
+    orig_ip_bytes: Count = _NO_LIMIT
     resp_pkts: Count = 0
-    resp_ip_bytes: Count | None = None
+    resp_ip_bytes: Count = _NO_LIMIT
     ip_proto: Count | None = None
     community_id: str = ""
     log: str = field(default="conn", name="_path")
@@ -119,12 +120,9 @@ class Conn(_OfConnection, kw_only=True):
 
     def event(self) -> Event:
         ts, proto = self.ts, self.proto
-        sent, received = self.orig_bytes, self.resp_bytes
         # Zeek derives payload sizes from sequence numbers, so one stray packet can add gigabytes.
-        if (carried := self.orig_ip_bytes) is not None and sent > carried:
-            sent = min(sent, carried + self.missed_bytes)
-        if (carried := self.resp_ip_bytes) is not None and received > carried:
-            received = min(received, carried + self.missed_bytes)
+        sent = min(self.orig_bytes, self.orig_ip_bytes + self.missed_bytes)
+        received = min(self.resp_bytes, self.resp_ip_bytes + self.missed_bytes)
         if proto != "tcp" and proto != "udp":
             proto = self._other_protocol()
         if proto == "tcp":

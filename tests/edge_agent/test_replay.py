@@ -7,6 +7,7 @@ import pytest
 from bench.rig import vedette, wait_for
 from edge_agent import pipeline as pipeline_module
 from streams import recording
+from streams.batch import Batch
 from streams.errors import BadInput
 from streams.findings import Finding
 from streams.simulation import attacks, habits
@@ -27,7 +28,7 @@ def test_restarts_and_forgetting_do_not_depend_on_the_batches(monkeypatch):
     world = World(31, hours=100)
     for attack, host in zip(attacks.ATTACKS, habits.populate(world, 12), strict=True):
         attack(world, host)
-    events = world.events()
+    events = Batch.of(world.events())
     with new_pipeline(max_tracked=200) as pipeline:
         expected = pipeline.process(events)
     outputs, snapshot = [], None

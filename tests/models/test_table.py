@@ -8,16 +8,20 @@ from models.features.table import TRAIL, Table
 
 
 def new_table(capacity=100):
-    return Table(capacity, total="i8", latest="i8", previous="i8", trail=("i8", (TRAIL,)))
+    return Table(
+        capacity, total="i8", latest="i8", tally="i8", previous="i8", trail=("i8", (TRAIL,))
+    )
 
 
 def feed(table, events):
     keys, values = np.array(events, np.int64).reshape(-1, 2).T
     visit = table.visit(keys.astype(np.uint64))
+    marked, everywhere = (values % 3 == 0).nonzero()[0], np.arange(len(keys))
     answers = (
         visit.count,
         visit.total("total", values),
-        visit.latest("latest", values, values % 3 == 0),
+        visit.assign("latest", marked, values[marked]).at(everywhere),
+        visit.tally("tally", marked).at(everywhere),
         visit.previous("previous", values),
         visit.trail("trail", np.ascontiguousarray(values), np.ones(len(keys), bool)),
     )
@@ -30,7 +34,14 @@ def one_by_one(events):
         past = history[key]
         past.insert(0, value)
         latest = next((earlier for earlier in past if earlier % 3 == 0), 0)
-        yield len(past), sum(past), latest, [*past, 0][1], (past + [0] * TRAIL)[:TRAIL]
+        yield (
+            len(past),
+            sum(past),
+            latest,
+            sum(v % 3 == 0 for v in past),
+            [*past, 0][1],
+            (past + [0] * TRAIL)[:TRAIL],
+        )
 
 
 @given(

@@ -43,7 +43,7 @@ def test_a_partition_keeps_its_order(bus, topic):
 def test_reading_resumes_at_the_callers_offset(bus, topic, subscriber):
     publish(bus, topic, [b"a", b"b", b"c"])
     subscriber.discover({Partition(topic, 0): 2})
-    assert [(run.offsets, run.values) for run in subscriber.read_to_end()] == [([2], [b"c"])]
+    assert [(list(run.offsets), run.values) for run in subscriber.read_to_end()] == [([2], [b"c"])]
 
 
 def test_an_offset_past_the_end_reads_from_the_start(bus, topic, subscriber):

@@ -10,7 +10,8 @@ def read(tmp_path, text):
 
 
 def test_a_file_from_a_spreadsheet_reads_like_a_clean_one(tmp_path):
-    text = "\ufeffSource, Behaviour,Target,Start\r\n,,,\r\n10.0.0.5,BEACON,Bad.Example,2026-01-05 00:00\r\n"
+    text = "\ufeffSource, Behaviour,Target,Start\r\n,,,\r\n"
+    text += "10.0.0.5,BEACON,Bad.Example,2026-01-05 00:00\r\n"
     assert read(tmp_path, text) == [Label("beacon", "10.0.0.5", "bad.example", None, 1_767_571_200)]
 
 

@@ -2,7 +2,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from streams.events import Event
-from streams.partitions import MAX_HELD, Merger, Partition
+from streams.partitions import MAX_HELD, Merger, Partition, Run
+from streams.readers.message import encode
 
 A, B = Partition("t", 0), Partition("t", 1)
 
@@ -10,14 +11,14 @@ A, B = Partition("t", 0), Partition("t", 1)
 def add(merger, partition, times, first=0):
     offsets = range(first, first + len(times))
     events = [
-        Event("flow", ts, uid=f"{partition.number}.{at}")
+        Event("flow", ts, "::1", dst_ip="::2", uid=f"{partition.number}.{at}")
         for at, ts in zip(offsets, times, strict=True)
     ]
-    merger.add(partition, offsets, events)
+    merger.add(Run(partition, offsets, list(map(encode, events))))
 
 
 def release(merger, awaited):
-    return [event.uid for event in merger.take(merger.next_cut(awaited))]
+    return [event.uid for _, event in merger.take(merger.next_cut(awaited)).events("flow")]
 
 
 def test_events_wait_for_an_awaited_partition_but_not_for_an_idle_one():
@@ -31,7 +32,7 @@ def test_events_wait_for_an_awaited_partition_but_not_for_an_idle_one():
 
 def test_messages_without_an_event_move_the_cut():
     merger = Merger()
-    merger.add(A, [0, 1], [None, None])
+    merger.add(Run(A, [0, 1], [b"junk", b"{}"]))
     assert merger.next_cut({A}) == {A: 2}
 
 

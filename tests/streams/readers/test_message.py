@@ -6,10 +6,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from streams.batch import Batch
 from streams.errors import BadInput
 from streams.events import CHUNK_BYTES, Alert, Event, FilePart
 from streams.readers import zeek
-from streams.readers.message import decode, decode_batch, encode
+from streams.readers.batches import decode_batch
+from streams.readers.message import decode, encode
 
 ENDS = {
     "ts": 1700000000.5,
@@ -248,9 +250,39 @@ def test_a_bad_record_names_its_cause(reason):
 
 
 def test_a_batch_keeps_positions():
-    events, bad = decode_batch([b"?", raw(CONN), raw({"x509": {"ts": 1}}), b""])
-    assert events == [None, FLOW, None, None]
-    assert [index for index, _ in bad] == [0, 3]
+    batch, places, bad = decode_batch(
+        [b"?", encode(FLOW), raw(CONN), raw({"x509": {"ts": 1}}), b""]
+    )
+    assert (places.tolist(), batch.event(0), batch.event(1)) == ([1, 2], FLOW, FLOW)
+    assert [place for place, _ in bad] == [0, 4]
+
+
+CONN_VALUES = {
+    "proto": st.sampled_from(["tcp", "udp", "icmp", "unknown_transport", "TCP", "sctp"]),
+    "conn_state": st.sampled_from(["SF", "S0", "REJ", "OTH", "SHR", "RSTRH", "", "new"]),
+    "history": st.text("ShADadFfRr^", max_size=3),
+    "id.resp_h": st.sampled_from(["10.0.0.1", "2001:DB8::1", "::ffff:10.0.0.2", "", "x"]),
+    "ts": st.sampled_from([5, 5.5, "2026-01-05T00:00:00Z", -1, None]),
+    "ip_proto": st.sampled_from([6, 47]),
+    "_path": st.sampled_from(["conn", "conn_long"]),
+    **dict.fromkeys(
+        ("orig_bytes", "resp_bytes", "resp_ip_bytes", "missed_bytes"), st.integers(0, 2000)
+    ),
+    "resp_pkts": st.integers(0, 1),
+}
+
+
+@settings(max_examples=400)
+@given(st.lists(st.fixed_dictionaries({}, optional=CONN_VALUES), min_size=1, max_size=2))
+def test_conn_rows_give_the_same_columns_in_bulk_as_one_by_one(changes):
+    messages, events = [raw(CONN | change) for change in changes], []
+    for message in messages:
+        with suppress(BadInput):
+            events += filter(None, [decode(message)])
+    bulk, single = decode_batch(messages).batch, Batch.of(events)
+    assert [bulk.event(row) for row in range(len(bulk))] == events
+    for name in single.columns.keys() - {"origin"}:
+        assert bulk.columns[name].tolist() == single.columns[name].tolist(), name
 
 
 SAMPLES = [
@@ -276,4 +308,4 @@ ANY_JSON = st.recursive(
 def test_any_value_is_refused_or_gives_a_sound_event(sample, value, data):
     with suppress(BadInput):
         event = decode(raw(sample | {data.draw(st.sampled_from(list(sample))): value}))
-        assert event is None or decode_batch([encode(event)]) == ([event], [])
+        assert event is None or decode(encode(event)) == event
