@@ -14,7 +14,7 @@ from models.training.fit import Schedule, fit
 from models.weights import Weights, from_bytes, to_bytes
 
 SCHEDULE = Schedule(steps=300, rate=3e-3, balance=0.0)
-ORDINARY_SHARE, LABELLED_SHARE = 0.3, 0.15  # the most that each has, beside the rehearsal's 1
+ORDINARY_SHARE, LABELLED_SHARE = 0.3, 0.3  # the most that each has, beside the rehearsal's 1
 
 
 def local_delta(
@@ -33,7 +33,7 @@ def local_delta(
 
 
 def _repeats(labelled: Examples, rehearsal: Examples) -> int:
-    return min(int(LABELLED_SHARE * len(rehearsal)), 20 * len(labelled))
+    return min(int(LABELLED_SHARE * len(rehearsal)), 40 * len(labelled))
 
 
 def answer(request: bytes) -> bytes:

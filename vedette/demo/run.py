@@ -156,12 +156,11 @@ def _on_simulation(demo: _Demo, config: Config, tell: Callable[[str], None]) -> 
     marks = []
     start = starting_models(config.models)[FLOW.name]
     for model in (step for steps in ([start], demo.rounds(config, 20)) for step in steps):
-        caught, false = exam.mark(model)
-        marks.append(round(caught, 3))
-        bar = "#" * round(caught * 20)
+        score, caught, false = exam.mark(model)
+        marks.append(round(float(caught), 3))
         tell(
-            f"  model {model.version}  {bar:<20} flags {caught:4.0%} of the attack, "
-            f"{false:.1%} of the harmless"
+            f"  model {model.version}  {'#' * round(score * 20):<20} score {score:.2f}, "
+            f"flags {caught:4.0%} of the attack and {false:.1%} of the rest"
         )
     tell(f"The attack returns to {story.PUPIL}, which never had a label:")
     after = visit(tale.after)

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from edge_agent.judge import STANDS_ALONE
 from models.corpus import examples_of
 from models.features.site import Topology
@@ -63,8 +61,8 @@ class Exam:
             attacks.clock_channel(world, world.host(number))
         self._examples = examples_of(world.events(), world.labels, Topology())
 
-    def mark(self, model: Model) -> tuple[float, float]:
-        """The shares of the attack's and of harmless observations that the model alone flags."""
-        flagged = Scorer(model)(self._examples.rows)[:, 1:].max(axis=1) >= STANDS_ALONE
-        attack = self._examples.labels > 0
-        return float(np.mean(flagged[attack])), float(np.mean(flagged[~attack]))
+    def mark(self, model: Model) -> tuple[float, float, float]:
+        """The attack's mean score, and the shares of it and of the rest that the model flags."""
+        scores = Scorer(model)(self._examples.rows)[:, 1:].max(axis=1)
+        attack, flagged = self._examples.labels > 0, scores >= STANDS_ALONE
+        return float(scores[attack].mean()), flagged[attack].mean(), flagged[~attack].mean()
