@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 import signal
 import time
 from collections.abc import AsyncIterable
@@ -18,6 +19,7 @@ from streams.topics import FLEET_TOPICS, Bus
 
 log = logging.getLogger(__name__)
 TICK_SECONDS = 0.1
+STOP_SECONDS = 5.0
 
 
 def serve(
@@ -51,6 +53,7 @@ async def _serve(
             view.receive(raw or b"", time.time())
 
     async def close_rounds() -> None:
+        log.info("Ready: waiting for updates")
         while not app.should_stop:
             health.beat()
             health.ready = not app.rebalancing
@@ -64,7 +67,11 @@ async def _serve(
     app.task(close_rounds)
     running = asyncio.ensure_future(_run(app))
     await asyncio.wait([running, asyncio.ensure_future(stop.wait())], return_when="FIRST_COMPLETED")
-    await app.stop()
+    stopped, _ = await asyncio.wait([asyncio.ensure_future(app.stop())], timeout=STOP_SECONDS)
+    if not stopped:
+        # With the broker away Faust's threads never end. All that counts is in the registry.
+        log.warning("Stopping without a goodbye to Kafka")
+        os._exit(0 if stop.is_set() else 1)
     if app.crashed or (running.done() and running.exception()):
         raise BusAway(f"the aggregator stopped: {app.crash_reason or running.exception()!r}")
 

@@ -29,7 +29,7 @@ class Coordinator:
         learnt = {name: start for name, start in starts.items() if start.task.contribution}
         self._rounds = {name: registry.current(start) for name, start in learnt.items()}
         self._checks = {name: ReferenceCheck(start) for name, start in learnt.items()}
-        self._agents = sum(member.role == "agent" for member in identity.roster.members)
+        self._agents = {m.name for m in identity.roster.members if m.role == "agent"}
         self._announced: dict[str, float] = {}
 
     def receive(self, raw: bytes, now: float) -> None:
@@ -44,6 +44,9 @@ class Coordinator:
             if not self._registry.add(update.task, part):
                 raise Refused("duplicate", "the agent already has one in this round")
             metrics.ACCEPTED.labels(update.task).inc()
+            if absent := sorted(self._agents - self._registry.arrivals(update.task).keys()):
+                awaited = f"{len(absent)} more: {', '.join(absent[:5])}"
+                log.info("%s update from %s; the round waits for %s", update.task, sender, awaited)
         except Refused as refusal:
             log.warning("An update from %s was refused: %r", sender, str(refusal))
             metrics.REFUSED.labels(refusal.reason).inc()
@@ -69,7 +72,9 @@ class Coordinator:
         last = self._settings.last_version
         if last is not None and self._rounds[task].model.version >= last:
             return False
-        return rounds.is_due(self._settings, self._registry.arrivals(task), self._agents, now)
+        return rounds.is_due(
+            self._settings, list(self._registry.arrivals(task).values()), len(self._agents), now
+        )
 
     def _close(self, task: str) -> None:
         parts = self._registry.contributions(task)

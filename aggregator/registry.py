@@ -45,10 +45,8 @@ class Registry(Store):
             added = self.db.execute("INSERT OR IGNORE INTO updates VALUES (?, ?, ?, ?, ?)", row)
         return added.rowcount == 1
 
-    def arrivals(self, task: str) -> list[float]:
-        return [
-            t for (t,) in self.db.execute("SELECT arrived FROM updates WHERE task = ?", (task,))
-        ]
+    def arrivals(self, task: str) -> dict[str, float]:
+        return dict(self.db.execute("SELECT agent, arrived FROM updates WHERE task = ?", (task,)))
 
     def contributions(self, task: str) -> list[Contribution]:
         query = "SELECT agent, arrived, examples, delta FROM updates WHERE task = ? ORDER BY agent"

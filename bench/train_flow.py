@@ -1,4 +1,4 @@
-"""Fit the shipped flow model, and write it into the package with its two example sets."""
+"""Fit the shipped flow and novelty models, and write them and their example sets."""
 
 from pathlib import Path
 
@@ -8,8 +8,8 @@ from bench.truth import recordings
 from models import corpus
 from models.examples import Examples
 from models.model import Model
-from models.tasks import FLOW
-from models.training import flow
+from models.tasks import FLOW, NOVELTY
+from models.training import flow, novelty
 from models.training.export import ship
 
 
@@ -21,9 +21,10 @@ def run(data: Path) -> dict[str, object]:
     practice = simulated()
     real = Examples.join(*(recording.examples for recording in recordings(data)))
     ship(Model(FLOW, flow.refine(flow.ground(practice), practice, real)))
-    FLOW.shipped("rehearsal").write_bytes(practice.sample(2400, 200).to_bytes())
+    ship(Model(NOVELTY, novelty.train(practice, real)))
+    FLOW.examples("rehearsal").write_bytes(practice.sample(2400, 200).to_bytes())
     reference = corpus.simulated(range(1000, 1060)).sample(1600, 100)
-    FLOW.shipped("reference").write_bytes(reference.to_bytes())
+    FLOW.examples("reference").write_bytes(reference.to_bytes())
     return {
         name: dict(zip(FLOW.classes, np.bincount(examples.labels).tolist(), strict=True))
         for name, examples in (("simulated_examples", practice), ("real_examples", real))

@@ -9,6 +9,7 @@ from functools import cached_property
 from ipaddress import ip_address, ip_network
 from pathlib import Path
 
+from edge_agent.evaluation import Episode
 from models.corpus import examples_of
 from models.examples import Examples
 from models.features.site import Topology
@@ -17,21 +18,7 @@ from streams.labels import Label
 from streams.readers.files import read_events
 
 
-@dataclass(frozen=True)
-class Episode:
-    name: str
-    behaviour: str
-    source: str  # empty for any, or many
-    targets: tuple[tuple[str, int | None], ...]  # address or domain, and port
-
-    @property
-    def labels(self) -> list[Label]:
-        if self.behaviour in ("scan", "dga"):
-            return [Label(self.behaviour, self.source)]
-        return [Label(self.behaviour, self.source, *target) for target in self.targets]
-
-
-@dataclass
+@dataclass(eq=False)
 class Recording:
     network: str
     pattern: str
@@ -93,7 +80,11 @@ class Recording:
             targets = {(target, int(port) if port else None) for target, _, port in pairs}
         behaviour = "beacon" if row["truth"] == "c2" else row["truth"]
         name = f"{self.pattern.rstrip('/*')} {row['truth']} {row['source']}"
-        return Episode(name, behaviour, source, tuple(sorted(targets, key=str)))
+        if behaviour in ("scan", "dga"):
+            return Episode(
+                name, [Label(behaviour, source, port=53 if behaviour == "dga" else None)]
+            )
+        return Episode(name, [Label(behaviour, source, *to) for to in sorted(targets, key=str)])
 
     def _labelled(self, word: str) -> set[tuple[str, str]]:
         """Source and destination of the publisher's rows that carry the word."""

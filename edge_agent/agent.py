@@ -4,10 +4,12 @@ import gc
 import logging
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from itertools import takewhile
 from pathlib import Path
 
-from edge_agent import metrics
+from edge_agent import metrics, offline
+from edge_agent.evaluation import serious
 from edge_agent.fleet import Fleet
 from edge_agent.pipeline import Pipeline
 from edge_agent.settings import AgentSettings, SiteSettings
@@ -18,6 +20,7 @@ from models.model import Model, unpack
 from streams.errors import BadInput
 from streams.health import Health
 from streams.publisher import BusAway, BusError, Publisher
+from streams.readers.files import read_events
 from streams.topics import Bus
 
 log = logging.getLogger(__name__)
@@ -50,11 +53,14 @@ class Agent:
         self._health = Health(settings.listen)
         self._next_connect = 0.0
 
-    def run(self, stop: threading.Event) -> None:
+    def run(self, stop: threading.Event, baseline: Sequence[Path] = ()) -> None:
+        """A baseline is for an agent with one site."""
         # A batch makes many short-lived objects and no cycles; collecting for each is wasted.
         gc.freeze()
         gc.set_threshold(100_000)
         try:
+            if baseline and not self._learn(self._workers[0], baseline, stop):
+                return
             while not stop.is_set():
                 self._turn()
             if not all([worker.checkpoint(patience=10) for worker in self._workers]):  # noqa: C419
@@ -64,6 +70,28 @@ class Agent:
                 self._fleet.close(self._workers)
             for worker in self._workers:
                 worker.close()
+
+    def _learn(self, worker: SiteWorker, paths: Sequence[Path], stop: threading.Event) -> bool:
+        """False if it was stopped half-way; then nothing of it is kept."""
+        if worker.pipeline.events:
+            log.info("The baseline is skipped: %s already has a history", worker.site)
+            return True
+
+        def going_on(_: object) -> bool:
+            self._health.beat()
+            return not stop.is_set()
+
+        events = read_events(paths, lambda problem: log.warning("Baseline: %r", str(problem)))
+        logs = (event for event in takewhile(going_on, events) if event.kind != "file")
+        found = serious(offline.run(worker.pipeline, logs))
+        if stop.is_set():
+            return False
+        if not worker.pipeline.events:
+            raise BadInput("no event could be read from the baseline")
+        worker.keep_baseline()
+        told = worker.pipeline.events, len(found)
+        log.info("Learned from %d events. `vedette scan` shows the %d findings in them", *told)
+        return True
 
     def _turn(self) -> None:
         self._health.beat()

@@ -11,7 +11,7 @@ from edge_agent.trainer import Trainer
 from edge_agent.worker import SiteWorker
 from models.examples import Examples
 from models.model import Model, unpack
-from models.tasks import FLOW
+from models.tasks import FLOW, NOVELTY
 from streams.errors import BadInput
 from streams.messages import Release, Telemetry
 from streams.publisher import BusError, Publisher
@@ -67,16 +67,17 @@ class Fleet:
         if update := self._trainer.finished():
             self._send(self._bus.fleet_topic("updates"), self._identity.seal(update))
             metrics.UPDATES.labels(update.task).inc()
-        if (
-            now >= self._next_look
-            and self._trainer.is_due(models[FLOW.name])
-            and self._is_current()
-        ):
-            self._next_look = now + 1
+        due = [
+            models[task.name] for task in (FLOW, NOVELTY) if self._trainer.is_due(models[task.name])
+        ]
+        if due and now >= self._next_look and self._is_current():
             notebooks = [worker.pipeline.notebook for worker in workers]
             ordinary = Examples.join(*(notebook.ordinary() for notebook in notebooks))
             labelled = Examples.join(*(notebook.labelled() for notebook in notebooks))
-            self._trainer.start(models[FLOW.name], ordinary, labelled)
+            if not self._trainer.start(
+                min(due, key=self._trainer.last_trained), ordinary, labelled
+            ):
+                self._next_look = now + 1
         if now >= self._next_telemetry:
             self._next_telemetry = now + self._settings.telemetry_seconds
             self._report(workers)
@@ -95,7 +96,8 @@ class Fleet:
 
     def _report(self, workers: Sequence[SiteWorker]) -> None:
         for worker in workers:
-            counts = worker.pipeline.events, worker.progress.findings, worker.progress.dead_letters
+            live = worker.pipeline.events - worker.progress.baseline_events
+            counts = live, worker.progress.findings, worker.progress.dead_letters
             report = Telemetry(
                 time.time(), worker.site, *counts, worker.lag, worker.pipeline.versions
             )

@@ -15,7 +15,7 @@ class Incidents:
 
     def join(self, finding: Finding) -> list[Incident]:
         """Gives the finding its incident's id, and returns the incidents whose picture changed."""
-        key, changed = finding.host or finding.id, []
+        key, changed = _key(finding), []
         if key in self.open and finding.start - self.open[key].end > QUIET_SECONDS:
             changed.append(self._close(key))
         if key not in self.open and len(self.open) >= MAX_OPEN:
@@ -29,12 +29,28 @@ class Incidents:
             changed.append(replace(after, activity="update"))
         return changed
 
+    def refresh(self, finding: Finding) -> None:
+        """Put newer evidence in the place of a finding that was already reported."""
+        if incident := self.open.get(_key(finding)):
+            listed = (
+                replace(old, reason=finding.reason, events=finding.events, end=finding.end)
+                if old.id == finding.id and old.events < finding.events
+                else old
+                for old in incident.findings
+            )
+            incident = replace(incident, findings=tuple(listed), end=max(incident.end, finding.end))
+            self.open[_key(finding)] = incident
+
     def close_quiet(self, now: float) -> list[Incident]:
         quiet = [key for key, incident in self.open.items() if now - incident.end > QUIET_SECONDS]
         return [self._close(key) for key in quiet]
 
     def _close(self, key: str) -> Incident:
         return replace(self.open.pop(key), activity="close")
+
+
+def _key(finding: Finding) -> str:
+    return f"{finding.host or finding.id} {finding.tenure}"
 
 
 def _picture(incident: Incident) -> object:
@@ -57,12 +73,19 @@ def _with(incident: Incident, finding: Finding) -> Incident:
     others = [listed for listed in incident.findings if listed.id != finding.id]
     # Where some must go, repeats of a behaviour go before its first finding.
     everything = [*others, finding]
-    firsts = {listed.behaviour: listed.id for listed in reversed(everything)}.values()
+    firsts = {
+        (listed.behaviour, listed.attack): listed.id for listed in reversed(everything)
+    }.values()
     kept = sorted(everything, key=lambda listed: (listed.id not in firsts, -listed.severity))
     stages = dict(incident.stages)
-    if finding.attack:
-        tactic = finding.attack.tactic
-        stages[tactic] = min(stages.get(tactic, finding.start), finding.start)
+    if max(finding.severity, incident.severity) >= Severity.MEDIUM:
+        # A minor alert is a stage only as the probing before an intrusion, or as a step within it.
+        probes = (listed for listed in others if listed.attack and listed.attack.tactic == "TA0043")
+        for told in (*probes, finding):
+            if told.attack and (told.severity >= Severity.MEDIUM or told.behaviour == "alert"):
+                stages[told.attack.tactic] = min(
+                    stages.get(told.attack.tactic, told.start), told.start
+                )
     return replace(
         incident,
         host_name=finding.host_name or incident.host_name,

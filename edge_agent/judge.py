@@ -1,96 +1,188 @@
-"""From observations to findings: statistics propose, and the fleet's model ranks and extends."""
+"""From observations to findings.
 
-from dataclasses import dataclass
+Statistics propose candidates and the flow model ranks them. The model also proposes what it is sure
+of by itself, and the autoencoder what is novel. All but the surest compete for the site's budget.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from edge_agent.detectors import DETECTORS
+from edge_agent.budget import Budget
+from edge_agent.detectors import DETECTORS, unknown
 from edge_agent.detectors.detector import Detector, Sighting
-from models.features.behaviour import CLASSES, SHOWS_IN
-from models.features.labelling import has_evidence
+from edge_agent.detectors.finding import finding_of
+from edge_agent.settings import SiteSettings
+from models.features.behaviour import CLASSES, FEATURES, SHOWS_IN
+from models.features.labelling import has_evidence, says_much
 from models.features.observer import DAY, Observations
-from models.features.table import Mask, Table, mix, one_of
+from models.features.table import Column, Index, Mask, Table, mix, one_of
+from models.inference import Scorer
+from models.novelty import Novelty
+from models.tasks import FLOW, NOVELTY
 from models.weights import Floats
-from streams.community import community_id
-from streams.findings import Finding, Severity, stable_id
+from streams.findings import Finding, Severity
 
-SECONDS_A_PROPOSAL = 0.05  # below this chance of an attack, a statistic's candidate stays low
-STANDS_ALONE = 0.98  # from this chance of its class, the model needs no statistic
+DOUBTED, CONFIRMED = 0.05, 0.8  # the model's chance of an attack, for a statistic's candidate
+STANDS_ALONE = 0.97  # its chance of one class, where no statistic proposed anything
+FAMILIAR, UNUSUAL = 0.6, 0.85  # on the scale of `models.novelty`
+NOVEL = 1.3  # how far above UNUSUAL an entity must be in a day, summed over its observations
+MAX_FOLLOWED = 20_000
 
 
-@dataclass(frozen=True)
-class Verdicts:
+class Verdicts(NamedTuple):
     findings: list[tuple[int, Finding]]  # each with the row of the event that completed it
-    suspect: Mask  # observations that anything spoke against
+    suspect: Mask  # observations that are not to be learned as ordinary
+
+
+class _Candidate(NamedTuple):
+    at: int
+    detector: Detector | None  # None for an unknown behaviour
+    method: str
+    standing: str  # low, contender or sure
+    score: float
 
 
 class Judge:
-    def __init__(self, site: str, capacity: int) -> None:
-        self._site = site
-        self.raised = Table(capacity)
+    def __init__(
+        self, site: str, settings: SiteSettings, detectors: Sequence[Detector] = DETECTORS
+    ) -> None:
+        self._site, self._expected, self._detectors = site, settings.expected, detectors
+        self.tables = {
+            "raised": Table(settings.max_tracked),
+            "unusual": Table(settings.max_tracked // 4, excess="i8"),
+        }
+        half = settings.false_per_host_day / 2
+        self.budgets = {kind: Budget(half, len(FEATURES)) for kind in ("known", "novel")}
+        self.followed: dict[int, bool] = {}  # entities that a person was told of: by a known name?
 
-    def __call__(self, seen: Observations, chances: Floats, model_version: int) -> Verdicts:
-        suspicion = 1 - chances[:, 0]
-        suspect = suspicion >= 0.5
-        evident, found = has_evidence(seen), []
-        for detector in DETECTORS:
-            number = CLASSES.index(detector.behaviour)
+    def use(self, scorers: Mapping[str, Scorer]) -> None:
+        self._flow, self._novelty = scorers[FLOW.name], Novelty(scorers[NOVELTY.name])
+        self._versions = {name: scorer.model.version for name, scorer in scorers.items()}
+        self.budgets["known"].rescore(self._suspicion)
+        self.budgets["novel"].rescore(self._novelty)
+
+    def __call__(self, seen: Observations, features: Floats) -> Verdicts:
+        chances, evident = self._flow(features), has_evidence(seen)
+        suspicion = 1 - chances[:, 0].astype(np.float64)
+        novelty = self._novelty(features)
+        strange = self._lastingly(seen, np.where(evident & ~unknown.impossible(seen), novelty, 0))
+        # The model knows nothing of traffic that is strange to it, so there its doubt counts less.
+        doubted = (suspicion < DOUBTED) & (novelty < FAMILIAR)
+        named = np.zeros(len(seen), np.bool_)
+        candidates: list[_Candidate] = []
+        for detector in self._detectors:
+            chance = chances[:, CLASSES.index(detector.behaviour)]
             possible = one_of(seen["view"], SHOWS_IN[detector.behaviour]) & ~detector.impossible(
                 seen
             )
             proposed = possible & detector.statistic(seen)
-            extended = possible & evident & (chances[:, number] >= STANDS_ALONE)
-            suspect |= proposed
-            noise = detector.noise(seen)
-            serious = (proposed & (suspicion >= SECONDS_A_PROPOSAL) | extended) & ~noise
-            # An attack is seen again every few events; words are found for it once a day.
-            at = (proposed | extended).nonzero()[0]
-            entity = np.where(noise[at], seen["dst_key"][at], seen["key"][at])
-            keys = mix(entity, seen["end"][at] // DAY, serious[at] + 2 * number)
-            for index in at[self.raised.visit(keys).count == 1] if len(at) else ():
-                finding = self._finding(detector, Sighting(seen, index), serious[index])
-                finding.confidence = round(float(suspicion[index]), 3)
-                finding.detector = "statistic" if proposed[index] else "model"
-                finding.model_version = model_version
-                found.append((int(seen.row[index]), finding))
-        return Verdicts(sorted(found, key=lambda pair: pair[0]), suspect)
+            hit = proposed | (possible & evident & (chance >= np.where(strange, 0.5, STANDS_ALONE)))
+            if hit.any():
+                named |= hit
+                candidates += self._known(
+                    seen, detector, hit.nonzero()[0], proposed, doubted, suspicion
+                )
 
-    def _finding(self, detector: Detector, s: Sighting, serious: bool) -> Finding:
-        account, event = detector.account(s), s.event
-        source = event.src_ip if account.one_source else ""
-        domain = s.name if account.one_target else ""
-        if detector.behaviour == "tunnel":
-            domain = s.domain
-        # A resolver or a proxy only carried it, and must not be mistaken for the peer.
-        carried = bool(domain) and (s["dst_proxy"] or (event.kind == "dns" and s["dst_local"]))
-        target = event.dst_ip if account.one_target and not carried else ""
-        ours = "src" if source and (s["src_local"] or not s["dst_local"]) else "dst"
-        peer = (s.domain if domain else target) if detector.behaviour != "scan" else ""
-        place = "outbound" if not s["dst_local"] else "internal" if s["src_local"] else "inbound"
-        return Finding(
-            id=stable_id(
-                self._site, detector.behaviour, source, s["src_tenure"], peer, s["end"] // DAY
-            ),
-            site=self._site,
-            behaviour=detector.behaviour,
-            title=account.title,
-            reason=account.reason,
-            severity=Severity.MEDIUM if serious else Severity.LOW,
-            confidence=0.0,
-            start=s["start"],
-            end=s["end"],
-            attack=account.attack,
-            src_ip=source,
-            dst_ip=target,
-            dst_port=event.dst_port
-            if account.one_port and not carried and event.proto != "icmp"
-            else 0,
-            proto=event.proto,
-            domain=domain,
-            host=event.src_ip if ours == "src" else event.dst_ip,
-            host_name=s[f"{ours}_name"].decode(errors="replace"),
-            uid=event.uid,
-            community_id=community_id(event),
-            traits=(*account.traits, "outbound" if carried else place),
-            measures={name: round(s[name], 3) for name in account.measures},
+        # By 20 events the statistics have had their turn to give it a name.
+        ripe = (seen["count"] >= 20) | says_much(seen)
+        novel = self._undeclared(seen, (strange & ripe & ~named).nonzero()[0], "unknown")
+        for at in self._first_today(
+            seen, novel, seen["key"][novel], 4 * np.log2(novelty[novel]) + 64
+        ):
+            candidates.append(_Candidate(at, None, "autoencoder", "contender", novelty[at]))
+
+        candidates.sort(key=lambda candidate: candidate.at)
+        findings = [pair for c in candidates for pair in self._decide(seen, c, features[c.at])]
+        return Verdicts(findings, named | (suspicion >= 0.5) | strange)
+
+    def _lastingly(self, seen: Observations, novelty: Column) -> Mask:
+        """Harmless traffic is odd for a moment; an attack is very odd, or stays so."""
+        at, strange = (novelty > UNUSUAL).nonzero()[0], np.zeros(len(seen), np.bool_)
+        visit = self.tables["unusual"].visit(mix(seen["key"][at], seen["end"][at] // DAY))
+        strange[at] = visit.total("excess", 100 * (novelty[at] - UNUSUAL)) >= 100 * NOVEL
+        return strange
+
+    def _known(
+        self,
+        seen: Observations,
+        detector: Detector,
+        hits: Index,
+        proposed: Mask,
+        doubted: Mask,
+        suspicion: Column,
+    ) -> Iterator[_Candidate]:
+        hits = self._undeclared(seen, hits, detector.behaviour)
+        noise = detector.noise(seen)
+        low = noise | doubted
+        sure = proposed & (suspicion >= CONFIRMED)
+        step = np.where(low, 0, np.where(sure, 1, 2 + suspicion * 8))[hits]
+        step += 16 * (np.frexp(seen["count"][hits])[1] // 2) * sure[hits]  # for fresher evidence
+        entity = np.where(noise, seen["dst_key"], seen["key"])[hits]
+        for at in self._first_today(
+            seen, hits, mix(entity, np.full(len(hits), CLASSES.index(detector.behaviour))), step
+        ):
+            standing = "low" if low[at] else "sure" if sure[at] else "contender"
+            yield _Candidate(
+                at, detector, "statistic" if proposed[at] else "model", standing, suspicion[at]
+            )
+
+    def _first_today(
+        self, seen: Observations, hits: Index, entity: Column, step: Column
+    ) -> list[int]:
+        """An attack is seen again every few events. It is weighed daily, at each step of score."""
+        if not len(hits):
+            return []
+        first = self.tables["raised"].visit(mix(entity, seen["end"][hits] // DAY, step)).count == 1
+        return list(hits[first].tolist())
+
+    def _undeclared(self, seen: Observations, hits: Index, behaviour: str) -> Index:
+        declared = [e for e in self._expected if behaviour in (e.behaviour, "unknown")]
+        if not declared:
+            return hits
+        sightings = (Sighting(seen, at) for at in hits)
+        return hits.compress(
+            [not any(e.covers(behaviour, s.event, s.name) for e in declared) for s in sightings]
         )
+
+    def _decide(
+        self, seen: Observations, candidate: _Candidate, features: Floats
+    ) -> Iterator[tuple[int, Finding]]:
+        s, detector = Sighting(seen, candidate.at), candidate.detector
+        if detector is None and self.followed.get(s["key"]):
+            return
+        serious = self._is_serious(s, candidate, features)
+        if detector:
+            finding = finding_of(self._site, detector.behaviour, s, detector.account(s))
+            finding.confidence = round(candidate.score, 3)
+        else:
+            account = unknown.account(s, self._novelty.surprises(features))
+            finding = finding_of(self._site, "unknown", s, account)
+            finding.confidence = round(1 - 1 / candidate.score, 3)
+        finding.severity = Severity.MEDIUM if serious else Severity.LOW
+        finding.detector = candidate.method
+        finding.model_version = self._versions[FLOW.name if detector else NOVELTY.name]
+        yield int(seen.row[candidate.at]), finding
+
+    def _is_serious(self, s: Sighting, candidate: _Candidate, features: Floats) -> bool:
+        entity, host, known = s["key"], s["src_key"], candidate.detector is not None
+        if candidate.standing == "low":
+            return False
+        if candidate.standing == "sure":
+            for budget in self.budgets.values():
+                budget.forget(host)
+        else:
+            budget, host_days = self.budgets["known" if known else "novel"], s["host_hours"] / 24
+            # Once reported, always: an attack that goes on is never calibrated away.
+            admitted = entity in self.followed or budget.admits(entity, candidate.score, host_days)
+            budget.note(entity, host, s["end"] // DAY, host_days, candidate.score, features)
+            if not admitted:
+                return False
+        self.followed[entity] = self.followed.pop(entity, False) or known
+        if len(self.followed) > MAX_FOLLOWED:
+            del self.followed[next(iter(self.followed))]
+        return True
+
+    def _suspicion(self, features: Floats) -> Column:
+        return 1 - self._flow(features)[:, 0].astype(np.float64)

@@ -1,11 +1,15 @@
 """Events in, findings out. It knows neither Kafka nor the wall clock."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import msgspec
 import numpy as np
 from msgspec import Struct
 
+from edge_agent import alerts
+from edge_agent.budget import Budget
+from edge_agent.detectors import DETECTORS
+from edge_agent.detectors.detector import Detector
 from edge_agent.files import triage
 from edge_agent.files.examiner import Examiner
 from edge_agent.incidents import Incidents
@@ -38,6 +42,7 @@ class _Memory(Struct):
     reported: dict[str, Severity] = {}
     incidents: dict[str, Incident] = {}
     files: list[Event] = []
+    followed: dict[int, bool] = {}
     earliest: float = np.inf  # of the events since the clock was last read
 
 
@@ -49,6 +54,7 @@ class Pipeline:
         models: Iterable[Model],
         device: Device = "cpu",
         file_workers: int = 1,
+        detectors: Sequence[Detector] = DETECTORS,
     ) -> None:
         self._site, self._device = site, device
         self.scorers = {model.task.name: Scorer(model, device) for model in models}
@@ -56,7 +62,8 @@ class Pipeline:
         labels = read_labels(settings.labels, FLOW.classes) if settings.labels else []
         self.notebook = Notebook(labels)
         self._observer = Observer(settings.network, settings.max_tracked)
-        self._judge = Judge(site, settings.max_tracked)
+        self._judge, self._expected = Judge(site, settings, detectors), settings.expected
+        self._judge.use(self.scorers)
         self._playbook = Playbook(settings.playbook or SHIPPED)
         self._memory = _Memory()
         self.incidents = Incidents(self._memory.incidents)
@@ -66,11 +73,17 @@ class Pipeline:
         return self._memory.events
 
     @property
+    def host_days(self) -> float:
+        return float(self._observer.tables["site"].columns["host_hours"].sum()) / 24
+
+    @property
     def versions(self) -> dict[str, int]:
         return {name: scorer.model.version for name, scorer in self.scorers.items()}
 
     def swap(self, model: Model) -> None:
-        self.scorers[model.task.name] = Scorer(model, self._device)
+        if model is not self.scorers[model.task.name].model:
+            self.scorers[model.task.name] = Scorer(model, self._device)
+            self._judge.use(self.scorers)
 
     def process(self, events: Batch) -> list[Output]:
         """Executables are examined on the side; their findings come from a later call."""
@@ -90,11 +103,19 @@ class Pipeline:
         findings = triage.judge(self._site, self.examiner.collect(wait), self.scorers[TRIAGE.name])
         return [output for finding in findings for output in self._report(finding)]
 
+    def forget_reports(self) -> None:
+        """After archived logs: what is still going on must be reported when it is next seen."""
+        self._memory.reported.clear()
+        self.incidents.open.clear()
+        self._judge.tables["raised"].restore(Table(0).snapshot())
+
     def close(self) -> None:
         self.examiner.close()
 
     def snapshot(self) -> dict[str, Column]:
-        memory = msgspec.structs.replace(self._memory, files=self.examiner.pending())
+        memory = msgspec.structs.replace(
+            self._memory, files=self.examiner.pending(), followed=self._judge.followed
+        )
         arrays = {"memory": np.frombuffer(msgspec.msgpack.encode(memory), np.uint8)}
         for owner, part in self._parts().items():
             arrays |= {f"{owner}.{name}": column for name, column in part.snapshot().items()}
@@ -103,6 +124,7 @@ class Pipeline:
     def restore(self, arrays: Mapping[str, Column]) -> None:
         self._memory = msgspec.msgpack.decode(arrays["memory"].tobytes(), type=_Memory)
         self.incidents = Incidents(self._memory.incidents)
+        self._judge.followed, self._memory.followed = self._memory.followed, {}
         while self._memory.files:
             self.examiner.submit(self._memory.files.pop(0))
         for owner, part in self._parts().items():
@@ -112,9 +134,10 @@ class Pipeline:
     def _process_stretch(self, events: Batch) -> Iterator[Output]:
         for _, event in events.events("file"):
             self.examiner.submit(event)
-        seen = self._observer.observe(events)
+        seen, alerted = self._observer.observe(events)
         happenings: list[tuple[int, Finding | float]] = [
             *self._findings(seen),
+            *alerts.findings_of(self._site, alerted, self._expected),
             *self._clock(events),
         ]
         self._memory.events += len(events)
@@ -127,8 +150,8 @@ class Pipeline:
     def _findings(self, seen: Observations) -> list[tuple[int, Finding]]:
         if not seen:
             return []
-        scorer, features = self.scorers[FLOW.name], behaviour.encode(seen)
-        verdicts = self._judge(seen, scorer(features), scorer.model.version)
+        features = behaviour.encode(seen)
+        verdicts = self._judge(seen, features)
         self.notebook.note(seen, features, verdicts.suspect)
         return verdicts.findings
 
@@ -146,6 +169,7 @@ class Pipeline:
         """Once for each id, and once more if it turns out graver."""
         reported = self._memory.reported
         if reported.get(finding.id, 0) >= finding.severity:
+            self.incidents.refresh(finding)
             return
         reported[finding.id] = finding.severity
         if len(reported) > MAX_REMEMBERED:
@@ -159,7 +183,7 @@ class Pipeline:
         yield from incidents
 
     def _tables(self) -> dict[str, Table]:
-        return {**self._observer.tables, "raised": self._judge.raised}
+        return self._observer.tables | self._judge.tables
 
-    def _parts(self) -> dict[str, Table | Notebook]:
-        return {**self._tables(), "notebook": self.notebook}
+    def _parts(self) -> dict[str, Table | Notebook | Budget]:
+        return {**self._tables(), **self._judge.budgets, "notebook": self.notebook}

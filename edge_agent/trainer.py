@@ -17,7 +17,7 @@ from models.weights import to_bytes
 from streams.messages import Update
 
 log = logging.getLogger(__name__)
-MIN_EXAMPLES = 16
+MIN_EXAMPLES = 4
 LIMIT_SECONDS = 600.0
 LINGER_SECONDS = 60.0  # torch takes seconds to load and hundreds of megabytes to keep
 RESEND_SECONDS = 3600.0  # in case the aggregator never got the update
@@ -37,10 +37,15 @@ class Trainer:
         wait = self._interval if version != model.version else max(self._interval, RESEND_SECONDS)
         return self._running is None and time.monotonic() - when >= wait
 
-    def start(self, model: Model, ordinary: Examples, labelled: Examples) -> None:
+    def last_trained(self, model: Model) -> float:
+        return self._last.get(model.task.name, (-1, -inf))[1]
+
+    def start(self, model: Model, ordinary: Examples, labelled: Examples) -> bool:
+        """False while there are too few examples."""
         examples = len(ordinary) + len(labelled)
+        metrics.EXAMPLES.set(examples)
         if examples < MIN_EXAMPLES:
-            return
+            return False
         task = model.task
         sets = ordinary.to_bytes(), labelled.to_bytes()
         lesson = Lesson(
@@ -57,6 +62,7 @@ class Trainer:
 
         self._last[task.name] = model.version, time.monotonic()
         self._running = self._thread.submit(train)
+        return True
 
     def finished(self) -> Update | None:
         if self._running is None:

@@ -103,6 +103,11 @@ class SiteWorker:
         )
         return delivered
 
+    def keep_baseline(self) -> None:
+        self.pipeline.forget_reports()
+        self.progress.baseline_events, self._unsaved = self.pipeline.events, True
+        self.checkpoint(patience=0)
+
     def close(self) -> None:
         self.pipeline.close()
         self._subscriber.close()

@@ -15,7 +15,7 @@ from streams.events import Event, Kind
 from streams.labels import Label
 from streams.simulation.attacks import ATTACKS
 from streams.simulation.habits import populate
-from streams.simulation.world import World
+from streams.simulation.world import Peer, World
 
 PER_ENTITY = 6  # so that one busy channel does not outweigh a hundred quiet ones
 _SENSORS: tuple[tuple[Kind, ...] | None, ...] = (None, None, ("flow", "dns"), ("flow",))
@@ -33,7 +33,7 @@ def examples_of(
     while batch := list(islice(stream, 16_384)):
         for table in observer.tables.values():
             table.sweep()
-        if seen := observer.observe(Batch.of(batch)):
+        if seen := observer.observe(Batch.of(batch))[0]:
             classes = classes_of(seen, labels)
             if rest_is_normal:
                 classes[classes == UNLABELLED] = 0
@@ -49,6 +49,8 @@ def simulated(seeds: Iterable[int]) -> Examples:
     parts = []
     for seed in seeds:
         world = World(seed, hours=24, logs=_SENSORS[seed % len(_SENSORS)])
+        if seed % 8 == 0:
+            world.proxy = Peer(world.host(2), 3128)
         hosts = populate(world, len(ATTACKS))
         for attack, host in zip(ATTACKS, hosts, strict=True):
             attack(world, host)

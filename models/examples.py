@@ -18,7 +18,7 @@ class Examples:
     def __len__(self) -> int:
         return len(self.labels)
 
-    def __getitem__(self, which: NDArray[np.intp] | NDArray[np.bool_]) -> "Examples":
+    def __getitem__(self, which: slice | NDArray[np.intp] | NDArray[np.bool_]) -> "Examples":
         return Examples(self.rows[which], self.labels[which])
 
     @staticmethod

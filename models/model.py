@@ -36,7 +36,7 @@ class Model:
 @cache
 def shipped(task: Task) -> Model:
     path = task.shipped("safetensors")
-    if _task_of(path) is not task:
+    if _task_of(path) != task:
         raise BadConfiguration(f"{path} holds another task's weights")
     return Model(task, safetensors.numpy.load_file(path))
 

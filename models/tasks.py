@@ -30,7 +30,13 @@ class Task:
     def shipped(self, suffix: str) -> Path:
         return SHIPPED / f"{self.name}.{suffix}"
 
+    def examples(self, use: Literal["rehearsal", "reference"]) -> Path:
+        """Simulated rows. Tasks with the same features share them."""
+        owner = next(task for task in TASKS.values() if task.features == self.features)
+        return owner.shipped(use)
+
 
 FLOW = Task("flow", behaviour.FEATURES, behaviour.CLASSES, hidden=(96, 48), contribution="delta")
+NOVELTY = Task("novelty", behaviour.FEATURES, (), hidden=(96, 96), contribution="delta")
 TRIAGE = Task("triage", executable.FEATURES, executable.CLASSES, hidden=(128, 64))
-TASKS = {task.name: task for task in (FLOW, TRIAGE)}
+TASKS = {task.name: task for task in (FLOW, NOVELTY, TRIAGE)}

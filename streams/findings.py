@@ -60,6 +60,7 @@ class Finding(Struct, kw_only=True):
     confidence: float  # from 0 to 1
     start: float
     end: float
+    events: int = 1  # how many its entity had had by then
     attack: Attack | None = None
     src_ip: str = ""  # empty when there are many sources
     dst_ip: str = ""  # empty when there are many targets
@@ -68,6 +69,7 @@ class Finding(Struct, kw_only=True):
     domain: str = ""
     host: str = ""  # whose incident it joins: an address, or empty for a file from no known host
     host_name: str = ""
+    tenure: int = 0  # how often DHCP has handed that address to another machine
     file: File | None = None
     uid: str = ""  # of the event that completed the evidence
     community_id: str = ""

@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs when it runs, so `--help` is quick."""
 
+import logging
 import os
 import sys
 from pathlib import Path
@@ -31,10 +32,11 @@ Sites = Annotated[
     list[str] | None, typer.Option("--site", metavar="NAME", help="A site; repeat for more.")
 ]
 Device = Annotated[str | None, typer.Option(metavar="auto|cpu|cuda", help="Where the models run.")]
+Labels = Annotated[Path, typer.Option(metavar="FILE", help="A CSV file of what happened.")]
 Inputs = Annotated[
     list[Path],
     typer.Argument(
-        metavar="PATH...", help="Logs, captures, executables or folders; - is standard input."
+        metavar="PATH...", help="Logs, captures, executables, folders or a recording; - is stdin."
     ),
 ]
 
@@ -93,6 +95,10 @@ def agent(
             metavar="NAME", help="An existing topic of Zeek or EVE JSON; repeat for more."
         ),
     ] = None,
+    baseline: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="PATH", help="Archived logs to learn from first, without reporting."),
+    ] = None,
     site: Site = None,
     device: Device = None,
     config: ConfigFile = None,
@@ -100,7 +106,7 @@ def agent(
     """Read events from Kafka, and publish findings and advice."""
     from vedette.services import run_agent
 
-    run_agent(_config(config, broker, device=device), site, tuple(topic or ()))
+    run_agent(_config(config, broker, device=device), site, tuple(topic or ()), baseline or [])
 
 
 @app.command()
@@ -141,6 +147,38 @@ def record(
 
 
 @app.command()
+def train(
+    paths: Inputs,
+    labels: Labels,
+    out: Annotated[Path, typer.Option(metavar="FOLDER", help="Where the model files go.")],
+    site: Site = None,
+    as_json: Json = False,
+    config: ConfigFile = None,
+) -> None:
+    """Fit the network models to labelled logs. What no label covers counts as normal."""
+    from vedette.train import train
+
+    train(_config(config), paths, labels, out, site, as_json)
+
+
+@app.command()
+def evaluate(
+    paths: Inputs,
+    labels: Labels,
+    plot: Annotated[Path, typer.Option(metavar="FILE", help="The picture to write.")] = Path(
+        "evaluation.png"
+    ),
+    site: Site = None,
+    as_json: Json = False,
+    config: ConfigFile = None,
+) -> None:
+    """Measure detection, false findings and time to detect on labelled logs."""
+    from vedette.evaluate import evaluate
+
+    evaluate(_config(config), paths, labels, plot, site, as_json)
+
+
+@app.command()
 def init(
     folder: Annotated[Path, typer.Argument(help="A new folder for keys and configurations.")],
     sites: Sites = None,
@@ -177,6 +215,8 @@ def topics(
 def main() -> None:
     # Matrices here are small, and idle BLAS threads would spin on the gateway's other core.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Commands name a broker's faults themselves; only the services log the client's own words.
+    logging.getLogger("librdkafka").addHandler(logging.NullHandler())
     try:
         app()
     except (VedetteError, OSError) as error:

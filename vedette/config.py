@@ -43,6 +43,12 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True):
     def fleet(self) -> Bus:
         return self.fleet_bus or self.bus
 
+    def served_site(self, name: str | None) -> tuple[str, SiteSettings]:
+        """Where sites are configured, another name is a slip: no agent would read its topics."""
+        if name and name not in self.sites and list(self.sites) != ["default"]:
+            raise BadConfiguration(f"no site {name!r} is configured, only {', '.join(self.sites)}")
+        return self.site(name)
+
     def site(self, name: str | None) -> tuple[str, SiteSettings]:
         """The site that a command is about. One that is not configured gets the defaults."""
         if name is None and len(self.sites) > 1:
@@ -60,7 +66,13 @@ def load(path: Path | None, overrides: Mapping[str, Any] | None = None) -> Confi
     for variable, text in os.environ.items():
         if variable.startswith(PREFIX) and variable != FILE_VARIABLE:
             value = _parse(text, variable) if text.startswith(("[", "{")) else text
-            _set(tree, variable.removeprefix(PREFIX).lower().split("__"), value)
+            alone: dict[str, Any] = {}
+            for target in (alone, tree):
+                _set(target, variable.removeprefix(PREFIX).lower().split("__"), value)
+            try:
+                _checked(alone, inspect.type_info(Config), "")
+            except BadConfiguration as error:
+                raise BadConfiguration(f"{variable} (where __ stands for a dot): {error}") from None
     for key, value in (overrides or {}).items():
         if value is not None:
             _set(tree, key.split("."), value)

@@ -20,7 +20,9 @@ def print_incidents(incidents: Iterable[Incident], events: int, everything: bool
     serious = sum(incident.severity >= Severity.MEDIUM for incident in ranked)
     hidden = 0
     for incident in ranked:
-        shown = [finding for finding in incident.findings if everything or _matters(finding)]
+        shown = [
+            finding for finding in incident.findings if everything or _matters(finding, incident)
+        ]
         if shown:
             _print_incident(console, incident, shown)
         else:
@@ -31,7 +33,9 @@ def print_incidents(incidents: Iterable[Incident], events: int, everything: bool
     console.print(summary)
 
 
-def _matters(finding: Finding) -> bool:
+def _matters(finding: Finding, incident: Incident) -> bool:
+    if finding.attack and incident.stages.get(finding.attack.tactic) == finding.start:
+        return True
     # Silence about a file that was not examined would read as "clean".
     return finding.severity >= Severity.MEDIUM or finding.behaviour == "unexamined"
 
@@ -51,17 +55,19 @@ def _print_incident(console: Console, incident: Incident, shown: list[Finding]) 
     for finding in shown:
         same = (
             finding.behaviour,
+            str(finding.attack),
             finding.src_ip,
             finding.domain or finding.dst_ip,
             str(finding.file),
         )
         repeats.setdefault(same, []).append(finding)
-    for finding, *again in repeats.values():
+    for first, *again in repeats.values():
+        finding = max(first, *again, first, key=lambda repeat: repeat.events)
         technique = (
             f" [{finding.attack.technique}]" if finding.attack and finding.attack.technique else ""
         )
         more = f", and on {counted(len(again), 'more day')}" if again else ""
-        line(f"{finding.title}{technique}, {_time(finding.start)}{more}", 2, "bold")
+        line(f"{finding.title}{technique}, {_time(first.start)}{more}", 2, "bold")
         line(finding.reason, 4)
         if finding.advice:
             line(f"Proposed: {finding.advice}.", 4)
@@ -70,7 +76,7 @@ def _print_incident(console: Console, incident: Incident, shown: list[Finding]) 
             line(f"Pivot on: {'  '.join(pivots)}", 4, "dim")
     if incident.count > len(shown):
         line(
-            f"... and {counted(incident.count - len(shown), 'more finding')}; --json has all.",
+            f"... and {counted(incident.count - len(shown), 'more finding')}; see --all or --json.",
             2,
             "dim",
         )

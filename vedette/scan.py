@@ -63,6 +63,8 @@ def _incidents(outputs: Iterator[Output], as_json: bool, problems: Problems) -> 
 
 
 def print_events(paths: Sequence[Path]) -> None:
+    if any(map(recording.is_recording, paths)):
+        raise BadConfiguration("a recording is read by `vedette scan` and `vedette replay`")
     problems = Problems()
     for event in read_events(paths, problems):
         if not (event.file and event.file.offset):  # a large file travels in chunks, and is one

@@ -2,6 +2,8 @@
 
 import signal
 import threading
+from collections.abc import Sequence
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -15,14 +17,16 @@ from vedette.config import Config
 from vedette.terminal import start_logging
 
 
-def run_agent(config: Config, site: str | None, topics: tuple[str, ...]) -> None:
+def run_agent(
+    config: Config, site: str | None, topics: tuple[str, ...], baseline: Sequence[Path]
+) -> None:
     stop = threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stop.set())
     start_logging()
     sites = config.sites
-    if site or topics:
-        name, settings = config.site(site)
+    if site or topics or baseline:
+        name, settings = config.served_site(site)
         sites = {name: replace(settings, topics=topics or settings.topics)}
     fleet = None
     if config.keys:
@@ -31,7 +35,8 @@ def run_agent(config: Config, site: str | None, topics: tuple[str, ...]) -> None
             raise BadConfiguration(f"this key is not enrolled for site {', '.join(strangers)}")
         fleet = Fleet(config.fleet, identity, config.agent)
     models = starting_models(config.models)
-    Agent(config.bus, sites, config.agent, models, config.device, config.state_dir, fleet).run(stop)
+    agent = Agent(config.bus, sites, config.agent, models, config.device, config.state_dir, fleet)
+    agent.run(stop, baseline)
 
 
 def run_aggregator(config: Config) -> None:

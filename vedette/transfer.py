@@ -18,7 +18,7 @@ from vedette.terminal import Problems, report_result, with_progress
 
 
 def feed(config: Config, paths: Sequence[Path], site: str | None, as_json: bool) -> None:
-    name, settings = config.site(site)
+    name, settings = config.served_site(site)
     publisher, problems = Publisher(config.bus), Problems()
     feeder = Feeder(publisher, name, settings.topics)
     recordings = list(filter(recording.is_recording, paths))
@@ -34,7 +34,7 @@ def feed(config: Config, paths: Sequence[Path], site: str | None, as_json: bool)
 
 
 def record(config: Config, path: Path, site: str | None, as_json: bool) -> None:
-    name, settings = config.site(site)
+    name, settings = config.served_site(site)
     if path.exists():
         raise VedetteError(f"{path} exists, and is not overwritten")
     counts = {"messages": 0, "journal_entries": 0}
@@ -69,9 +69,11 @@ def _entries(
     subscriber: Subscriber, files: str, models: list[Snapshot], steps: deque[Step]
 ) -> Iterator[Entry]:
     yield from models
+    written = dict(subscriber.positions)
     for run in subscriber.read_to_end():
+        written[run.partition] = run.offsets[-1] + 1
         for offset, value in zip(run.offsets, run.values, strict=True):
             yield Recorded(run.partition, offset, run.partition.topic == files, value)
-        while steps and all(subscriber.positions.get(p, end) >= end for p, end in steps[0].cut):
+        while steps and all(written.get(p, end) >= end for p, end in steps[0].cut):
             yield steps.popleft()
     yield from steps

@@ -7,6 +7,7 @@ from edge_agent.detectors.detector import (
     Detector,
     Holds,
     Sighting,
+    commonplace,
     of_kind,
     on_ports,
     relayed,
@@ -20,9 +21,7 @@ _HELD_SECONDS = 3600
 
 def statistic(seen: Observations) -> Holds:
     asked = of_kind(seen, "dns")
-    ordinary = seen["vendor"] | (seen["vendor_share"] > 0.2) | (seen["next_door"] & ~asked)
-    ordinary |= seen["named"] & (seen["clients"] >= 4)
-    ordinary |= on_ports(seen, "upkeep", "mail", "windows", "industrial", "login")
+    ordinary = commonplace(seen) | seen["next_door"] | on_ports(seen, "windows", "login")
     ordinary |= (on_ports(seen, "dns") & ~asked) | (seen["proto"] == 1)
 
     steady = (seen["gap_spread"] <= 0.6) & (seen["steadiness"] >= 0.6) & (seen["bursts"] >= 16)
@@ -34,7 +33,6 @@ def statistic(seen: Observations) -> Holds:
 
     unnamed = ~seen["named"] & of_kind(seen, "flow") & (seen["proto"] == 6)
     dead = unnamed & (seen["failed_share"] >= 0.7) & (seen["events"] >= 12) & (seen["span"] >= 10)
-    dead &= seen["src_local"] & ~seen["dst_local"] & (seen["strangers"] < 20)
 
     chatter = (seen["bytes_out"] > 0) & (
         seen["bytes_out"] + seen["bytes_in"] < 200 * seen["duration"]
@@ -48,7 +46,11 @@ def statistic(seen: Observations) -> Holds:
 
 
 def impossible(seen: Observations) -> Holds:
-    return relayed(seen) | (~seen["src_local"] & (seen["failed_share"] > 0.5))
+    # Dead peers are everyday matter for the internet's probes, local software and file sharing.
+    excused = ~seen["src_local"] | seen["dst_local"] | (seen["strangers"] >= 20)
+    # A name that is asked for this seldom is only leaving a cache.
+    cached = of_kind(seen, "dns") & (seen["gap_median"] > 240)
+    return relayed(seen) | cached | (excused & (seen["failed_share"] > 0.5))
 
 
 def account(s: Sighting) -> Account:
@@ -73,7 +75,7 @@ def account(s: Sighting) -> Account:
         f"{source} called {s.peer} {s['count']:,} times, lately every "
         f"{duration(s['gap_median'])} (give or take {s['gap_spread'] / 2:.0%})"
     )
-    if s.event.kind == "flow":
+    if s.event.kind == "flow" and s["bytes_out_median"]:
         reason += f", sending about {size(s['bytes_out_median'])} each time"
     measures = ("count", "gap_median", "gap_spread", "bytes_out_median")
     return Account("Beacon", f"{reason}.", attack, (*traits, "periodic"), measures)

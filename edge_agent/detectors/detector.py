@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from models.features.names import registered_domain
-from models.features.observer import Observations
+from models.features.observer import Observations, View
 from models.features.ports import PORT_CODES
 from models.features.table import one_of
 from streams.batch import KINDS
@@ -33,15 +33,22 @@ class Sighting:
         return registered_domain(self.name) if self.name else ""
 
     @property
+    def target(self) -> str:
+        return self.event.src_ip if self["reflected"] else self.event.dst_ip
+
+    @property
     def peer(self) -> str:
         event = self.event
         if event.kind == "dns":
             return f"{self.name} (asked of {event.dst_ip})"
         address = f"[{event.dst_ip}]" if ":" in event.dst_ip else event.dst_ip
-        place = f"{address} (ICMP)" if event.proto == "icmp" else f"{address}:{event.dst_port}"
+        has_ports = event.proto in ("tcp", "udp", "")
+        place = (
+            f"{address}:{event.dst_port}" if has_ports else f"{address} (protocol {event.proto})"
+        )
         if not self.name:
             return place
-        return f"{self.name} (through {place})" if self["dst_proxy"] else f"{self.name} ({place})"
+        return f"{self.name} (through {place})" if self["carried"] else f"{self.name} ({place})"
 
 
 @dataclass(frozen=True)
@@ -58,7 +65,7 @@ class Account:
     one_port: bool = True
 
 
-def _never(seen: Observations) -> Holds:
+def never(seen: Observations) -> Holds:
     return np.zeros(len(seen), np.bool_)
 
 
@@ -67,8 +74,8 @@ class Detector:
     behaviour: str
     statistic: Test  # proposes candidates for the model to rank
     account: Callable[[Sighting], Account]
-    impossible: Test = _never  # neither the statistic nor the model is heard here
-    noise: Test = _never  # the internet's background: one low finding a day for each target
+    impossible: Test = never  # neither the statistic nor the model is heard here
+    noise: Test = never  # the internet's background: one low finding a day for each target
 
 
 def on_ports(seen: Observations, *classes: str) -> Holds:
@@ -84,3 +91,18 @@ def relayed(seen: Observations) -> Holds:
     by_proxy = seen["src_proxy"] & (on_ports(seen, "web") | of_kind(seen, "dns"))
     by_resolver = seen["src_resolver"] & on_ports(seen, "dns")
     return by_proxy | by_resolver | (seen["dst_proxy"] & of_kind(seen, "flow"))
+
+
+def commonplace(seen: Observations) -> Holds:
+    """Traffic with an everyday explanation, however regular or odd it is."""
+    vendor = seen["vendor"] | (seen["vendor_share"] > 0.2)
+    used_by_many = seen["named"] & (seen["clients"] >= 3)
+    file_sharing = seen["strangers"] >= 30
+    resolving = (seen["view"] == View.LOOKUPS) & (seen["rejected_share"] < 0.25)
+    return (
+        vendor
+        | resolving
+        | used_by_many
+        | file_sharing
+        | on_ports(seen, "upkeep", "mail", "industrial")
+    )

@@ -1,21 +1,42 @@
 """Generated domains: one host asks for many domains that do not exist."""
 
-from edge_agent.detectors.detector import Account, Detector, Holds, Sighting, relayed
+import numpy as np
+
+from edge_agent.detectors.detector import Account, Detector, Holds, Sighting, of_kind, relayed
 from edge_agent.detectors.wording import duration
-from models.features.observer import Observations
+from models.features.observer import Observations, View
 from streams.findings import Attack
 
 
 def statistic(seen: Observations) -> Holds:
     missing = seen["rejected_share"] * seen["events"]
-    return (missing >= 26) | ((missing >= 14) & (seen["name_oddness"] >= 4.8))
+    by_name = (missing >= 26) | ((missing >= 12) & (seen["name_oddness"] >= 4.8))
+    # Where no names are logged: a long, quick run of questions that all have one length.
+    by_size = (seen["count"] >= 256) & (seen["bytes_out_spread"] == 0) & (seen["span"] <= 10)
+    return np.where(seen["view"] == View.LOOKUPS, by_name, by_size)
+
+
+def impossible(seen: Observations) -> Holds:
+    unnamed_dns = of_kind(seen, "flow") & (seen["port"] == 53) & ~seen["src_asks"]
+    run = unnamed_dns & seen["src_local"] & (seen["count"] >= 256)
+    return relayed(seen) | np.where(
+        seen["view"] == View.CHANNEL, ~run, seen["rejected_share"] < 0.25
+    )
 
 
 def account(s: Sighting) -> Account:
+    reason = (
+        f"{s.event.src_ip} asked for {s['events']} new domains within {duration(s['span'])}, "
+        f"such as {s.domain}; {s['rejected_share']:.0%} of them do not exist."
+    )
+    if s["view"] == View.CHANNEL:
+        reason = (
+            f"{s.event.src_ip} sent {s['count']:,} DNS questions to {s.peer}, the last "
+            f"{s['events']} within {duration(s['span'])} and of one size. Names are not logged."
+        )
     return Account(
         "Generated domains",
-        f"{s.event.src_ip} asked for {s['events']} new domains within {duration(s['span'])}, "
-        f"such as {s.domain}; {s['rejected_share']:.0%} of them do not exist.",
+        reason,
         Attack("TA0011", "T1568.002", "Domain Generation Algorithms"),
         ("command", "dns", "infected", "many-domains"),
         ("events", "rejected_share", "name_oddness", "span"),
@@ -23,4 +44,4 @@ def account(s: Sighting) -> Account:
     )
 
 
-DETECTOR = Detector("dga", statistic, account, relayed)
+DETECTOR = Detector("dga", statistic, account, impossible)

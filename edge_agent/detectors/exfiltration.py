@@ -12,10 +12,9 @@ def statistic(seen: Observations) -> Holds:
 
 
 def impossible(seen: Observations) -> Holds:
-    stays_inside = seen["next_door"] & ~seen["dst_proxy"]
     # A flow picked up midstream may be a download seen backwards.
     unclear = (seen["midstream_share"] > 0.5) | (seen["accepted_share"] == 0)
-    return relayed(seen) | unclear | stays_inside | ~seen["src_local"]
+    return relayed(seen) | unclear | seen["next_door"] | ~seen["src_local"]
 
 
 def account(s: Sighting) -> Account:

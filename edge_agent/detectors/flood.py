@@ -1,5 +1,7 @@
 """Floods: unanswered flows arriving by the hundred each second, or one flow of endless packets."""
 
+import numpy as np
+
 from edge_agent.detectors.detector import Account, Detector, Holds, Sighting
 from edge_agent.detectors.wording import duration, size
 from models.features.observer import ARRIVALS_SAMPLED, Observations, View
@@ -15,8 +17,10 @@ def statistic(seen: Observations) -> Holds:
 
 
 def impossible(seen: Observations) -> Holds:
-    """One source that walks through a target's ports is scanning it."""
-    return (seen["view"] == View.ARRIVALS) & (seen["peers"] <= 2) & (seen["ports"] > 4)
+    # One source that walks through a target's ports is scanning it.
+    scan = (seen["peers"] <= 2) & (seen["ports"] > 4)
+    trickle = seen["packets_out"] < 100 * seen["duration"] + 1000
+    return np.where(seen["view"] == View.ARRIVALS, scan | (seen["span"] > 60), trickle)
 
 
 def account(s: Sighting) -> Account:
@@ -28,10 +32,10 @@ def account(s: Sighting) -> Account:
         )
         traits = ("volume", "overload", "one-peer")
         return Account("Flood", reason, attack, traits, ("packets_out", "duration"))
-    single = s["peers"] == 1
+    single = s["peers"] == 1 and not s["reflected"]
     return Account(
         "Flood",
-        f"{s.event.dst_ip} received {s['events'] * ARRIVALS_SAMPLED} flows "
+        f"{s.target} received {s['events'] * ARRIVALS_SAMPLED} flows "
         f"in {duration(s['span'])} from {s.event.src_ip if single else 'many sources'}; "
         f"it answered {s['accepted_share']:.0%} of them.",
         attack,

@@ -7,7 +7,6 @@ from streams.findings import Attack
 
 
 def statistic(seen: Observations) -> Holds:
-    # File sharing also fails a lot, but with a new port for each new peer, all over the world.
     across = (seen["peers"] >= 20) & (seen["ports"] <= 4)
     down = (seen["ports"] >= 20) & (seen["peers"] <= 8)
     block = (seen["events"] >= 28) & (seen["subnets"] <= 2) & (seen["peers"] * seen["ports"] >= 28)
@@ -16,6 +15,11 @@ def statistic(seen: Observations) -> Holds:
     sweep &= on_ports(seen, "login") & (seen["named_share"] < 0.5)
     # A time server pool is many peers too, and a firewall makes them all fail.
     return (failing & (seen["dst_local"] | ~on_ports(seen, "upkeep"))) | sweep
+
+
+def impossible(seen: Observations) -> Holds:
+    """File sharing also fails a lot, but with a new port for each new peer, all over the world."""
+    return (seen["subnets"] >= 8) & (seen["ports"] >= 6)
 
 
 def noise(seen: Observations) -> Holds:
@@ -29,9 +33,9 @@ def account(s: Sighting) -> Account:
     inside = s["src_local"]
     return Account(
         "Port scan" if s["ports"] > s["peers"] else "Network scan",
-        f"{s.event.src_ip} tried {counted(s['ports'], 'port')} on {counted(s['peers'], 'host')} "
-        f"in its last {s['events']} new contacts, within {duration(s['span'])}; "
-        f"{s['failed_share']:.0%} of them failed.",
+        f"{s.event.src_ip} made {s['count']:,} new contacts. The last {s['events']} went to "
+        f"{counted(s['ports'], 'port')} on {counted(s['peers'], 'host')} within "
+        f"{duration(s['span'])}; {s['failed_share']:.0%} of them failed.",
         Attack("TA0007", "T1046", "Network Service Discovery")
         if inside
         else Attack("TA0043", "T1595", "Active Scanning"),
@@ -42,4 +46,4 @@ def account(s: Sighting) -> Account:
     )
 
 
-DETECTOR = Detector("scan", statistic, account, noise=noise)
+DETECTOR = Detector("scan", statistic, account, impossible, noise)

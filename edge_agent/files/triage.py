@@ -46,7 +46,7 @@ def _malware(site: str, file: Examined, judged: Verdict) -> Finding:
         _finding(site, file.event, "malware", title, reason),
         severity=Severity.HIGH if judged.group else Severity.MEDIUM,
         confidence=judged.suspicion,
-        attack=TOOL_TRANSFER,
+        attack=TOOL_TRANSFER if file.event.src_ip else None,
         traits=("file", "executable", "malware"),
         measures={"suspicion": judged.suspicion, "resemblance": judged.resemblance},
     )

@@ -45,11 +45,15 @@ class Playbook:
         """None when no response is at all similar and has a target in this finding."""
         serious = finding.severity >= Severity.MEDIUM
         similarity = self._vectors @ self._embed(finding.traits if serious else ("minor",))
+        shared = "shared" in finding.traits  # cutting such an address off would hit many machines
         ranked = [
             (response, target, float(nearness))
             for response, nearness in zip(self.responses, similarity, strict=True)
             if nearness > 0
             and (not response.only or {*response.only} & {*finding.traits})
+            and not (
+                response.scope in ("host", "source") and response.action != "investigate" and shared
+            )
             and (target := target_of(finding, response.scope))
         ]
         ranked.sort(key=lambda choice: -choice[2])

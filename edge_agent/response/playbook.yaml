@@ -81,7 +81,7 @@
   mitigation: M1049
 - id: watch
   title: Watch the host
-  fits: [minor]
+  fits: [minor, shared, inbound, internal, outbound, on-host]
   action: investigate
   scope: host
   d3fend: D3-NTA

@@ -17,7 +17,7 @@ SHOWS_IN = {
     "lateral": (View.CHANNEL,),
     "exfiltration": (View.CHANNEL,),
     "tunnel": (View.DOMAIN,),
-    "dga": (View.LOOKUPS,),
+    "dga": (View.LOOKUPS, View.CHANNEL),
 }
 CLASSES = tuple(SHOWS_IN)
 
@@ -28,7 +28,7 @@ _CHOICES = {
     "port_class": PORT_CODES,
 }
 _AS_THEY_ARE = (
-    *("fill", "steadiness", "out_share", "failed_share", "rejected_share", "local_share"),
+    *("fill", "steadiness", "out_share", "failed_share", "rejected_share"),
     *(
         "named_share",
         "vendor_share",

@@ -97,6 +97,12 @@ class Context:
                 facts[f"{side}_{role}"] = (
                     self._fact(role, entry) if role in self._known else seen.at(entry)
                 )
+        # A proxy or a resolver only carries the exchange: the real peer is the name, outside.
+        events = self._events
+        web = events.is_kind("http")[rows] | events.is_kind("tls")[rows]
+        facts["carried"] = (web & facts["dst_proxy"]) | (events.is_dns[rows] & facts["dst_local"])
+        facts["dst_local"] &= ~facts["carried"]
+        facts["next_door"] &= ~facts["carried"]
         return facts
 
     def _learn_names(self) -> None:
@@ -120,8 +126,9 @@ class Context:
     def _learn_roles(self) -> None:
         events, dst = self._events, self.dst.entry
         served = events.ended("ok") & self._fact("local", dst)
+        to_proxy = events.detail("connect") | (events.dst_port == 3128)
         self._roles = {
-            "proxy": self._mark("proxy", dst[served & events.detail("connect")]),
+            "proxy": self._mark("proxy", dst[served & events.is_kind("http") & to_proxy]),
             "resolver": self._mark(
                 "resolver", dst[served & events.is_dns & (events.dst_port == 53)]
             ),

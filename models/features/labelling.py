@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models.features.behaviour import CLASSES, SHOWS_IN
-from models.features.observer import Observations
+from models.features.observer import Observations, View
 from streams.labels import Label
 
 UNLABELLED = -1
 UNCLEAR = -2  # part of a labelled attack, but not a fair example of it
-_ENOUGH_EVENTS = 12
+_ENOUGH_EVENTS = 10
 
 
 def classes_of(seen: Observations, labels: Sequence[Label]) -> NDArray[np.int64]:
@@ -19,15 +19,19 @@ def classes_of(seen: Observations, labels: Sequence[Label]) -> NDArray[np.int64]
     if not labels:
         return classes
     events = list(map(seen.batch.event, seen.row))
-    sources = np.array([event.src_ip for event in events])
+    ends = [
+        (event.dst_ip, event.src_ip) if turned else (event.src_ip, event.dst_ip)
+        for event, turned in zip(events, seen["reflected"], strict=True)
+    ]
+    sources = np.array([source for source, _ in ends])
     for label in labels:
         near = (label.start <= seen["end"]) & (seen["start"] <= label.end)
         if label.source:
             near &= sources == label.source
         about = np.zeros(len(seen), np.bool_)
         about[near] = [
-            label.covers(event.src_ip, event.dst_ip, event.name, event.dst_port)
-            for event in map(events.__getitem__, near.nonzero()[0])
+            label.covers(*ends[at], events[at].name, events[at].dst_port)
+            for at in near.nonzero()[0]
         ]
         classes[about & (classes == UNLABELLED)] = UNCLEAR
         clear = about & np.isin(seen["view"], SHOWS_IN[label.behaviour])
@@ -43,11 +47,19 @@ def _shows(seen: Observations, label: Label) -> NDArray[np.bool_]:
         return np.greater_equal(seen["day_out"], 1e7)
     if label.behaviour == "lateral":
         return np.not_equal(seen["remote_execution"], 0)
+    evident = has_evidence(seen)
+    if label.behaviour == "dga":  # in flows alone, all that shows is many questions of one size
+        alike = (seen["bytes_out_spread"] == 0) & (seen["count"] >= 128) & ~seen["src_asks"]
+        evident &= (seen["view"] == View.LOOKUPS) | alike
     within = (seen["start"] >= label.start - 1) & (seen["end"] <= label.end + 1)
-    return np.asarray(has_evidence(seen) & within)
+    return np.asarray(evident & within)
 
 
 def has_evidence(seen: Observations) -> NDArray[np.bool_]:
-    """Enough events, or one that says much by itself."""
-    single = (seen["duration"] >= 1800) | (seen["packets_out"] >= 5000) | (seen["day_out"] >= 1e7)
-    return np.asarray(single | (seen["events"] >= _ENOUGH_EVENTS))
+    return np.asarray(says_much(seen) | (seen["events"] >= _ENOUGH_EVENTS))
+
+
+def says_much(seen: Observations) -> NDArray[np.bool_]:
+    """The newest event is evidence by itself."""
+    large = (seen["duration"] >= 1800) | (seen["packets_out"] >= 5000) | (seen["day_out"] > 0)
+    return np.asarray(large | seen["remote_execution"])

@@ -20,7 +20,15 @@ from streams.batch import Batch
 
 ARRIVALS_SAMPLED = 16  # a target's trail keeps one flow in this many
 FRESH_SECONDS = 3600.0  # a channel that was silent this long is contacted anew
+UPLOAD_STEP = 10_000_000
 DAY = 86_400
+
+
+# In a view of many peers, these would only describe whichever of them came last.
+OF_ONE_PEER = (
+    *("age", "clients", "day_out", "day_in", "duration", "bytes_out", "bytes_in", "packets_out"),
+    *("named", "vendor", "resolved", "remote_execution"),
+)
 
 
 class View(IntEnum):
@@ -55,6 +63,8 @@ class Observer:
             "channels": Table(capacity, trail=trail, first="f8", last="f8"),
             "targets": Table(capacity, clients="i8"),
             "uploads": Table(capacity // 4, out="i8", back="i8"),
+            "host_hours": Table(capacity // 4),
+            "site": Table(1, host_hours="i8"),
             "strangers": Table(capacity // 4, met="i8"),
             "contacts": Table(capacity // 4, trail=trail),
             "lookups": Table(capacity // 4, trail=trail),
@@ -62,8 +72,10 @@ class Observer:
             "arrivals": Table(capacity // 8, trail=trail),
         }
 
-    def observe(self, batch: Batch) -> Observations:
-        return _Pass(batch, self.tables, self._book).observations()
+    def observe(self, batch: Batch) -> tuple[Observations, Observations]:
+        """The entities that are due, and sensors' alerts with what is known of their hosts."""
+        walk = _Pass(batch, self.tables, self._book)
+        return walk.observations(), walk.alerts()
 
 
 class _Pass:
@@ -87,7 +99,15 @@ class _Pass:
         order = np.lexsort((view, row))
         row = row[order]
         columns = {name: column[order] for name, column in columns.items()}
-        return Observations(self._batch, row, columns | self._facts(row))
+        columns["reflected"] = self._reflected[row] & (columns["view"] == View.ARRIVALS)
+        columns |= self._facts(row)
+        for name in OF_ONE_PEER:
+            columns[name] *= columns["view"] <= View.DOMAIN
+        return Observations(self._batch, row, columns)
+
+    def alerts(self) -> Observations:
+        rows = self._events.is_kind("alert").nonzero()[0]
+        return Observations(self._batch, rows, self._context.facts(rows) if len(rows) else {})
 
     def _follow_channels(self) -> None:
         events, context = self._events, self._context
@@ -95,6 +115,8 @@ class _Pass:
         is_dns &= ~events.name("internal")
         is_web = events.is_kind("http") | events.is_kind("tls")
         followed = is_dns | is_web | events.is_flow | events.is_kind("session")
+        # ICMP other than echo only reports on some other flow.
+        followed &= (events.proto != 1) | one_of(events.dst_port, (0, 129))
         followed &= ~context.src.group & ~context.dst.group
         by_name = is_dns | (is_web & (events.name("key") != 0))
         peer = np.where(by_name, events.name("domain"), context.dst_key)
@@ -122,7 +144,8 @@ class _Pass:
         views = np.where(is_dns, View.DOMAIN, View.CHANNEL)
         self._note(visit, rows, views, self._channel, self._cells.take(rows), due)
 
-        rows = rows[due | (count == 1)]
+        rows = rows[due | self._fresh[rows]]
+        self._count_host_hours(rows)
         clients = self._tables["targets"].visit(target[rows]).total("clients", opens[rows])
         self._clients = self._spread(rows, clients)
         # File sharing meets hundreds of unnamed peers on odd ports a day, and many are dead.
@@ -131,8 +154,17 @@ class _Pass:
         visit = self._tables["strangers"].visit(mix(context.src_key, events.ts // DAY)[rows])
         self._strangers = self._spread(rows, visit.total("met", odd[rows]))
 
+    def _count_host_hours(self, rows: Index) -> None:
+        """How much the site has been watched: the hours in which each local host did something."""
+        rows = rows[self._context.src_local[rows]]
+        hours = mix(self._context.src_key[rows], self._events.ts[rows] // 3600)
+        first = self._tables["host_hours"].visit(hours).count == 1
+        site = self._tables["site"].visit(np.zeros(1, np.uint64))
+        before = site.total("host_hours", np.array([first.sum()]))[0] - first.sum()
+        self._host_hours = before + self._spread(rows, first).cumsum()
+
     def _follow_uploads(self, followed: Mask) -> Mask:
-        """Sum each channel's bytes by the day, and mark where uploads double past a megabyte."""
+        """Sum each channel's bytes by the day, and mark each doubling from UPLOAD_STEP on."""
         events = self._events
         rows = (followed & (events.bytes_out + events.bytes_in >= 4096)).nonzero()[0]
         day = (events.ts[rows] + events.duration[rows]) // DAY
@@ -140,12 +172,14 @@ class _Pass:
         # The cap keeps a sensor's absurd count from overflowing the sum.
         sent = np.minimum(events.bytes_out[rows], 2.0**44)
         out = visit.total("out", sent)
-        self._day_out = self._spread(rows, out)
-        self._day_in = self._spread(
-            rows, visit.total("back", events.bytes_in[rows].clip(0, 2.0**44))
+        back = visit.total("back", np.minimum(events.bytes_in[rows], 2.0**44))
+        doubled = np.frexp(out // UPLOAD_STEP)[1] > np.frexp((out - sent) // UPLOAD_STEP)[1]
+        # Only there is the day's sum a fact, so that last night's backup does not colour the day.
+        self._day_out, self._day_in = (
+            self._spread(rows, out * doubled),
+            self._spread(rows, back * doubled),
         )
-        doubled = np.frexp(out)[1] > np.frexp(out - sent)[1]
-        return self._spread(rows, doubled & (out >= 1 << 20))
+        return self._day_out > 0
 
     def _follow_contacts(self) -> None:
         events, context = self._events, self._context
@@ -170,16 +204,22 @@ class _Pass:
 
     def _follow_arrivals(self) -> None:
         events, context = self._events, self._context
-        rows = (events.is_flow & ~context.dst.group).nonzero()[0]
-        count = self._tables["arrival_counts"].visit(context.dst_key[rows]).count
-        rows = rows[count % ARRIVALS_SAMPLED == 0]
-        cells = self._cells.take(rows)
-        cells["peer"], cells["subnet"] = (
-            context.src_key[rows].astype("u2"),
-            context.src.subnet[rows],
+        # Sensors log an answer that nobody asked for as a flow opened by the host that it hit.
+        unasked = events.ended("ok") & (events.packets_out + events.bytes_out == 0)
+        self._reflected = (
+            unasked & (events.duration < 1) & ((events.proto == 17) | (events.bytes_in == 0))
         )
-        visit = self._tables["arrivals"].visit(context.dst_key[rows])
-        self._note(visit, rows, View.ARRIVALS, context.dst_key, cells, visit.count % 8 == 0)
+        target = np.where(self._reflected, context.src_key, context.dst_key)
+        rows = (events.is_flow & ~context.dst.group).nonzero()[0]
+        rows = rows[
+            self._tables["arrival_counts"].visit(target[rows]).count % ARRIVALS_SAMPLED == 0
+        ]
+        cells, turned = self._cells.take(rows), self._reflected[rows]
+        cells["peer"] = np.where(turned, cells["peer"], context.src_key[rows].astype("u2"))
+        cells["subnet"] = np.where(turned, cells["subnet"], context.src.subnet[rows])
+        cells["flags"][turned] ^= np.uint16(trails.Flag.ACCEPTED | trails.Flag.FAILED)
+        visit = self._tables["arrivals"].visit(target[rows])
+        self._note(visit, rows, View.ARRIVALS, target, cells, visit.count % 8 == 0)
 
     def _note(
         self, visit: Visit, rows: Index, view: Column | View, keys: Keys, cells: Column, due: Mask
@@ -193,6 +233,8 @@ class _Pass:
         """What is known at the event that made each entity due."""
         events = self._events
         facts = {
+            "host_hours": self._host_hours,
+            "src_key": self._context.src_key,
             "dst_key": self._context.dst_key,
             "kind": events.kind,
             "proto": events.proto,

@@ -31,13 +31,12 @@ class Flag(IntFlag):
     PRESENT = 1
     FAILED = 2
     REJECTED = 4
-    LOCAL = 8
+    ACCEPTED = 8
     NAMED = 16
     VENDOR = 32
     ROOMY = 64
     MIDSTREAM = 128
     LOW_PORT = 256
-    ACCEPTED = 512
 
 
 def cells_of(events: Columns, context: Context) -> Column:
@@ -48,7 +47,6 @@ def cells_of(events: Columns, context: Context) -> Column:
         Flag.FAILED: failed,
         Flag.REJECTED: rejected,
         Flag.ACCEPTED: events.ended("ok"),
-        Flag.LOCAL: context.dst_local,
         Flag.NAMED: context.name("key") != 0,
         Flag.VENDOR: context.name("vendor"),
         Flag.ROOMY: events.detail("roomy"),

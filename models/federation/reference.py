@@ -5,6 +5,7 @@ import numpy as np
 from models.examples import Examples
 from models.inference import Scorer
 from models.model import Model
+from models.novelty import Novelty
 from models.weights import Floats
 
 # How much less of each class a release may recognise than the starting model did.
@@ -15,7 +16,7 @@ class ReferenceCheck:
     """Compares with the starting model, not the last one, so that small losses cannot add up."""
 
     def __init__(self, start: Model) -> None:
-        self._examples = Examples.read(start.task.shipped("reference"))
+        self._examples = Examples.read(start.task.examples("reference"))
         self._floor = self._recalls(start) - ALLOWED_ATTACK_DROP
         self._floor[0] += ALLOWED_ATTACK_DROP - ALLOWED_HARMLESS_DROP
 
@@ -24,5 +25,9 @@ class ReferenceCheck:
 
     def _recalls(self, model: Model) -> Floats:
         labels = self._examples.labels
-        right = Scorer(model)(self._examples.rows).argmax(axis=1) == labels
+        if model.task.classes:
+            right = Scorer(model)(self._examples.rows).argmax(axis=1) == labels
+        else:  # attacks should be novel; harmless rows set the scale, so they hardly ever are
+            right = (Novelty(Scorer(model))(self._examples.rows) >= 1) == (labels > 0)
+            labels = labels.clip(max=1)
         return np.asarray(np.bincount(labels, right) / np.bincount(labels).clip(1), np.float32)

@@ -11,6 +11,8 @@ from models.tasks import Task
 from models.training.network import build, weights_of
 from models.weights import Weights
 
+SWAPPED = 0.3  # the share of an autoencoder's inputs that it gets from another row
+
 
 @dataclass(frozen=True)
 class Schedule:
@@ -40,11 +42,12 @@ def fit(
     )
     for batch in torch.tensor(batches):
         clean = rows[batch]
-        outputs = network(clean + schedule.noise * torch.randn_like(clean))
+        noisy = clean + schedule.noise * torch.randn_like(clean)
         if task.classes:
-            loss = functional.cross_entropy(outputs, labels[batch])
+            loss = functional.cross_entropy(network(noisy), labels[batch])
         else:
-            loss = functional.mse_loss(outputs, clean)
+            swapped = torch.where(torch.rand_like(clean) < SWAPPED, clean.roll(1, dims=0), noisy)
+            loss = functional.mse_loss(network(swapped), clean)
         optimiser.zero_grad()
         torch.autograd.backward(loss)
         optimiser.step()

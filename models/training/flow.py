@@ -7,8 +7,8 @@ from models.tasks import FLOW
 from models.training.fit import Schedule, fit
 from models.weights import Weights
 
-GROUNDING = Schedule(steps=8000, balance=0.3)
-REFINING = Schedule(steps=2500, rate=2e-3, balance=0.3)
+GROUNDING = Schedule(steps=5000, balance=0.3, decay=0.05)
+REFINING = Schedule(steps=2000, rate=2e-3, balance=0.3, decay=0.05)
 
 
 def ground(simulated: Examples) -> Weights:
@@ -23,12 +23,12 @@ def refine(start: Weights, simulated: Examples, real: Examples) -> Weights:
 
 
 def _chimeras(examples: Examples) -> Examples:
-    """Attacks with some inputs taken from harmless rows, labelled normal.
+    """Attacks with half their inputs taken from harmless rows, labelled normal.
 
     Without them the model is sure of an attack wherever it has seen nothing at all.
     """
     draw = np.random.default_rng(0)
     attacks, normal = examples.rows[examples.labels > 0], examples.rows[examples.labels == 0]
     donors = normal[draw.integers(len(normal), size=len(attacks))]
-    rows = np.where(draw.random(attacks.shape) < 0.35, donors, attacks)
+    rows = np.where(draw.random(attacks.shape) < 0.55, donors, attacks)
     return Examples(rows, np.zeros(len(rows), np.int64))

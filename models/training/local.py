@@ -21,7 +21,9 @@ def local_delta(
     task: Task, start: Weights, ordinary: Examples, labelled: Examples, seed: int
 ) -> Weights:
     """Rehearsal keeps a quiet site from learning that everything is harmless."""
-    rehearsal = Examples.read(task.shipped("rehearsal"))
+    rehearsal = Examples.read(task.examples("rehearsal"))
+    if not task.classes:
+        rehearsal, labelled = rehearsal[rehearsal.labels == 0], labelled[labelled.labels == 0]
     draw = np.random.default_rng(seed)
     mixed = Examples.join(
         rehearsal,

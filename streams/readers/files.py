@@ -8,7 +8,15 @@ from pathlib import Path
 
 from streams.errors import BadInput
 from streams.events import Event
-from streams.readers import argus, cicflowmeter, executable, json_lines, ordering, zeek_table
+from streams.readers import (
+    alert_table,
+    argus,
+    cicflowmeter,
+    executable,
+    json_lines,
+    ordering,
+    zeek_table,
+)
 from streams.readers.capture import pcap
 from streams.readers.source import STANDARD_INPUT, Problem, Report, Source, open_source
 
@@ -22,6 +30,7 @@ _READERS: list[tuple[str, Callable[[bytes], bool], Callable[[Source], Iterator[E
     ("Zeek or EVE JSON lines", json_lines.recognises, json_lines.read),
     ("Argus", argus.recognises, argus.read),
     ("CICFlowMeter", cicflowmeter.recognises, cicflowmeter.read),
+    ("alert table", alert_table.recognises, alert_table.read),
 ]
 _FORMATS = ", ".join(name for name, _, _ in _READERS)
 

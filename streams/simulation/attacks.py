@@ -30,7 +30,7 @@ def scan(world: World, host: str) -> None:
     probes = [Peer(t, 0 if proto == "icmp" else n, proto=proto) for t in targets for n in numbers]
     if world.random() < 0.6:
         world.shuffle(probes)
-    pace, open_share = world.scale(1e-3, 200), world.choice((0, 0.05, 0.25))
+    pace, open_share = world.scale(1e-3, 1000), world.choice((0, 0.05, 0.25))
     closed: Outcome = world.choice(("unanswered", "rejected")) if proto == "tcp" else "unanswered"
     times = list(world.ticks(world.moment(pace * 120), pace, world.random(), len(probes)))
     for ts, peer in zip(times, probes, strict=False):
@@ -41,6 +41,10 @@ def scan(world: World, host: str) -> None:
 
 def beacon(world: World, host: str) -> None:
     peer, period = _controller(world), world.scale(1, HOUR)
+    if world.random() < 0.12:  # the controller is one of the site's own servers
+        host, peer = peer.address, Peer(host, peer.port)
+        for _ in range(world.choice((0, 30, 200))):
+            world.flow(world.moment(), world.outside(), peer, 200, 400, 0.3)
     out, back = world.scale(60, 3000), world.scale(60, 6000)
     spread, duration = world.choice((0, 0.01, 0.05, 0.2)), world.scale(0.01, min(period, 5))
     for ts in world.ticks(world.moment(period * 60), period, world.uniform(0, 0.55), 150):
@@ -89,7 +93,12 @@ def brute_force(world: World, host: str) -> None:
     out = world.scale(900, 3000) if service in ("ssh", "rdp") else world.scale(30, 300)
     back, duration = world.about(out * 1.3, 0.4), world.scale(0.05, 12)
     outcome = world.choice(("rejected", ""))
-    for ts in world.ticks(world.moment(pace * 50), pace, world.random(), world.randint(20, 120)):
+    for _ in range(world.choice((0, 20, 150)) if source != host else 0):  # others knock there too
+        world.flow(world.moment(), world.outside(), peer, 20, 40, 0.3)
+        world.log("session", world.moment(), world.outside(), peer, service=service)
+    for ts in world.ticks(
+        world.moment(pace * 50), pace, world.random(), world.choice((20, 60, 300))
+    ):
         sizes = world.about(out, 0.03), world.about(back, 0.02)
         world.flow(ts, source, peer, *sizes, world.about(duration, 0.3))
         if service:
@@ -108,7 +117,12 @@ def flood(world: World, host: str) -> None:
         return
     victim, size = world.host(world.randrange(200, 250)), world.scale(40, 1400) * (proto == "udp")
     spoofed, port = world.random() < 0.7, world.choice((0, 80, 443, 25565))
+    reflector = world.choice((0, 0, 53, 123, 161, 11211))
     for ts in world.ticks(start, world.scale(1e-5, 5e-3), 1.0, 900):
+        if reflector:
+            answer = {"outcome": "ok", "bytes_in": int(world.scale(30, 1400)), "packets_in": 1}
+            world.log("flow", ts, victim, Peer(world.outside(), reflector, proto="udp"), **answer)
+            continue
         peer = Peer(victim, port or world.randrange(1025, 65535), proto=proto)
         world.flow(
             ts, world.outside() if spoofed or not port else host, peer, size, 0, 0, "unanswered"
@@ -167,7 +181,9 @@ def generated_domains(world: World, host: str) -> None:
         world.choice(("letters", "letters", "hex", "spoken", "words")),
     )
     pace = world.scale(0.005, 60)
-    times = list(world.ticks(world.moment(pace * 100), pace, world.random(), 100))
+    times = list(
+        world.ticks(world.moment(pace * 100), pace, world.random(), world.choice((100, 600)))
+    )
     for ts in times:
         label = {
             "letters": world.gibberish(length, string.ascii_lowercase),
@@ -178,7 +194,7 @@ def generated_domains(world: World, host: str) -> None:
             "words": world.domain().partition(".")[0],
         }[style]
         world.ask(ts, host, f"{label}.example", world.attacker() if world.random() < 0.05 else None)
-    world.labels.append(Label("dga", host, start=times[0], end=times[-1] + 1))
+    world.labels.append(Label("dga", host, port=53, start=times[0], end=times[-1] + 1))
 
 
 ATTACKS = (

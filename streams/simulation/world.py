@@ -33,6 +33,7 @@ class World(Random):
             self.randrange(250)
         )
         self.resolver, self.server = self.host(1), self.host(5)
+        self.proxy: Peer | None = None  # where set, named web peers are reached through it
         self.labels: list[Label] = []
         self._logs = logs
         self._events: list[Event] = []
@@ -127,6 +128,10 @@ class World(Random):
         self, ts: float, source: str, peer: Peer, out: float, back: float, duration: float
     ) -> None:
         """A whole exchange: the name is resolved if need be, and shows in the web logs."""
+        if self.proxy and peer.name and peer.port in (80, 443, 8080, 8443):
+            self.log("http", ts, source, self.proxy, outcome="ok", name=peer.name, detail="CONNECT")
+            self.flow(ts, source, self.proxy, out, back, duration)
+            return
         if peer.name and self._cached_until.get((source, peer.name), 0) < ts:
             self._cached_until[source, peer.name] = ts + self.choice((60, 300, HOUR))
             self.ask(ts - 0.1, source, peer.name, peer.address)

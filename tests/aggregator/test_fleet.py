@@ -39,6 +39,7 @@ def run_fleet(bus, folder, inputs, start):
         assert agent.metric("vedette_events_processed_total") == sent
     for agent in agents.values():
         wait_for(lambda: agent.metric("vedette_model_version", task="flow") == ROUNDS, 180)
+        wait_for(lambda: agent.metric("vedette_model_version", task="novelty") == ROUNDS, 180)
         assert agent.metric("vedette_models_refused_total", reason="malformed") == 1
         assert "torch" not in Path(f"/proc/{agent.process.pid}/maps").read_text()
     assert aggregator.metric("vedette_rounds_total", task="flow", outcome="accepted") == ROUNDS

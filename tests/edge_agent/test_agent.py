@@ -116,3 +116,36 @@ def test_two_agents_cannot_share_a_sites_state(embedded, lone_config, start):
     second = vedette("agent", "--config", config, check=False)
     assert second.returncode == 1
     assert "in use by another process" in second.stderr
+
+
+def test_a_baseline_is_learned_once_and_reports_nothing(embedded, lone_config, tmp_path):
+    """A scan that ended in it stays unreported; one that goes on is reported from five probes."""
+    probes = port_scan(ports=20)
+    (tmp_path / "old.log").write_bytes(b"\n".join(port_scan("10.0.0.66") + probes[:15]))
+    config = lone_config(embedded)
+    command = [sys.executable, "-m", "vedette", "agent", "--config", config]
+    command += ["--baseline", tmp_path / "old.log"]
+    for said in ("Learned from 55 events", "baseline is skipped"):
+        with subprocess.Popen(
+            command, env={"VEDETTE_AGENT__LISTEN": "127.0.0.1:0"}, stderr=subprocess.PIPE, text=True
+        ) as agent:
+            try:
+                assert said in agent.stderr.readline()
+                publish(embedded, embedded.site_topic("events.network", "lab"), probes[15:])
+                wait_for(lambda: published(embedded, "lab"))
+            finally:
+                agent.terminate()
+    assert sources(embedded) == {"10.0.0.7"}
+
+
+def test_one_agent_keeps_the_same_address_apart_at_two_sites(embedded, tmp_path, start):
+    settings = {"bus": {"brokers": embedded.brokers}, "state_dir": "s", "sites": {"a": {}, "b": {}}}
+    (tmp_path / "two.yaml").write_text(json.dumps(settings))
+    probes = port_scan(ports=29)
+    publish(embedded, embedded.site_topic("events.network", "a"), probes[:20])
+    publish(embedded, embedded.site_topic("events.network", "b"), probes[20:])
+    agent = start("agent", tmp_path / "two.yaml")
+    wait_for(lambda: agent.metric("vedette_events_processed_total") == 29)
+    agent.process.terminate()
+    agent.process.wait(20)
+    assert (sources(embedded, "a"), sources(embedded, "b")) == ({"10.0.0.7"}, set())

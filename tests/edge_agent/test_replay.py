@@ -19,7 +19,7 @@ from tests.rig import new_pipeline, published
 @pytest.mark.parametrize("batch", [1, 100, 10_000])
 def test_the_recording_gives_its_expected_findings_across_a_model_swap(batch):
     expected = json.loads(EXPECTED.read_text())
-    assert {(f["model"], f["severity"]) for f in expected} >= {(0, "MEDIUM"), (1, "LOW")}
+    assert {(f["model"], f["severity"]) for f in expected} >= {(0, "MEDIUM"), (1, "MEDIUM")}
     assert summary(replayed(batch)) == expected
 
 

@@ -92,7 +92,13 @@ def replayed(batch):
 
 def summary(outputs):
     return [
-        {"id": o.id, "severity": o.severity.name, "model": o.model_version, "reason": o.reason}
+        {
+            "id": o.id,
+            "severity": o.severity.name,
+            "model": o.model_version,
+            "confidence": o.confidence,
+            "reason": o.reason,
+        }
         for o in outputs
         if isinstance(o, Finding)
     ]

@@ -57,7 +57,8 @@ class Audience:
         self._subscriber.close()
 
     def _release(self, raw: bytes) -> None:
-        self.models.append(verify(raw, self._identity, time.time()))
+        if (model := verify(raw, self._identity, time.time())).task is FLOW:
+            self.models.append(model)
 
     def _telemetry(self, raw: bytes) -> None:
         _, report = self._identity.unseal(raw, Telemetry, signed_by="agent")

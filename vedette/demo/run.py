@@ -102,6 +102,8 @@ def run(config: Config, paths: Sequence[Path], as_json: bool) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     tell = say if as_json else lambda line: print(printable(line), flush=True)
     problems = Problems()
+    if absent := [path for path in paths if not path.exists()]:
+        raise VedetteError(f"{absent[0]}: no such file or folder")
     sites = [f"site-{number}" for number in (1, 2, 3)] if paths else list(story.KNOWN_ATTACKS)
     with ExitStack() as stack:
         demo = _Demo(sites, tell, stack)
@@ -189,6 +191,8 @@ def _on_files(
         tell("The agents train on what is ordinary at their sites:")
         for model in demo.rounds(config, deadline=1):
             tell(f"  model {model.version} is signed and released")
+        if not demo.audience.models:
+            tell("  No round: the files show too little ordinary activity to learn from.")
     return {"input_complete": complete}
 
 

@@ -1,0 +1,151 @@
+"""The models that are compared. Each is run through the product's own pipeline."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from bench.network.scoring import Findings
+from bench.truth import Recording
+from edge_agent import offline
+from edge_agent.detectors import DETECTORS
+from edge_agent.detectors.detector import Detector, never
+from edge_agent.evaluation import serious
+from edge_agent.pipeline import Pipeline
+from edge_agent.settings import SiteSettings
+from models.examples import Examples
+from models.federation import rounds
+from models.federation.reference import ReferenceCheck
+from models.model import Model, shipped, starting_models
+from models.tasks import FLOW, NOVELTY
+from models.training import flow, novelty
+from models.training.local import local_delta
+from models.weights import Weights, flatten
+from streams.batch import Batch
+from streams.events import Event
+from streams.findings import Finding
+
+# Where a model for each network would take too long, networks are held out a group at a time.
+GROUPS = 4
+ROUNDS = 8
+
+
+def pipeline_of(models: Iterable[Model], detectors: Sequence[Detector] = DETECTORS) -> Pipeline:
+    chosen = starting_models() | {model.task.name: model for model in models}
+    return Pipeline("bench", SiteSettings(), chosen.values(), detectors=detectors)
+
+
+def detect(
+    events: Iterable[Event], models: Iterable[Model], detectors: Sequence[Detector] = DETECTORS
+) -> list[Finding]:
+    with closing(pipeline_of(models, detectors)) as pipeline:
+        return serious(offline.run(pipeline, events))
+
+
+@dataclass(frozen=True)
+class Lab:
+    public: list[Recording]
+    simulated: Examples
+    grounded: Weights  # the flow model before it has seen anything real
+
+    def real(self, without: Collection[str]) -> Examples:
+        return Examples.join(*(r.examples for r in self.public if r.network not in without))
+
+    def findings(
+        self,
+        networks: Collection[str],
+        models: Sequence[Model],
+        detectors: Sequence[Detector] = DETECTORS,
+    ) -> Findings:
+        chosen = (recording for recording in self.public if recording.network in networks)
+        return {r.pattern: detect(r.events, models, detectors) for r in chosen}
+
+    def statistics_alone(self) -> Findings:
+        """A model that confirms every candidate and proposes none, and no autoencoder."""
+        blank = {name: np.zeros_like(tensor) for name, tensor in shipped(FLOW).weights.items()}
+        found = self.findings(
+            {recording.network for recording in self.public}, [Model(FLOW, blank)]
+        )
+        return {name: [f for f in of if f.detector == "statistic"] for name, of in found.items()}
+
+    def starts(self) -> list[Model]:
+        return [
+            Model(FLOW, self.grounded),
+            Model(NOVELTY, novelty.train(self.simulated, self.simulated[:0])),
+        ]
+
+
+_lab: Lab
+
+
+def enter(lab: Lab) -> None:
+    global _lab
+    _lab = lab
+
+
+def held_out(network: str) -> list[Model]:
+    """Made as the shipped weights are, but without the network."""
+    real = _lab.real(without=[network])
+    return [
+        Model(FLOW, flow.refine(_lab.grounded, _lab.simulated, real)),
+        Model(NOVELTY, novelty.train(_lab.simulated, real)),
+    ]
+
+
+def unshown(groups: Sequence[Sequence[str]], behaviour: str) -> list[Model]:
+    """For each group, a flow model that saw neither the group nor any example of the behaviour."""
+    number = FLOW.classes.index(behaviour)
+    simulated = _lab.simulated[_lab.simulated.labels != number]
+    grounded, reals = flow.ground(simulated), map(_lab.real, groups)
+    return [
+        Model(FLOW, flow.refine(grounded, simulated, real[real.labels != number])) for real in reals
+    ]
+
+
+def without_statistic(behaviour: str) -> list[Detector]:
+    return [replace(d, statistic=never) if d.behaviour == behaviour else d for d in DETECTORS]
+
+
+def zero_day(
+    groups: Sequence[Sequence[str]], autoencoders: Mapping[str, Model], behaviour: str
+) -> Findings:
+    found: Findings = {}
+    for group, model in zip(groups, unshown(groups, behaviour), strict=True):
+        for network in group:
+            found |= _lab.findings(
+                [network], [model, autoencoders[network]], without_statistic(behaviour)
+            )
+    return found
+
+
+def fleet(group: Sequence[str]) -> Findings:
+    """From the simulator's weights, the product's rounds among the other networks' agents."""
+    others = {recording.network for recording in _lab.public} - set(group)
+    sites = [
+        Examples.join(*(r.examples for r in _lab.public if r.network == name))
+        for name in sorted(others)
+    ]
+    return _lab.findings(group, [_federated(start, sites) for start in _lab.starts()])
+
+
+def own(network: str) -> Findings:
+    """The same rounds with the network's agent alone, on the examples that it keeps by itself."""
+    starts, kept = _lab.starts(), []
+    for recording in (recording for recording in _lab.public if recording.network == network):
+        with closing(pipeline_of(starts)) as pipeline:
+            pipeline.process(Batch.of(recording.events))
+            kept.append(pipeline.notebook.ordinary())
+    return _lab.findings([network], [_federated(start, [Examples.join(*kept)]) for start in starts])
+
+
+def _federated(start: Model, sites: Sequence[Examples]) -> Model:
+    current, check = rounds.Round(start), ReferenceCheck(start)
+    for number in range(ROUNDS):
+        parts = []
+        for seat, site in enumerate(sites):
+            sets = site[site.labels == 0], site[site.labels > 0]
+            delta = local_delta(start.task, current.model.weights, *sets, seed=number * 100 + seat)
+            parts.append(rounds.Contribution(str(seat), 0, max(len(site), 1), flatten(delta)))
+        current = rounds.close(current, parts, check).following
+    return current.model

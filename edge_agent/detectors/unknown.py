@@ -1,0 +1,116 @@
+"""Unknown behaviour: what the autoencoder finds novel and nothing else has a name for."""
+
+import numpy as np
+
+from edge_agent.detectors.detector import Account, Holds, Sighting, commonplace, of_kind, relayed
+from edge_agent.detectors.wording import counted, duration
+from models.features.observer import OF_ONE_PEER, Observations, View
+
+_WORDS = {
+    "count": "number of events",
+    "fill": "number of events",
+    "bursts": "number of check-ins",
+    "last_5_minutes": "pace",
+    "steadiness": "steadiness",
+    "gap_median": "time between events",
+    "gap_spread": "variation in timing",
+    "gap_range": "variation in timing",
+    "span": "time covered",
+    "age": "age of the channel",
+    "out_share": "share of bytes sent",
+    "failed_share": "share that failed",
+    "rejected_share": "share refused",
+    "accepted_share": "share answered",
+    "roomy_share": "share of DNS types that carry data",
+    "low_port_share": "share of well-known ports",
+    "midstream_share": "share seen without a start",
+    "named_share": "share of named peers",
+    "vendor_share": "share of known vendors",
+    "peers": "number of peers",
+    "subnets": "number of networks",
+    "ports": "number of ports",
+    "names": "number of names",
+    "clients": "number of hosts that use the peer",
+    "strangers": "number of unnamed peers",
+    "name_length": "length of names",
+    "name_oddness": "randomness of names",
+    "day_out": "upload in a day",
+    "day_in": "download in a day",
+    "packets_out": "number of packets",
+    **dict.fromkeys(("duration", "duration_median"), "duration"),
+    **dict.fromkeys(("bytes_out", "bytes_out_median"), "size sent"),
+    **dict.fromkeys(("bytes_in", "bytes_in_median"), "size received"),
+    "duration_spread": "variation in duration",
+    "bytes_out_spread": "variation in size sent",
+    "bytes_in_spread": "variation in size received",
+}
+_FACTS = {  # when high, and when low
+    "src_local": ("a local source", "an outside source"),
+    "dst_local": ("a local peer", "an outside peer"),
+    "next_door": ("a peer on its own network", "a peer on another network"),
+    "named": ("a named peer", "a peer with no name"),
+    "vendor": ("a known vendor", "no known vendor"),
+    "resolved": ("a peer found by DNS", "a peer not found by DNS"),
+    "src_asks": ("a host whose DNS is logged", "a host whose DNS is not logged"),
+    "remote_execution": ("remote execution", "no remote execution"),
+}
+
+
+def impossible(seen: Observations) -> Holds:
+    """What is explained already, or better judged in another view."""
+    background = ~seen["src_local"] & ((seen["failed_share"] > 0.5) | (seen["clients"] >= 10))
+    page_load = (of_kind(seen, "http") | of_kind(seen, "tls")) & (seen["span"] < 60)
+    page_load &= ~seen["remote_execution"] & (seen["day_out"] == 0)
+    download = seen["bytes_in"] > np.maximum(seen["bytes_out"], 1e6)
+    logged_dns = of_kind(seen, "flow") & (seen["port"] == 53) & seen["src_asks"]
+    explained = commonplace(seen) | background | page_load | download | logged_dns
+    trickle = (seen["span"] > 60) | (seen["fill"] < 1)
+    artefact = seen["midstream_share"] > 0.8
+    return relayed(seen) | artefact | np.where(seen["view"] == View.ARRIVALS, trickle, explained)
+
+
+def account(s: Sighting, surprises: list[tuple[str, bool]]) -> Account:
+    source, view = s.event.src_ip, s["view"]
+    what = {
+        View.CONTACTS: f"{source}'s new contacts with {counted(s['peers'], 'host')}",
+        View.LOOKUPS: f"{source}'s questions about new domains",
+        View.ARRIVALS: f"The flows to {s.target}",
+    }.get(view, f"{source}'s exchanges with {s.peer}")
+    surprises = [x for x in surprises if view <= View.DOMAIN or x[0] not in OF_ONE_PEER][:3]
+    stood_out = "; ".join(dict.fromkeys(_in_words(s, *surprise) for surprise in surprises))
+    observed = {
+        "periodic": s["bursts"] >= 8 and s["gap_spread"] <= 0.6,
+        "failing": s["failed_share"] >= 0.6,
+        "long-lived": s["duration"] >= 1800,
+        "upload": s["day_out"] > 0,
+        "remote-execution": s["remote_execution"],
+        "one-peer": view == View.CHANNEL,
+        "domain": view == View.DOMAIN,
+        "probing": view == View.CONTACTS,
+        "many-domains": view == View.LOOKUPS,
+        "many-sources": view == View.ARRIVALS,
+    }
+    return Account(
+        "Unknown behaviour",
+        f"{what} ({counted(s['events'], 'event')} over {duration(s['end'] - s['start'])}) "
+        f"are unlike the traffic that the fleet has learned. What stood out: {stood_out}.",
+        None,
+        tuple(trait for trait, holds in observed.items() if holds),
+        tuple(name for name, _ in surprises if "=" not in name),
+        one_source=view != View.ARRIVALS,
+        one_target=view not in (View.CONTACTS, View.LOOKUPS),
+        one_port=s["ports"] == 1,
+    )
+
+
+def _in_words(s: Sighting, feature: str, high: bool) -> str:
+    if feature in _FACTS:
+        return _FACTS[feature][not high]
+    if feature in _WORDS:
+        value = (
+            f"{s[feature]:.0%}"
+            if feature.endswith("_share")
+            else f"{s[feature]:,.2f}".removesuffix(".00")
+        )
+        return f"a {'high' if high else 'low'} {_WORDS[feature]} ({value})"
+    return "an unexpected {} ({})".format(*feature.replace("_", " ").split("="))

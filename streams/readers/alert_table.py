@@ -1,0 +1,36 @@
+"""Tables of host alerts with the columns time, name and ip, as the AIT alert data set has them."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from streams.errors import BadInput
+from streams.events import Alert, Event
+from streams.readers import table
+from streams.readers.source import Source
+from streams.readers.values import ADDRESSES, epoch, typed
+
+
+class _Row(Struct):
+    time: str
+    name: str
+    ip: str
+
+
+def _is_header(names: list[str]) -> bool:
+    return {"time", "name", "ip"} <= set(names)
+
+
+def recognises(head: bytes) -> bool:
+    return table.has_header(head, _is_header)
+
+
+def read(source: Source) -> Iterator[Event]:
+    """Such an alert is about one host, which stands as both source and destination."""
+    for number, cells in table.rows(source, _is_header):
+        try:
+            row = typed(cells, _Row)
+            host, signature = ADDRESSES[row.ip], row.name.removeprefix("Suricata: Alert - ")
+            yield Event("alert", epoch(row.time), host, dst_ip=host, name=signature, alert=Alert())
+        except BadInput as error:
+            source.complain(number, error)

@@ -1,0 +1,41 @@
+import json
+
+from bench.rig import vedette
+from streams.readers.message import encode
+from streams.simulation import attacks
+from streams.simulation.habits import populate
+from streams.simulation.world import World
+
+
+def labelled_logs(folder, seed):
+    world = World(seed, hours=8)
+    for host in populate(world, 6):
+        attacks.clock_channel(world, host)
+    (folder / f"{seed}.json").write_bytes(b"\n".join(map(encode, world.events())))
+    rows = [f"{label.behaviour},{label.source},{label.target}" for label in world.labels]
+    (folder / f"{seed}.csv").write_text("\n".join(["behaviour,source,target", *rows]))
+    return folder / f"{seed}.json", "--labels", folder / f"{seed}.csv"
+
+
+def test_training_on_one_sites_labels_finds_the_attack_at_another(tmp_path):
+    def evaluate(*options):
+        other = labelled_logs(tmp_path, 6002)
+        result = vedette("evaluate", *other, "--plot", tmp_path / "plot.png", "--json", *options)
+        return json.loads(result.stdout)
+
+    trained = vedette("train", *labelled_logs(tmp_path, 6001), "--out", tmp_path / "own", "--json")
+    (tmp_path / "own.yaml").write_text(json.dumps({"models": json.loads(trained.stdout)["models"]}))
+    before, after = evaluate(), evaluate("--config", tmp_path / "own.yaml")
+    assert (before["episodes_detected"], after["episodes_detected"]) == (0, 1)
+    assert 100 < after["median_seconds_to_detect"] < 3600
+    assert after["false_per_host_day"] < 1
+    assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_label_that_matches_nothing_is_an_error_and_not_a_miss(tmp_path):
+    logs = labelled_logs(tmp_path, 6001)
+    logs[2].write_text("behaviour,source\nscan,10.99.99.99")
+    for command in (["evaluate"], ["train", "--out", tmp_path / "own"]):
+        result = vedette(*command, *logs, check=False)
+        assert result.returncode == 1
+        assert "scan" in result.stderr

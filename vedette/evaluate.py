@@ -1,0 +1,143 @@
+"""`evaluate`: detection, false findings and time to detect on a user's labelled logs."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
+from statistics import median
+
+from matplotlib.figure import Figure
+from msgspec import Struct
+
+from edge_agent import offline
+from edge_agent.detectors.wording import counted, duration
+from edge_agent.evaluation import Episode, serious
+from edge_agent.pipeline import Pipeline
+from models.model import starting_models
+from models.tasks import FLOW
+from streams.errors import VedetteError
+from streams.events import Event
+from streams.findings import Finding
+from streams.labels import Label, read_labels
+from streams.readers.files import read_events
+from vedette.config import Config
+from vedette.terminal import Problems, printable, report_result, with_progress
+
+MAX_PLOTTED = 40
+
+
+class Outcome(Struct):
+    episode: str
+    seconds_to_detect: float | None  # None: it was missed
+
+
+class Evaluation(Struct):
+    episodes_detected: float | None
+    false_per_host_day: float
+    median_seconds_to_detect: float | None
+    host_days: float
+    episodes: list[Outcome]
+    false_findings: list[str]
+
+
+def evaluate(
+    config: Config, paths: Sequence[Path], labels: Path, plot: Path, site: str | None, as_json: bool
+) -> None:
+    (name, settings), problems = config.site(site), Problems()
+    attacks = [label for label in read_labels(labels, FLOW.classes) if label.behaviour != "normal"]
+    began: dict[Label, float] = {}
+    events = _noting_starts(with_progress(read_events(paths, problems), "events"), attacks, began)
+    models = starting_models(config.models).values()
+    with closing(Pipeline(name, settings, models, config.device)) as pipeline:
+        findings = serious(offline.run(pipeline, events))
+    if absent := [label for label in attacks if label not in began]:
+        raise VedetteError(f"no event in the logs matches the label {_title(absent[0])}")
+    if not pipeline.host_days:
+        raise VedetteError("the logs hold no traffic from a local host")
+
+    episodes = [Episode(_title(label), [label]) for label in attacks]
+    attackers = {label.source for label in attacks} - {""}
+    false = [
+        f
+        for f in findings
+        if f.src_ip not in attackers and not any(e.is_named_by(f) for e in episodes)
+    ]
+    outcomes = [_outcome(episode, began[episode.labels[0]], findings) for episode in episodes]
+    delays = [o.seconds_to_detect for o in outcomes if o.seconds_to_detect is not None]
+    result = Evaluation(
+        round(len(delays) / len(outcomes), 3) if outcomes else None,
+        round(len(false) / pipeline.host_days, 3),
+        median(delays) if delays else None,
+        round(pipeline.host_days, 2),
+        outcomes,
+        [finding.reason for finding in false],
+    )
+    _draw(result, false, plot)
+    report_result(result, [*_lines(result, len(delays)), f"The plot is in {plot}."], as_json)
+    problems.finish()
+
+
+def _noting_starts(
+    events: Iterable[Event], labels: list[Label], began: dict[Label, float]
+) -> Iterator[Event]:
+    waiting = list(dict.fromkeys(labels))
+    for event in events:
+        for label in waiting:
+            during = label.start <= event.end and event.ts <= label.end
+            if during and label.covers(event.src_ip, event.dst_ip, event.name, event.dst_port):
+                began[label] = max(event.ts, label.start)
+                waiting = [other for other in waiting if other != label]
+        yield event
+
+
+def _title(label: Label) -> str:
+    return f"{label.behaviour} {label.source or 'any'} > {label.target or 'any'}"
+
+
+def _outcome(episode: Episode, began: float, findings: list[Finding]) -> Outcome:
+    times = [finding.end for finding in findings if episode.is_named_by(finding)]
+    return Outcome(episode.name, round(max(min(times) - began, 0), 3) if times else None)
+
+
+def _delay(outcome: Outcome) -> str:
+    return "missed" if outcome.seconds_to_detect is None else duration(outcome.seconds_to_detect)
+
+
+def _lines(result: Evaluation, detected: int) -> Iterator[str]:
+    yield f"Detected:        {detected} of {counted(len(result.episodes), 'episode')}"
+    yield from (f"  {_delay(outcome):>12}  {outcome.episode}" for outcome in result.episodes)
+    if result.median_seconds_to_detect is not None:
+        yield f"Time to detect:  {duration(result.median_seconds_to_detect)} at the median"
+    false = f"{len(result.false_findings)} in {result.host_days:g} host-days"
+    yield f"False findings:  {result.false_per_host_day:g} a host-day ({false})"
+    yield from (f"  {reason}" for reason in result.false_findings[:10])
+
+
+def _draw(result: Evaluation, false: list[Finding], path: Path) -> None:
+    shown = sorted(
+        result.episodes,
+        key=lambda o: (o.seconds_to_detect is not None, -(o.seconds_to_detect or 0)),
+    )[:MAX_PLOTTED]
+    figure = Figure(figsize=(11, 2.5 + 0.3 * len(shown)), layout="constrained")
+    left, right = figure.subplots(1, 2, width_ratios=(2, 1))
+    bars = left.barh(
+        range(len(shown)), [o.seconds_to_detect or 0 for o in shown], 0.6, color="#2a6f97"
+    )
+    left.bar_label(bars, map(_delay, shown), padding=4)
+    left.set_yticks(range(len(shown)), [printable(o.episode) for o in shown], parse_math=False)
+    left.set(title="Time to detect", xlabel="seconds", xscale="symlog")
+    left.margins(x=0.2)
+    behaviours = sorted({finding.behaviour for finding in false})
+    rates = [
+        sum(f.behaviour == name for f in false) / max(result.host_days, 0.01) for name in behaviours
+    ]
+    right.bar(behaviours, rates, 0.6, color="#c8553d")
+    right.set(
+        title=f"False findings: {result.false_per_host_day:g} a host-day",
+        ylim=(0, max([0.5, *rates]) * 1.1),
+    )
+    if not false:
+        right.set_xticks([])
+    try:
+        figure.savefig(path)
+    except ValueError as error:  # an ending that names no picture format
+        raise VedetteError(f"{path}: {error}") from error
