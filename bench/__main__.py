@@ -6,7 +6,7 @@ import os
 from importlib import import_module
 from pathlib import Path
 
-NAMES = ("network", "triage", "ensemble", "throughput", "train_flow")
+NAMES = ("network", "triage", "ensemble", "scan_files", "throughput", "train_flow")
 
 parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
 parser.add_argument("name", choices=NAMES)

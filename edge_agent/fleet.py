@@ -6,6 +6,7 @@ import time
 from collections.abc import Sequence
 
 from edge_agent import metrics
+from edge_agent.pipeline import Pipeline
 from edge_agent.settings import AgentSettings
 from edge_agent.trainer import Trainer
 from edge_agent.worker import SiteWorker
@@ -67,17 +68,8 @@ class Fleet:
         if update := self._trainer.finished():
             self._send(self._bus.fleet_topic("updates"), self._identity.seal(update))
             metrics.UPDATES.labels(update.task).inc()
-        due = [
-            models[task.name] for task in (FLOW, NOVELTY) if self._trainer.is_due(models[task.name])
-        ]
-        if due and now >= self._next_look and self._is_current():
-            notebooks = [worker.pipeline.notebook for worker in workers]
-            ordinary = Examples.join(*(notebook.ordinary() for notebook in notebooks))
-            labelled = Examples.join(*(notebook.labelled() for notebook in notebooks))
-            if not self._trainer.start(
-                min(due, key=self._trainer.last_trained), ordinary, labelled
-            ):
-                self._next_look = now + 1
+        if now >= self._next_look:
+            self._train(models, [worker.pipeline for worker in workers])
         if now >= self._next_telemetry:
             self._next_telemetry = now + self._settings.telemetry_seconds
             self._report(workers)
@@ -87,6 +79,23 @@ class Fleet:
         self._report(workers)
         self._unsent(seconds=2)
         self._releases.close()
+
+    def _train(self, models: dict[str, Model], pipelines: Sequence[Pipeline]) -> None:
+        """Start on the task that has waited longest, of those that have examples."""
+        tasks = {FLOW.name, NOVELTY.name} | {pipeline.file_settings.task for pipeline in pipelines}
+        due = [models[task] for task in sorted(tasks) if self._trainer.is_due(models[task])]
+        if not due or not self._is_current():
+            return
+        for model in sorted(due, key=self._trainer.last_trained):
+            if model.task in (FLOW, NOVELTY):
+                ordinary = Examples.join(*(p.notebook.ordinary() for p in pipelines))
+                labelled = Examples.join(*(p.notebook.labelled() for p in pipelines))
+            else:
+                labelled = Examples.join(*(p.file_notebook.labelled() for p in pipelines))
+                ordinary = labelled[:0]
+            if self._trainer.start(model, ordinary, labelled):
+                return
+        self._next_look = time.monotonic() + 1
 
     def _is_current(self) -> bool:
         """An update from an outdated model would only be refused."""

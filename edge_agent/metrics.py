@@ -15,4 +15,4 @@ DEVICE = Gauge("vedette_device_info", "Where each model runs", ["task", "device"
 MODELS_REFUSED = Counter("vedette_models_refused", "Releases that were not adopted", ["reason"])
 UPDATES = Counter("vedette_updates_sent", "Updates handed to the fleet bus", ["task"])
 TRAINING_FAILURES = Counter("vedette_training_failures", "Local training runs that failed")
-EXAMPLES = Gauge("vedette_training_examples", "Examples at hand when training was last due")
+EXAMPLES = Gauge("vedette_training_examples", "Examples at hand for training", ["task"])

@@ -1,5 +1,6 @@
 """The pipeline on files and recordings, with no broker."""
 
+import os
 import time
 from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby, islice
@@ -10,12 +11,14 @@ from models.model import Model, unpack
 from streams import recording
 from streams.batch import Batch
 from streams.errors import BadInput
-from streams.events import Event
+from streams.events import Event, FilePart
 from streams.partitions import Merger, Run
 from streams.readers.files import Problem
+from streams.readers.values import LATEST_TIME
 from streams.recording import Recorded, Snapshot, Step
 
 BATCH = 8192
+FILES_AHEAD = 256
 
 
 def run(pipeline: Pipeline, events: Iterable[Event]) -> Iterator[Output]:
@@ -26,6 +29,18 @@ def run(pipeline: Pipeline, events: Iterable[Event]) -> Iterator[Output]:
             yield from _process(pipeline, Batch.of(waiting), BATCH)
             waiting = []
     yield from _process(pipeline, Batch.of(waiting), BATCH)
+    yield from pipeline.examined(wait=True)
+
+
+def examine(pipeline: Pipeline, programs: Iterable[Path]) -> Iterator[Output]:
+    """Executables on disk need no chunks and no place in time."""
+    for path in programs:
+        name = os.fsencode(path).decode(errors="replace")
+        changed = min(max(path.stat().st_mtime, 0), LATEST_TIME)
+        pipeline.examiner.submit_own(Event("file", changed, name=name, file=FilePart()), path)
+        while pipeline.examiner.waiting >= FILES_AHEAD:
+            time.sleep(0.02)
+            yield from pipeline.examined()
     yield from pipeline.examined(wait=True)
 
 

@@ -12,6 +12,7 @@ from edge_agent.detectors import DETECTORS
 from edge_agent.detectors.detector import Detector
 from edge_agent.files import triage
 from edge_agent.files.examiner import Examiner
+from edge_agent.files.labels import FileNotebook, read_file_labels
 from edge_agent.incidents import Incidents
 from edge_agent.judge import Judge
 from edge_agent.notebook import Notebook
@@ -22,7 +23,7 @@ from models.features.observer import Observations, Observer
 from models.features.table import Column, Table
 from models.inference import Device, Scorer
 from models.model import Model
-from models.tasks import FLOW, TRIAGE
+from models.tasks import FLOW
 from streams.batch import Batch
 from streams.events import Event
 from streams.findings import Finding, Incident, Severity
@@ -58,7 +59,9 @@ class Pipeline:
     ) -> None:
         self._site, self._device = site, device
         self.scorers = {model.task.name: Scorer(model, device) for model in models}
-        self.examiner = Examiner(file_workers)
+        files = self.file_settings = settings.files
+        self.examiner = Examiner(file_workers, (*files.folders, *files.watch))
+        self.file_notebook = FileNotebook(read_file_labels(files.labels) if files.labels else {})
         labels = read_labels(settings.labels, FLOW.classes) if settings.labels else []
         self.notebook = Notebook(labels)
         self._observer = Observer(settings.network, settings.max_tracked)
@@ -100,7 +103,9 @@ class Pipeline:
 
     def examined(self, wait: bool = False) -> list[Output]:
         """The executables that are done. At the end of the input, wait for all of them."""
-        findings = triage.judge(self._site, self.examiner.collect(wait), self.scorers[TRIAGE.name])
+        examined = self.examiner.collect(wait)
+        self.file_notebook.note(examined)
+        findings = triage.judge(self._site, examined, self.scorers[self.file_settings.task])
         return [output for finding in findings for output in self._report(finding)]
 
     def forget_reports(self) -> None:
@@ -185,5 +190,10 @@ class Pipeline:
     def _tables(self) -> dict[str, Table]:
         return self._observer.tables | self._judge.tables
 
-    def _parts(self) -> dict[str, Table | Notebook | Budget]:
-        return {**self._tables(), **self._judge.budgets, "notebook": self.notebook}
+    def _parts(self) -> dict[str, Table | Notebook | FileNotebook | Budget]:
+        return {
+            **self._tables(),
+            **self._judge.budgets,
+            "notebook": self.notebook,
+            "files": self.file_notebook,
+        }

@@ -1,7 +1,7 @@
 """The agent's part of the configuration."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
@@ -11,12 +11,28 @@ from models.features.site import Topology
 Seconds = Annotated[float, Meta(gt=0)]
 
 
+class FileSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    folders: tuple[Path, ...] = ()  # where the paths in file events may lead
+    watch: tuple[Path, ...] = ()
+    learner: Literal["mlp", "cnn", "dae"] = "mlp"
+    labels: Path | None = None
+
+    def __post_init__(self) -> None:
+        if absent := [folder for folder in (*self.folders, *self.watch) if not folder.is_dir()]:
+            raise ValueError(f"{absent[0]} is not a folder")
+
+    @property
+    def task(self) -> str:
+        return "triage" if self.learner == "mlp" else f"triage_{self.learner}"
+
+
 class SiteSettings(Struct, frozen=True, forbid_unknown_fields=True):
     topics: tuple[str, ...] = ()  # existing topics to read in place of events.network.SITE
     network: Topology = Topology()
     expected: tuple[Expected, ...] = ()
     false_per_host_day: Annotated[float, Meta(ge=0)] = 0.2  # the budget of doubtful findings
     labels: Path | None = None
+    files: FileSettings = FileSettings()
     playbook: Path | None = None
     max_tracked: Annotated[int, Meta(ge=1000)] = 100_000  # channels, and addresses
 

@@ -43,7 +43,7 @@ class Trainer:
     def start(self, model: Model, ordinary: Examples, labelled: Examples) -> bool:
         """False while there are too few examples."""
         examples = len(ordinary) + len(labelled)
-        metrics.EXAMPLES.set(examples)
+        metrics.EXAMPLES.labels(model.task.name).set(examples)
         if examples < MIN_EXAMPLES:
             return False
         task = model.task

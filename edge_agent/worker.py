@@ -8,6 +8,7 @@ from collections.abc import Mapping
 import msgspec
 
 from edge_agent import metrics
+from edge_agent.files.watcher import Watcher
 from edge_agent.pipeline import Output, Pipeline
 from edge_agent.settings import AgentSettings
 from edge_agent.state import SiteState
@@ -42,7 +43,7 @@ class SiteWorker:
         self._topics = {kind: publisher.bus.site_topic(kind, site) for kind in SITE_TOPICS}
         group = f"{publisher.bus.prefix}.agent.{site}"
         self._subscriber = Subscriber(publisher.bus, publisher.bus.inputs(site, topics), group)
-        self._merger = Merger()
+        self._merger, self._watcher = Merger(), Watcher(pipeline.file_settings.watch)
         self.progress = state.progress()
         if arrays := state.arrays():
             pipeline.restore(arrays)
@@ -78,6 +79,9 @@ class SiteWorker:
             self._redo_journal()
         else:
             self._advance(models)
+        while not self.pipeline.examiner.full and (file := self._watcher.take()):
+            self.pipeline.examiner.submit(file)
+            self._unsaved = True
         self._publish(self.pipeline.examined())
         if busy:
             metrics.BATCH.labels(self.site).observe(time.monotonic() - began)
@@ -109,6 +113,7 @@ class SiteWorker:
         self.checkpoint(patience=0)
 
     def close(self) -> None:
+        self._watcher.close()
         self.pipeline.close()
         self._subscriber.close()
         self.state.close()

@@ -40,6 +40,7 @@ class FilePart(Struct, frozen=True, omit_defaults=True):
     size: Count = 0
     offset: Count = 0
     data: bytes = b""
+    path: str = ""  # in place of data: where it lies, under one of the agent's folders
 
 
 class Event(Struct, gc=False, omit_defaults=True):

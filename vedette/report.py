@@ -14,7 +14,9 @@ from vedette.terminal import printable
 _STYLES = {Severity.MEDIUM: "bold yellow", Severity.HIGH: "bold red", Severity.CRITICAL: "bold red"}
 
 
-def print_incidents(incidents: Iterable[Incident], events: int, everything: bool) -> None:
+def print_incidents(
+    incidents: Iterable[Incident], events: int, programs: int, everything: bool
+) -> None:
     console = Console(highlight=False)
     ranked = sorted(incidents, key=lambda incident: (-incident.severity, incident.start))
     serious = sum(incident.severity >= Severity.MEDIUM for incident in ranked)
@@ -27,7 +29,8 @@ def print_incidents(incidents: Iterable[Incident], events: int, everything: bool
             _print_incident(console, incident, shown)
         else:
             hidden += incident.count
-    summary = f"{counted(events, 'event')}: {counted(serious, 'incident')} to look at."
+    read = [counted(n, noun) for n, noun in ((events, "event"), (programs, "executable")) if n]
+    summary = f"{' and '.join(read) or '0 events'}: {counted(serious, 'incident')} to look at."
     if hidden:
         summary += f" {counted(hidden, 'minor finding')} elsewhere; --all shows them."
     console.print(summary)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from itertools import chain
 from pathlib import Path
 
 import msgspec
@@ -15,7 +16,7 @@ from streams.community import community_id
 from streams.errors import BadConfiguration
 from streams.events import Event
 from streams.findings import Finding, Incident
-from streams.readers.files import read_events
+from streams.readers.files import executables, read_events
 from vedette import report
 from vedette.config import Config
 from vedette.terminal import Problems, emit, with_progress
@@ -33,20 +34,23 @@ def scan(
     name, settings = config.site(
         site or (recording.header(paths[0]).site if is_recording else None)
     )
+    programs = executables(paths)
     models = starting_models(config.models).values()
     with closing(Pipeline(name, settings, models, config.device, os.cpu_count() or 1)) as pipeline:
         if is_recording:
             outputs = offline.replay(pipeline, paths[0], problems)
         else:
-            outputs = offline.run(pipeline, with_progress(read_events(paths, problems), "events"))
+            events = with_progress(read_events(paths, problems, but=programs), "events")
+            files = with_progress(programs, f"of {len(programs):,} executables")
+            outputs = chain(offline.run(pipeline, events), offline.examine(pipeline, files))
         incidents = _incidents(outputs, as_json, problems) | {
             incident.id: incident for incident in pipeline.incidents.open.values()
         }
     if as_json:
         for incident in incidents.values():
             emit(ocsf.encode(incident))
-    elif pipeline.events or not problems.count:
-        report.print_incidents(incidents.values(), pipeline.events, everything)
+    elif pipeline.events or programs or not problems.count:
+        report.print_incidents(incidents.values(), pipeline.events, len(programs), everything)
     problems.finish()
 
 

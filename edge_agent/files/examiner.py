@@ -1,17 +1,29 @@
 """File events in, features out, in order and without ever waiting for a parser."""
 
+import hashlib
+import time
 from collections import deque
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from msgspec.structs import replace
 
 from edge_agent.files.assembly import Arrival, Assembly, footprint, part_of, with_data
-from edge_agent.files.parsers import Parsed, Parsers
+from edge_agent.files.folders import Folders, read_file
+from edge_agent.files.parsers import Parsers
 from models.features.executable import feature_row
 from models.features.executable_columns import Columns
 from models.weights import Floats
-from streams.events import MAX_FILE_BYTES, Event
+from streams.errors import BadInput
+from streams.events import MAX_FILE_BYTES, Event, FilePart
+from streams.readers import executable
 
 FULL_BYTES = 64 << 20
+STORE_SECONDS = 3.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,10 +37,10 @@ class Examined:
 class Examiner:
     """Not safe to share between threads. A chunked file takes its place with its last chunk."""
 
-    def __init__(self, workers: int = 1) -> None:
-        self._assembly = Assembly()
+    def __init__(self, workers: int = 1, folders: Sequence[Path] = ()) -> None:
+        self._assembly, self._folders = Assembly(), Folders(folders)
         self._parsers = Parsers(workers)
-        self._queue: deque[tuple[list[Event], Future[Parsed]]] = deque()
+        self._queue: deque[tuple[list[Event], Future[Examined | None]]] = deque()
         self._queued_bytes = 0
 
     @property
@@ -37,20 +49,36 @@ class Examiner:
         return self._queued_bytes >= FULL_BYTES
 
     def submit(self, event: Event) -> None:
-        part = event.file
-        if event.kind == "file" and part and (part.data or part.size > MAX_FILE_BYTES):
+        if event.kind != "file" or not (part := event.file):
+            return
+        if part.path and not part.data:
+            # With no folders, a sensor's row is just a log row: the files are kept for others.
+            if self._folders or not event.uid:
+                read = partial(
+                    _patiently, self._folders, part.path, time.monotonic() + STORE_SECONDS
+                )
+                self._start([event], partial(self._load, event, read))
+        elif part.data or (part.size > MAX_FILE_BYTES and not event.uid):  # else a mere log row
             self._enqueue(self._assembly.add(event))
+
+    def submit_own(self, event: Event, path: Path) -> None:
+        """A file that the user named, not an event: it may lie anywhere."""
+        self._start([event], partial(self._load, event, partial(read_file, path)))
 
     def collect(self, wait: bool = False) -> list[Examined]:
         """With `wait`, everything: also the incomplete files, as not examined."""
         self._enqueue(self._assembly.give_up(everything=wait))
         finished = []
         while self._queue and (wait or self._queue[0][1].done()):
-            events, parsing = self._queue[0]
-            finished.append(_examined(with_data(events[0], b""), parsing.result()))
+            events, job = self._queue[0]
+            finished.append(job.result())
             self._queue.popleft()
             self._queued_bytes -= sum(map(footprint, events))
-        return finished
+        return list(filter(None, finished))
+
+    @property
+    def waiting(self) -> int:
+        return len(self._queue)
 
     def pending(self) -> list[Event]:
         """What a new examiner must be given to go on from here."""
@@ -61,18 +89,45 @@ class Examiner:
 
     def _enqueue(self, arrivals: list[Arrival]) -> None:
         for events, fault in arrivals:
-            parsing = _failed(fault) if fault else self._parsers.parse(part_of(events[0]).data)
-            self._queue.append((events, parsing))
-            self._queued_bytes += sum(map(footprint, events))
+            bare, data = with_data(events[0], b""), part_of(events[0]).data
+            job = (
+                partial(Examined, bare, cause=fault)
+                if fault
+                else partial(self._examine, bare, data)
+            )
+            self._start(events, job)
+
+    def _start(self, events: list[Event], job: Callable[[], Examined | None]) -> None:
+        self._queue.append((events, self._parsers.submit(job)))
+        self._queued_bytes += sum(map(footprint, events))
+
+    def _load(self, event: Event, read: Callable[[], bytes]) -> Examined | None:
+        stated = part_of(event)
+        event = replace(event, name=event.name or stated.path)
+        try:
+            data = read()
+        except FileNotFoundError:
+            return Examined(event, cause="there is no file at its path")
+        except BadInput as error:
+            return Examined(event, cause=str(error))
+        if event.uid and not executable.recognises(data):
+            return None  # a sensor stores pages and pictures too
+        sha256 = hashlib.sha256(data).hexdigest()
+        if stated.sha256 and stated.sha256.lower() != sha256:
+            return Examined(event, cause="its content does not match its stated SHA-256")
+        return self._examine(replace(event, file=FilePart(sha256, len(data))), data)
+
+    def _examine(self, event: Event, data: bytes) -> Examined:
+        parsed = self._parsers.parse(part_of(event).sha256, data)
+        if isinstance(parsed, str):
+            return Examined(event, cause=parsed)
+        return Examined(event, feature_row(parsed), columns=parsed)
 
 
-def _failed(cause: str) -> Future[Parsed]:
-    parsing: Future[Parsed] = Future()
-    parsing.set_result(cause)
-    return parsing
-
-
-def _examined(event: Event, parsed: Parsed) -> Examined:
-    if isinstance(parsed, str):
-        return Examined(event, cause=parsed)
-    return Examined(event, feature_row(parsed), columns=parsed)
+def _patiently(folders: Folders, path: str, until: float) -> bytes:
+    """Suricata logs a file a moment before it moves it into its store."""
+    while time.monotonic() < until:
+        with suppress(FileNotFoundError):
+            return folders.read(path)
+        time.sleep(0.1)
+    return folders.read(path)

@@ -42,7 +42,7 @@
   mitigation: M1036
 - id: isolate-host
   title: Isolate the host until it has been examined
-  fits: [spreading, remote-execution, infected, probing, many-hosts, many-domains, internal]
+  fits: [spreading, remote-execution, infected, probing, many-hosts, many-ports, many-domains, internal]
   only: [internal, outbound]
   action: contain
   scope: host

@@ -197,6 +197,7 @@ class _FileFacts(Struct):
     filename: str = ""
     sha256: str = ""
     size: Count = 0
+    stored: bool = False
 
 
 class _File(_Record, kw_only=True):
@@ -208,7 +209,9 @@ def _file(record: _File) -> Event:
     lower_port_sent = record.src_port < record.dest_port
     from_server = record.direction == "to_client" if record.direction else lower_port_sent
     event, facts = record.event("file", from_server=from_server), record.fileinfo
-    event.name, event.file = facts.filename, FilePart(facts.sha256.lower(), facts.size)
+    sha256 = facts.sha256.lower()
+    path = f"{sha256[:2]}/{sha256}" if facts.stored and sha256 else ""  # in the file store
+    event.name, event.file = facts.filename, FilePart(sha256, facts.size, path=path)
     return event
 
 

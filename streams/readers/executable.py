@@ -1,4 +1,4 @@
-"""Windows executables, cut into chunks that fit a message."""
+"""Executables, cut into chunks that fit a message."""
 
 import hashlib
 import time
@@ -10,7 +10,8 @@ from streams.readers.values import LATEST_TIME
 
 
 def recognises(head: bytes) -> bool:
-    return head.startswith(b"MZ")
+    """ELF and Mach-O too, so that they are reported as not examined and not passed over."""
+    return head.startswith((b"MZ", b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xce\xfa\xed\xfe"))
 
 
 def read(source: Source) -> Iterator[Event]:

@@ -2,7 +2,8 @@
 
 import math
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -20,12 +21,12 @@ from streams.readers import (
 from streams.readers.capture import pcap
 from streams.readers.source import STANDARD_INPUT, Problem, Report, Source, open_source
 
-__all__ = ["Problem", "list_files", "read_events"]
+__all__ = ["Problem", "executables", "list_files", "read_events"]
 
 # Binary formats come first, since a capture or a program may hold the text of a log.
 _READERS: list[tuple[str, Callable[[bytes], bool], Callable[[Source], Iterator[Event]]]] = [
     ("pcap, pcapng", pcap.recognises, pcap.read),
-    ("PE", executable.recognises, executable.read),
+    ("executables", executable.recognises, executable.read),
     ("Zeek TSV", zeek_table.recognises, zeek_table.read),
     ("Zeek or EVE JSON lines", json_lines.recognises, json_lines.read),
     ("Argus", argus.recognises, argus.read),
@@ -53,11 +54,26 @@ def list_files(paths: Sequence[Path], report: Report = lambda _: None) -> list[P
     return list(found.values())
 
 
-def read_events(paths: Sequence[Path], report: Report) -> Iterator[Event]:
-    """The events of all files in order of their end. What cannot be read goes to `report`."""
-    files = list_files(paths, report)
+def executables(paths: Sequence[Path]) -> list[Path]:
+    """The files that are executables as they lie, without decompression."""
+    found = []
+    for path in filter(_can_be_read_twice, list_files(paths)):
+        with suppress(OSError), path.open("rb") as file:  # `read_events` reports it
+            if executable.recognises(file.read(4)):
+                found.append(path)
+    return found
+
+
+def read_events(
+    paths: Sequence[Path], report: Report, but: Collection[Path] = ()
+) -> Iterator[Event]:
+    """The events of all files in order of their end. What cannot be read goes to `report`.
+
+    The caller reads the files in `but` by itself.
+    """
+    recognised = set(but)
+    files = [path for path in list_files(paths, report) if path not in recognised]
     named = set(paths)
-    recognised: set[Path] = set()
 
     def events_of(path: Path, report: Report) -> Iterator[Event]:
         return ordering.reordered(_read_file(path, path in named, recognised.add, report))

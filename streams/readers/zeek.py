@@ -264,6 +264,7 @@ class _Files(Record, rename=_DOTTED):
     seen_bytes: Count = 0
     total_bytes: Count = 0
     sha256: str = ""
+    extracted: str = ""
 
     def event(self) -> Event:
         sender, receiver, uid = (
@@ -283,7 +284,9 @@ class _Files(Record, rename=_DOTTED):
             duration=self.duration,
             service=self.source.lower(),
             name=self.filename,
-            file=FilePart(self.sha256.lower(), self.total_bytes or self.seen_bytes),
+            file=FilePart(
+                self.sha256.lower(), self.total_bytes or self.seen_bytes, path=self.extracted
+            ),
         )
 
 

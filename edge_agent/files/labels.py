@@ -1,0 +1,65 @@
+"""What people say of files, by hash, and the examples that this gives the triage model."""
+
+import csv
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from edge_agent.files.assembly import part_of
+from edge_agent.files.examiner import Examined
+from models.examples import Examples
+from models.features.executable import CLASSES, FEATURES
+from models.features.table import Column
+from streams.errors import BadConfiguration
+
+KEPT = 4096
+_ROW = np.dtype([("sha256", "S64"), ("features", "f2", len(FEATURES))])
+
+
+def read_file_labels(path: Path) -> dict[str, int]:
+    """Rows of a SHA-256 and a class, below an optional header."""
+    known = {name.lower(): number for number, name in enumerate(CLASSES)}
+    try:
+        rows = list(csv.reader(path.read_text(encoding="utf-8-sig").lower().splitlines()))
+    except (OSError, UnicodeDecodeError, csv.Error) as error:
+        raise BadConfiguration(f"{path} cannot be read as CSV in UTF-8: {error}") from error
+    labels = {}
+    for number, row in enumerate(rows, start=1):
+        sha256, name, *_ = (cell.strip() for cell in (*row, "", ""))
+        if re.fullmatch("[0-9a-f]{64}", sha256) and name in known:
+            labels[sha256] = known[name]
+        elif (sha256 or name) and sha256 != "sha256":
+            wanted = f"a SHA-256, a comma and one of {', '.join(CLASSES)}"
+            raise BadConfiguration(f"{path}, line {number}: expected {wanted}")
+    return labels
+
+
+class FileNotebook:
+    """Keeps the features of the newest files, so that a label given later still finds its file."""
+
+    def __init__(self, labels: Mapping[str, int]) -> None:
+        self._labels = labels
+        self._rows: dict[str, Column] = {}
+
+    def note(self, examined: Sequence[Examined]) -> None:
+        for file in examined:
+            if file.features is not None:
+                self._rows[part_of(file.event).sha256] = file.features.astype("f2")
+        for _ in range(len(self._rows) - KEPT):
+            unlabelled = (sha256 for sha256 in self._rows if sha256 not in self._labels)
+            del self._rows[next(unlabelled, next(iter(self._rows)))]
+
+    def labelled(self) -> Examples:
+        """Only what a person labelled: a file that nobody spoke of is not taken as harmless."""
+        hashes = [sha256 for sha256 in self._rows if sha256 in self._labels]
+        rows = np.array([self._rows[sha256] for sha256 in hashes], np.float32)
+        labels = np.array([self._labels[sha256] for sha256 in hashes], np.int64)
+        return Examples(rows.reshape(-1, len(FEATURES)), labels)
+
+    def snapshot(self) -> dict[str, Column]:
+        return {"rows": np.array(list(self._rows.items()), _ROW)}
+
+    def restore(self, snapshot: Mapping[str, Column]) -> None:
+        self._rows = {row["sha256"].decode(): row["features"] for row in snapshot["rows"]}
