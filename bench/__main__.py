@@ -14,7 +14,13 @@ parser.add_argument("--json", action="store_true", help="print the result on one
 parser.add_argument(
     "--data", type=Path, default=Path("../shared/data"), help="the public data sets' folder"
 )
+parser.add_argument(
+    "--families", type=Path, help="for ensemble: a folder with a subfolder a family, like Malimg"
+)
 arguments = parser.parse_args()
+if arguments.families and arguments.name != "ensemble":
+    parser.error("--families is for ensemble")
+options = {"families": arguments.families} if arguments.families else {}
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-result = import_module(f"bench.{arguments.name}").run(arguments.data.absolute())
+result = import_module(f"bench.{arguments.name}").run(arguments.data.absolute(), **options)
 print(json.dumps(result, indent=None if arguments.json else 2))

@@ -6,6 +6,7 @@ version, a swap costs nothing, and no graph ever arrives from outside.
 
 import os
 from functools import cache
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -37,6 +38,10 @@ class Scorer:
 
 @cache
 def _session(task: Task, device: Device) -> Any:
+    return open_session(task.shipped("onnx"), device)
+
+
+def open_session(graph: Path, device: Device) -> Any:
     offered = CUDA in onnxruntime.get_available_providers()
     if device == "cuda" and not offered:
         raise VedetteError(
@@ -47,12 +52,12 @@ def _session(task: Task, device: Device) -> Any:
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     providers = [CUDA, CPU] if offered and device != "cpu" else [CPU]
-    session = onnxruntime.InferenceSession(task.shipped("onnx"), options, providers)
+    opened = onnxruntime.InferenceSession(graph, options, providers)
     if device == "cuda":
         # The runtime falls back to the CPU in silence, both at start and after a failed run.
-        session.disable_fallback()
-        if session.get_providers()[0] != CUDA:
+        opened.disable_fallback()
+        if opened.get_providers()[0] != CUDA:
             raise VedetteError(
                 "device is cuda, but CUDA did not start: check the driver, CUDA and cuDNN"
             )
-    return session
+    return opened

@@ -1,0 +1,37 @@
+"""The byte image: one grey pixel for each byte, scaled to the square that a backbone takes."""
+
+import io
+from bisect import bisect
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from models.images.shape import SIDE
+from streams.errors import BadInput
+
+# Rows double in width at these sizes (Nataraj et al., "Malware Images"), as in the Malimg set.
+_KILOBYTES = (10, 30, 60, 100, 200, 500, 1000)
+_WIDTHS = (32, 64, 128, 256, 384, 512, 768, 1024)
+
+Picture = NDArray[np.uint8]
+
+
+def of_bytes(data: bytes) -> Picture:
+    if not data:
+        raise BadInput("it is empty")
+    width = _WIDTHS[bisect(_KILOBYTES, len(data) / 1024)]
+    height = -(-len(data) // width)
+    return _scaled(Image.frombytes("L", (width, height), data.ljust(width * height, b"\0")))
+
+
+def of_png(data: bytes) -> Picture:
+    """For a byte image that was drawn elsewhere."""
+    try:
+        return _scaled(Image.open(io.BytesIO(data), formats=["PNG"]).convert("L"))
+    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+        raise BadInput("it is not a readable PNG image") from error
+
+
+def _scaled(image: Image.Image) -> Picture:
+    return np.asarray(image.resize((SIDE, SIDE), Image.Resampling.BILINEAR))
