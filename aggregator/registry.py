@@ -15,7 +15,7 @@ from streams.store import Store
 FORMAT_VERSION = 1
 _SCHEMA = """
 CREATE TABLE rounds (
-    task TEXT PRIMARY KEY, schema TEXT, version INTEGER, tensors BLOB, bounds BLOB
+    task TEXT PRIMARY KEY, schema TEXT, version INTEGER, tensors BLOB, bounds BLOB, velocity BLOB
 );
 CREATE TABLE updates (
     task TEXT, agent TEXT, arrived REAL, examples INTEGER, delta BLOB, PRIMARY KEY (task, agent)
@@ -27,11 +27,12 @@ class Registry(Store):
         super().__init__(folder / "aggregator.sqlite", FORMAT_VERSION, _SCHEMA)
 
     def current(self, start: Model) -> Round:
-        query = "SELECT task, schema, version, tensors, bounds FROM rounds WHERE task = ?"
-        for *packed, bounds in self.db.execute(query, (start.task.name,)):
+        query = "SELECT task, schema, version, tensors, bounds, velocity FROM rounds WHERE task = ?"
+        for *packed, bounds, velocity in self.db.execute(query, (start.task.name,)):
             stored = Snapshot(*packed)
             if stored.schema == start.task.schema:
-                return Round(unpack(stored), msgspec.json.decode(bounds, type=Bounds))
+                limits = msgspec.json.decode(bounds, type=Bounds)
+                return Round(unpack(stored), limits, np.frombuffer(velocity, "<f4"))
             # An upgrade changed the features: training starts again, and versions go on.
             restarted = Round(Model(start.task, start.weights, stored.version + 1))
             self.advance(restarted)
@@ -59,6 +60,7 @@ class Registry(Store):
         """One transaction, before anything is signed: a version never gets two sets of weights."""
         model, bounds = following.model, msgspec.json.encode(following.bounds)
         row = model.task.name, model.task.schema, model.version, to_bytes(model.weights), bounds
+        velocity = following.velocity.astype("<f4").tobytes()
         with self.db:
-            self.db.execute("REPLACE INTO rounds VALUES (?, ?, ?, ?, ?)", row)
+            self.db.execute("REPLACE INTO rounds VALUES (?, ?, ?, ?, ?, ?)", (*row, velocity))
             self.db.execute("DELETE FROM updates WHERE task = ?", (model.task.name,))

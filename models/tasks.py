@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Literal
 
 from models.features import behaviour, executable
+from models.schedule import Schedule
 
 SHIPPED = Path(__file__).parent / "shipped"
+LOCAL = Schedule(steps=300, rate=3e-3, balance=0.0)
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,12 @@ class Task:
     # What a site sends; `models.federation.rounds` holds how each kind is combined.
     # Empty for a model that only comes from a file.
     contribution: Literal["delta", ""] = ""
+    learner: Literal["mlp", "cnn", "dae"] = "mlp"  # `models.training.network` builds each
+    local: Schedule = LOCAL  # a site's share of a round
+    anchored: bool = (
+        False  # rehearsal teaches the shipped model's doubt, and so keeps it calibrated
+    )
+    momentum: float = 0.0  # the share of a round's step that the aggregator adds to the next
 
     @cached_property
     def schema(self) -> str:

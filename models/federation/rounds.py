@@ -29,6 +29,8 @@ class RoundSettings(Struct, frozen=True, forbid_unknown_fields=True):
 class Round:
     model: Model
     bounds: Bounds = field(default_factory=Bounds)
+    # The last step, for a task with momentum. Empty at the start and after a rejection.
+    velocity: Floats = field(default_factory=lambda: np.zeros(0, np.float32), compare=False)
 
 
 class Contribution(NamedTuple):
@@ -73,8 +75,12 @@ def close(
     model = current.model
     clipped = clip(np.stack([part.delta for part in contributions]), current.bounds)
     step = COMBINE[model.task.contribution](clipped.updates, [p.examples for p in contributions])
+    if current.velocity.size:
+        step = step + model.task.momentum * current.velocity
     weights = unflatten(flatten(model.weights) + step, like=model.weights)
     candidate = Model(model.task, weights, model.version + 1)
     accepted = acceptable(candidate)
     released = candidate if accepted else Model(model.task, model.weights, candidate.version)
-    return Closed(Round(released, clipped.bounds), accepted, clipped.zeroed, clipped.shortened)
+    velocity = step if accepted and model.task.momentum else step[:0]
+    following = Round(released, clipped.bounds, velocity)
+    return Closed(following, accepted, clipped.zeroed, clipped.shortened)

@@ -1,41 +1,37 @@
 """The one training loop: for the shipped weights, a user's own, and a site's share of a round."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import torch
 from torch.nn import functional
 
 from models.examples import Examples
+from models.schedule import Schedule
 from models.tasks import Task
-from models.training.network import build, weights_of
-from models.weights import Weights
+from models.training.network import Denoiser, build, weights_of
+from models.weights import Floats, Weights
 
 SWAPPED = 0.3  # the share of an autoencoder's inputs that it gets from another row
-
-
-@dataclass(frozen=True)
-class Schedule:
-    steps: int
-    rate: float = 3e-3  # at the first step; it falls to zero along a cosine
-    batch: int = 256
-    decay: float = 1e-2
-    noise: float = 0.05  # spread of the Gaussian noise added to the inputs
-    balance: float = 0.5  # 0 draws classes as they occur, 1 draws each equally often
+RECONSTRUCTION = 3.0  # what a denoiser's squared error weighs, beside its cross-entropy
 
 
 def fit(
-    task: Task, examples: Examples, schedule: Schedule, seed: int, start: Weights | None = None
+    task: Task,
+    examples: Examples,
+    schedule: Schedule,
+    seed: int,
+    start: Weights | None = None,
+    targets: Floats | None = None,
 ) -> Weights:
+    """`targets` are a teacher's probabilities, learned in place of the examples' labels."""
     torch.set_num_threads(1)
     torch.manual_seed(seed)
     network = build(task, start)
-    optimiser = torch.optim.AdamW(
-        network.parameters(), schedule.rate, weight_decay=schedule.decay, fused=True
-    )
+    kind = torch.optim.AdamW if schedule.optimiser == "adamw" else torch.optim.SGD
+    optimiser = kind(network.parameters(), schedule.rate, weight_decay=schedule.decay, fused=True)
     cosine = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, schedule.steps)
 
-    rows, labels = torch.tensor(examples.rows), torch.tensor(examples.labels)
+    rows = torch.tensor(examples.rows)
+    labels = torch.tensor(examples.labels if targets is None else targets)
     chance = np.bincount(examples.labels)[examples.labels] ** -float(schedule.balance)
     batches = np.random.default_rng(seed).choice(
         len(examples), (schedule.steps, schedule.batch), p=chance / chance.sum()
@@ -43,7 +39,11 @@ def fit(
     for batch in torch.tensor(batches):
         clean = rows[batch]
         noisy = clean + schedule.noise * torch.randn_like(clean)
-        if task.classes:
+        if isinstance(network, Denoiser):
+            code = network.encoder(noisy)
+            loss = functional.cross_entropy(network.head(code), labels[batch])
+            loss = loss + RECONSTRUCTION * functional.mse_loss(network.decoder(code), clean)
+        elif task.classes:
             loss = functional.cross_entropy(network(noisy), labels[batch])
         else:
             swapped = torch.where(torch.rand_like(clean) < SWAPPED, clean.roll(1, dims=0), noisy)

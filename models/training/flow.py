@@ -4,7 +4,8 @@ import numpy as np
 
 from models.examples import Examples
 from models.tasks import FLOW
-from models.training.fit import Schedule, fit
+from models.schedule import Schedule
+from models.training.fit import fit
 from models.weights import Weights
 
 GROUNDING = Schedule(steps=5000, balance=0.3, decay=0.05)

@@ -7,13 +7,13 @@ import numpy as np
 
 from models.examples import Examples
 from models.federation.lesson import Lesson
+from models.inference import Scorer
 from models.model import shipped
 from models.serve import serve
 from models.tasks import TASKS, Task
-from models.training.fit import Schedule, fit
-from models.weights import Weights, from_bytes, to_bytes
+from models.training.fit import fit
+from models.weights import Floats, Weights, from_bytes, to_bytes
 
-SCHEDULE = Schedule(steps=300, rate=3e-3, balance=0.0)
 ORDINARY_SHARE, LABELLED_SHARE = 0.3, 0.3  # the most that each has, beside the rehearsal's 1
 
 
@@ -30,8 +30,18 @@ def local_delta(
         ordinary[draw.permutation(len(ordinary))[: int(ORDINARY_SHARE * len(rehearsal))]],
         labelled[np.resize(draw.permutation(len(labelled)), _repeats(labelled, rehearsal))],
     )
-    trained = fit(task, mixed, SCHEDULE, seed, start)
+    targets = _anchored(task, mixed, len(rehearsal)) if task.anchored else None
+    trained = fit(task, mixed, task.local, seed, start, targets)
     return {name: trained[name] - start[name] for name in start}
+
+
+def _anchored(task: Task, mixed: Examples, rehearsed: int) -> Floats:
+    """The shipped model's probabilities for the rehearsal rows that it gets right, else labels."""
+    targets = np.eye(len(task.classes), dtype=np.float32)[mixed.labels]
+    shipped_says = Scorer(shipped(task))(mixed.rows[:rehearsed])
+    right = np.flatnonzero(shipped_says.argmax(axis=1) == mixed.labels[:rehearsed])
+    targets[right] = shipped_says[right]
+    return targets
 
 
 def _repeats(labelled: Examples, rehearsal: Examples) -> int:

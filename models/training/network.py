@@ -1,4 +1,4 @@
-"""The multi-layer perceptron behind each task, and its way in and out of torch."""
+"""The network behind each task, and its way in and out of torch."""
 
 from itertools import pairwise
 
@@ -6,16 +6,59 @@ import torch
 from torch import nn
 
 from models.tasks import Task
-from models.weights import Weights
+from models.weights import Floats, Weights
+
+KERNELS = (8, 3)
+STRIDES = (4, 2)
 
 
-def build(task: Task, weights: Weights | None = None) -> nn.Sequential:
-    widths = (len(task.features), *task.hidden, len(task.classes or task.features))
+class Denoiser(nn.Module):
+    """An autoencoder whose code also feeds a classifier head."""
+
+    def __init__(self, task: Task) -> None:
+        super().__init__()
+        self.encoder = nn.Sequential(*_perceptron(len(task.features), *task.hidden), nn.ReLU())
+        self.decoder = _perceptron(task.hidden[-1], len(task.features))
+        self.head = _perceptron(task.hidden[-1], len(task.classes))
+
+    def forward(self, rows: torch.Tensor) -> torch.Tensor:
+        logits: torch.Tensor = self.head(self.encoder(rows))
+        return logits
+
+
+def _perceptron(*widths: int) -> nn.Sequential:
     layers = [part for pair in pairwise(widths) for part in (nn.Linear(*pair), nn.ReLU())]
-    network = nn.Sequential(*layers[:-1])
+    return nn.Sequential(*layers[:-1])
+
+
+def _mlp(task: Task) -> nn.Module:
+    return _perceptron(len(task.features), *task.hidden, len(task.classes or task.features))
+
+
+def _cnn(task: Task) -> nn.Module:
+    """No pooling: a feature's place in the row is its meaning."""
+    *channels, dense = task.hidden
+    length = len(task.features)
+    layers: list[nn.Module] = [nn.Unflatten(1, (1, length))]
+    for pair, kernel, stride in zip(pairwise((1, *channels)), KERNELS, STRIDES, strict=True):
+        layers += [nn.Conv1d(*pair, kernel, stride, padding=kernel // 2), nn.ReLU()]
+        length = (length + kernel // 2 * 2 - kernel) // stride + 1
+    head = _perceptron(length * channels[-1], dense, len(task.classes))
+    return nn.Sequential(*layers, nn.Flatten(), *head)
+
+
+def build(task: Task, weights: Weights | None = None) -> nn.Module:
+    network: nn.Module = {"mlp": _mlp, "cnn": _cnn, "dae": Denoiser}[task.learner](task)
     if weights is not None:
         network.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
     return network
+
+
+def logits(task: Task, weights: Weights, rows: Floats) -> Floats:
+    """For a model that has no graph yet."""
+    with torch.no_grad():
+        outputs: Floats = build(task, weights)(torch.tensor(rows)).numpy()
+    return outputs
 
 
 def weights_of(network: nn.Module) -> Weights:

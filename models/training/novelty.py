@@ -4,7 +4,8 @@ import numpy as np
 
 from models.examples import Examples
 from models.tasks import NOVELTY
-from models.training.fit import Schedule, fit
+from models.schedule import Schedule
+from models.training.fit import fit
 from models.weights import Weights
 
 SCHEDULE = Schedule(steps=3000, rate=5e-3)

@@ -1,0 +1,15 @@
+"""How a network is fitted. The table of tasks names schedules, so this module needs no torch."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Schedule:
+    steps: int
+    rate: float = 3e-3  # at the first step; it falls to zero along a cosine
+    batch: int = 256
+    decay: float = 1e-2
+    noise: float = 0.05  # spread of the Gaussian noise added to the inputs
+    balance: float = 0.5  # 0 draws classes as they occur, 1 draws each equally often
+    optimiser: Literal["adamw", "sgd"] = "adamw"
