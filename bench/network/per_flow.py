@@ -11,8 +11,8 @@ from bench.network.scoring import Findings
 from bench.truth import Recording
 from models.examples import Examples
 from models.features.ports import PORT_CLASS, PORT_CODES
-from models.tasks import FLOW, Task
 from models.schedule import Schedule
+from models.tasks import FLOW, Task
 from models.training.fit import fit
 from models.training.network import build
 from streams.batch import OUTCOMES, PROTOCOLS, Batch

@@ -3,8 +3,8 @@
 import numpy as np
 
 from models.examples import Examples
-from models.tasks import FLOW
 from models.schedule import Schedule
+from models.tasks import FLOW
 from models.training.fit import fit
 from models.weights import Weights
 
