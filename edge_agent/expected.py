@@ -3,7 +3,6 @@
 import re
 from datetime import datetime, timedelta
 from ipaddress import ip_address, ip_network
-from typing import Literal, get_args
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from msgspec import Struct
@@ -12,7 +11,7 @@ from models.features.behaviour import CLASSES
 from models.features.site import Network
 from streams.events import Event, Port
 
-Day = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
+DAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 BEHAVIOURS = (*CLASSES[1:], "unknown", "alert")
 _HOURS = re.compile(r"([01]?\d|2[0-3]):([0-5]\d) ?- ?([01]?\d|2[0-4]):([0-5]\d)")
 _DOMAIN = re.compile(r"([a-z0-9_-]+\.)*[a-z][a-z0-9-]*", re.IGNORECASE)
@@ -23,17 +22,23 @@ class Expected(Struct, frozen=True, forbid_unknown_fields=True):
     behaviour: str
     destination: str = ""  # an address, a range, or a domain with all names under it
     port: Port | None = None
-    days: tuple[Day, ...] = get_args(Day)  # on which the hours begin
+    days: tuple[str, ...] = DAYS  # on which the hours begin
     hours: str = "00:00-24:00"
     timezone: str = "UTC"
 
     def __post_init__(self) -> None:
         if self.behaviour not in BEHAVIOURS:
             raise ValueError(f"behaviour {self.behaviour!r} is not one of {', '.join(BEHAVIOURS)}")
-        if not _HOURS.fullmatch(self.hours):
-            raise ValueError(f"hours {self.hours!r} are not of the form 22:00-04:30")
+        if not (hours := _HOURS.fullmatch(self.hours)) or hours.group(1, 2) == hours.group(3, 4):
+            raise ValueError(f"hours {self.hours!r} are not a span like 22:00-04:30")
+        if wrong := [day for day in self.days if day not in DAYS]:
+            raise ValueError(f"day {wrong[0]!r} is not one of {', '.join(DAYS)}")
         if self.destination and not _DOMAIN.fullmatch(self.destination):
-            ip_network(self.destination, strict=False)
+            try:
+                ip_network(self.destination)
+            except ValueError:
+                wanted = "an address, a range, or a domain without *, which covers all under it"
+                raise ValueError(f"destination {self.destination!r} is not {wanted}") from None
         try:
             ZoneInfo(self.timezone)
         except (ZoneInfoNotFoundError, OSError):
@@ -52,7 +57,7 @@ class Expected(Struct, frozen=True, forbid_unknown_fields=True):
     def _reaches(self, address: str, name: str) -> bool:
         if _DOMAIN.fullmatch(self.destination):
             return f".{name}".endswith(f".{self.destination.lower()}")
-        return not self.destination or ip_address(address) in ip_network(self.destination, False)
+        return not self.destination or ip_address(address) in ip_network(self.destination)
 
     def _scheduled(self, ts: float) -> bool:
         hour, minute, end_hour, end_minute = map(int, re.findall(r"\d+", self.hours))
@@ -64,4 +69,4 @@ class Expected(Struct, frozen=True, forbid_unknown_fields=True):
         # Moved back by the opening time, hours that cross midnight lie within one day.
         moment = datetime.fromtimestamp(ts, ZoneInfo(self.timezone)).replace(tzinfo=None) - opens
         since = moment - datetime.combine(moment, datetime.min.time())
-        return get_args(Day)[moment.weekday()] in self.days and since < length
+        return DAYS[moment.weekday()] in self.days and since < length

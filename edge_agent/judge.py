@@ -44,6 +44,11 @@ class _Candidate(NamedTuple):
     score: float
 
 
+def _pair(s: Sighting) -> int:
+    """A connection is in the flow log and in the web log, as two entities of one pair."""
+    return int(s["src_key"] ^ s["dst_key"] >> 1)
+
+
 class Judge:
     def __init__(
         self, site: str, settings: SiteSettings, detectors: Sequence[Detector] = DETECTORS
@@ -114,11 +119,12 @@ class Judge:
         suspicion: Column,
     ) -> Iterator[_Candidate]:
         hits = self._undeclared(seen, hits, detector.behaviour)
-        noise = detector.noise(seen)
-        low = noise | doubted
-        sure = proposed & (suspicion >= CONFIRMED)
+        noise, weak = detector.noise(seen), detector.weak(seen)
+        low = noise | (doubted & weak)
+        sure = proposed & ((suspicion >= CONFIRMED) | ~weak)
         step = np.where(low, 0, np.where(sure, 1, 2 + suspicion * 8))[hits]
-        step += 16 * (np.frexp(seen["count"][hits])[1] // 2) * sure[hits]  # for fresher evidence
+        grown = np.frexp(seen["count"][hits] + seen["day_out"][hits])[1]  # for fresher evidence
+        step += 16 * (2 * grown + detector.grave(seen)[hits]) * (sure & ~low)[hits]
         entity = np.where(noise, seen["dst_key"], seen["key"])[hits]
         for at in self._first_today(
             seen, hits, mix(entity, np.full(len(hits), CLASSES.index(detector.behaviour))), step
@@ -150,17 +156,17 @@ class Judge:
         self, seen: Observations, candidate: _Candidate, features: Floats
     ) -> Iterator[tuple[int, Finding]]:
         s, detector = Sighting(seen, candidate.at), candidate.detector
-        if detector is None and self.followed.get(s["key"]):
+        if detector is None and (self.followed.get(s["key"]) or self.followed.get(_pair(s))):
             return
         serious = self._is_serious(s, candidate, features)
         if detector:
             finding = finding_of(self._site, detector.behaviour, s, detector.account(s))
-            finding.confidence = round(candidate.score, 3)
+            finding.confidence = round(float(candidate.score), 3)
         else:
             account = unknown.account(s, self._novelty.surprises(features))
             finding = finding_of(self._site, "unknown", s, account)
-            finding.confidence = round(1 - 1 / candidate.score, 3)
-        finding.severity = Severity.MEDIUM if serious else Severity.LOW
+            finding.confidence = round(float(1 - UNUSUAL / candidate.score), 3)
+        finding.severity = max(finding.severity, Severity.MEDIUM) if serious else Severity.LOW
         finding.detector = candidate.method
         finding.model_version = self._versions[FLOW.name if detector else NOVELTY.name]
         yield int(seen.row[candidate.at]), finding
@@ -179,8 +185,9 @@ class Judge:
             budget.note(entity, host, s["end"] // DAY, host_days, candidate.score, features)
             if not admitted:
                 return False
-        self.followed[entity] = self.followed.pop(entity, False) or known
-        if len(self.followed) > MAX_FOLLOWED:
+        for key in (entity, _pair(s)):
+            self.followed[key] = self.followed.pop(key, False) or known
+        while len(self.followed) > MAX_FOLLOWED:
             del self.followed[next(iter(self.followed))]
         return True
 

@@ -18,7 +18,13 @@ from streams.simulation.habits import populate
 from streams.simulation.world import Peer, World
 
 PER_ENTITY = 6  # so that one busy channel does not outweigh a hundred quiet ones
-_SENSORS: tuple[tuple[Kind, ...] | None, ...] = (None, None, ("flow", "dns"), ("flow",))
+_SENSORS: tuple[tuple[Kind, ...] | None, ...] = (
+    None,
+    None,
+    ("flow", "dns"),
+    ("flow",),
+    ("flow", "tls", "http"),
+)
 
 
 def examples_of(

@@ -59,7 +59,7 @@ def evaluate(
     false = [
         f
         for f in findings
-        if f.src_ip not in attackers and not any(e.is_named_by(f) for e in episodes)
+        if not {f.src_ip, f.host} & attackers and not any(e.is_named_by(f) for e in episodes)
     ]
     outcomes = [_outcome(episode, began[episode.labels[0]], findings) for episode in episodes]
     delays = [o.seconds_to_detect for o in outcomes if o.seconds_to_detect is not None]
@@ -69,7 +69,7 @@ def evaluate(
         median(delays) if delays else None,
         round(pipeline.host_days, 2),
         outcomes,
-        [finding.reason for finding in false],
+        [f"{finding.title}: {finding.reason}" for finding in false],
     )
     _draw(result, false, plot)
     report_result(result, [*_lines(result, len(delays)), f"The plot is in {plot}."], as_json)
@@ -94,8 +94,13 @@ def _title(label: Label) -> str:
 
 
 def _outcome(episode: Episode, began: float, findings: list[Finding]) -> Outcome:
-    times = [finding.end for finding in findings if episode.is_named_by(finding)]
-    return Outcome(episode.name, round(max(min(times) - began, 0), 3) if times else None)
+    named = [finding for finding in findings if episode.is_named_by(finding)]
+    if not named:
+        return Outcome(episode.name, None)
+    first, label = min(named, key=lambda finding: finding.end), episode.labels[0]
+    # A source alone does not say which of the host's events began it; the evidence does.
+    start = began if label.target or label.start else first.start
+    return Outcome(episode.name, round(max(first.end - start, 0), 3))
 
 
 def _delay(outcome: Outcome) -> str:

@@ -9,8 +9,9 @@ from bench.network import experiments, per_flow, plain_rules, untouched
 from bench.network.scoring import Findings, Score, score
 from bench.train_flow import simulated
 from bench.truth import recordings
-from models.tasks import FLOW
-from models.training import flow
+from models.model import Model
+from models.tasks import FLOW, NOVELTY
+from models.training import flow, novelty
 
 
 def run(data: Path) -> dict[str, object]:
@@ -18,7 +19,11 @@ def run(data: Path) -> dict[str, object]:
     practice = simulated()
     networks = sorted({recording.network for recording in public})
     groups = [networks[start :: experiments.GROUPS] for start in range(experiments.GROUPS)]
-    lab = experiments.Lab(public, practice, flow.ground(practice))
+    starts = [
+        Model(FLOW, flow.ground(practice)),
+        Model(NOVELTY, novelty.train(practice, practice[:0])),
+    ]
+    lab = experiments.Lab(public, practice, starts)
 
     def scored(parts: list[Findings]) -> Score:
         return score(public, {name: found for part in parts for name, found in part.items()})

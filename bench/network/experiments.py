@@ -21,14 +21,14 @@ from models.model import Model, shipped, starting_models
 from models.tasks import FLOW, NOVELTY
 from models.training import flow, novelty
 from models.training.local import local_delta
-from models.weights import Weights, flatten
+from models.weights import flatten
 from streams.batch import Batch
 from streams.events import Event
 from streams.findings import Finding
 
 # Where a model for each network would take too long, networks are held out a group at a time.
 GROUPS = 4
-ROUNDS = 8
+ROUNDS = 5
 
 
 def pipeline_of(models: Iterable[Model], detectors: Sequence[Detector] = DETECTORS) -> Pipeline:
@@ -47,7 +47,7 @@ def detect(
 class Lab:
     public: list[Recording]
     simulated: Examples
-    grounded: Weights  # the flow model before it has seen anything real
+    starts: list[Model]  # the flow model and the autoencoder, before they have seen anything real
 
     def real(self, without: Collection[str]) -> Examples:
         return Examples.join(*(r.examples for r in self.public if r.network not in without))
@@ -69,12 +69,6 @@ class Lab:
         )
         return {name: [f for f in of if f.detector == "statistic"] for name, of in found.items()}
 
-    def starts(self) -> list[Model]:
-        return [
-            Model(FLOW, self.grounded),
-            Model(NOVELTY, novelty.train(self.simulated, self.simulated[:0])),
-        ]
-
 
 _lab: Lab
 
@@ -88,7 +82,7 @@ def held_out(network: str) -> list[Model]:
     """Made as the shipped weights are, but without the network."""
     real = _lab.real(without=[network])
     return [
-        Model(FLOW, flow.refine(_lab.grounded, _lab.simulated, real)),
+        Model(FLOW, flow.refine(_lab.starts[0].weights, _lab.simulated, real)),
         Model(NOVELTY, novelty.train(_lab.simulated, real)),
     ]
 
@@ -126,12 +120,12 @@ def fleet(group: Sequence[str]) -> Findings:
         Examples.join(*(r.examples for r in _lab.public if r.network == name))
         for name in sorted(others)
     ]
-    return _lab.findings(group, [_federated(start, sites) for start in _lab.starts()])
+    return _lab.findings(group, [_federated(start, sites) for start in _lab.starts])
 
 
 def own(network: str) -> Findings:
     """The same rounds with the network's agent alone, on the examples that it keeps by itself."""
-    starts, kept = _lab.starts(), []
+    starts, kept = _lab.starts, []
     for recording in (recording for recording in _lab.public if recording.network == network):
         with closing(pipeline_of(starts)) as pipeline:
             pipeline.process(Batch.of(recording.events))

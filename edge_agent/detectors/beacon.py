@@ -21,10 +21,12 @@ _HELD_SECONDS = 3600
 
 def statistic(seen: Observations) -> Holds:
     asked = of_kind(seen, "dns")
-    ordinary = commonplace(seen) | seen["next_door"] | on_ports(seen, "windows", "login")
+    ordinary = (
+        commonplace(seen) | seen["next_door"] | on_ports(seen, "windows", "login", "database")
+    )
     ordinary |= (on_ports(seen, "dns") & ~asked) | (seen["proto"] == 1)
 
-    steady = (seen["gap_spread"] <= 0.6) & (seen["steadiness"] >= 0.6) & (seen["bursts"] >= 16)
+    steady = (seen["gap_spread"] <= 0.7) & (seen["steadiness"] >= 0.6) & (seen["bursts"] >= 16)
     alike = (seen["bytes_out_spread"] <= 0.3) & (seen["bytes_in_median"] <= 20_000)
     # A page polls while it is open and a cache expires; an implant goes on, or has no name at all.
     lasting = ~seen["named"] | (seen["age"] >= np.where(asked, 600, 3600))
@@ -38,6 +40,7 @@ def statistic(seen: Observations) -> Holds:
         seen["bytes_out"] + seen["bytes_in"] < 200 * seen["duration"]
     )
     odd_place = ~on_ports(seen, "web") | (seen["src_asks"] & ~seen["named"])
+    odd_place |= seen["named"] & (seen["duration"] >= 12 * _HELD_SECONDS)
     held = (
         (seen["duration"] >= _HELD_SECONDS) & chatter & odd_place & (seen["midstream_share"] == 0)
     )
@@ -50,7 +53,15 @@ def impossible(seen: Observations) -> Holds:
     excused = ~seen["src_local"] | seen["dst_local"] | (seen["strangers"] >= 20)
     # A name that is asked for this seldom is only leaving a cache.
     cached = of_kind(seen, "dns") & (seen["gap_median"] > 240)
-    return relayed(seen) | cached | (excused & (seen["failed_share"] > 0.5))
+    bulky = (seen["bytes_out_median"] > 2e5) & (seen["duration_median"] < 600)
+    return relayed(seen) | cached | bulky | (excused & (seen["failed_share"] > 0.5))
+
+
+def weak(seen: Observations) -> Holds:
+    """Where no names are logged, any program's heartbeat on a web port looks the same."""
+    blind = ~seen["named"] & ~seen["src_asks"] & on_ports(seen, "web")
+    brief = (seen["events"] < 24) & (seen["failed_share"] < 0.7)
+    return blind | brief | ~seen["src_local"]
 
 
 def account(s: Sighting) -> Account:
@@ -72,7 +83,7 @@ def account(s: Sighting) -> Account:
         measures = ("events", "failed_share", "span")
         return Account("Calls to a dead peer", reason, attack, (*traits, "failing"), measures)
     reason = (
-        f"{source} called {s.peer} {s['count']:,} times, lately every "
+        f"{source} has called {s.peer} {s['count']:,} times so far, lately every "
         f"{duration(s['gap_median'])} (give or take {s['gap_spread'] / 2:.0%})"
     )
     if s.event.kind == "flow" and s["bytes_out_median"]:
@@ -81,4 +92,4 @@ def account(s: Sighting) -> Account:
     return Account("Beacon", f"{reason}.", attack, (*traits, "periodic"), measures)
 
 
-DETECTOR = Detector("beacon", statistic, account, impossible)
+DETECTOR = Detector("beacon", statistic, account, impossible, weak=weak)

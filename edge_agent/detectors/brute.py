@@ -1,6 +1,14 @@
 """Password guessing: many short, alike connections to a login service, or many refused logins."""
 
-from edge_agent.detectors.detector import Account, Detector, Holds, Sighting, of_kind, on_ports
+from edge_agent.detectors.detector import (
+    Account,
+    Detector,
+    Holds,
+    Sighting,
+    of_kind,
+    on_ports,
+    relayed,
+)
 from edge_agent.detectors.wording import duration
 from models.features.observer import Observations
 from streams.findings import Attack
@@ -11,27 +19,52 @@ def statistic(seen: Observations) -> Holds:
     alike = (seen["duration_median"] <= 30) & (seen["bytes_in_spread"] <= 0.2)
     talked = (seen["bytes_out_median"] + seen["bytes_in_median"] > 0) & (seen["failed_share"] < 0.5)
     by_shape = of_kind(seen, "flow") & alike & talked & (seen["bytes_in_median"] <= 8000)
+    by_shape &= on_ports(seen, "login", "database")
     # The sensor often cannot tell how an encrypted login ended.
     unclear = on_ports(seen, "login") & (seen["accepted_share"] <= 0.1)
     by_log = of_kind(seen, "session") & (unclear | (seen["rejected_share"] >= 0.8))
-    return many & ((by_shape & on_ports(seen, "login")) | by_log)
+    # A page's broken links come at once, and a client with a stale token tries slowly.
+    by_web = of_kind(seen, "http") & (seen["rejected_share"] >= 0.9) & (seen["count"] >= 64)
+    by_web &= (seen["span"] <= 5 * seen["events"]) & (seen["age"] >= 20) & ~seen["vendor"]
+    return many & (by_shape | by_log | by_web)
+
+
+def impossible(seen: Observations) -> Holds:
+    """A site's own programs query their database, and its monitoring logs in, all day."""
+    routine = on_ports(seen, "database") | (seen["gap_median"] >= 25)
+    return relayed(seen) | (of_kind(seen, "flow") & seen["src_local"] & routine)
+
+
+def weak(seen: Observations) -> Holds:
+    return seen["rejected_share"] < 0.8
+
+
+def let_in(seen: Observations) -> Holds:
+    return seen["let_in"] & (seen["rejected_share"] >= 0.8)
 
 
 def noise(seen: Observations) -> Holds:
     """Every public login service gets a few guesses from hundreds of addresses a day."""
-    return ~seen["src_local"] & (seen["clients"] >= 10) & (seen["count"] < 200)
+    return ~seen["src_local"] & (seen["clients"] >= 10) & (seen["count"] < 200) & ~let_in(seen)
 
 
 def account(s: Sighting) -> Account:
+    web, entered = s.event.kind == "http", s["let_in"] and s["rejected_share"] >= 0.8
     refused = f"; {s['rejected_share']:.0%} were refused" if s["rejected_share"] else ""
     return Account(
-        "Password guessing",
-        f"{s.event.src_ip} made {s['count']:,} login attempts on {s.peer}, the last "
-        f"{s['events']} within {duration(s['span'])}{refused}.",
+        "Login after password guessing"
+        if entered
+        else "Guessing at a web service"
+        if web
+        else "Password guessing",
+        f"{s.event.src_ip} has made {s['count']:,} {'requests to' if web else 'login attempts on'} "
+        f"{s.peer} so far, the last {s['events']} within {duration(s['span'])}{refused}."
+        + (" The last one was accepted." if entered else ""),
         Attack("TA0006", "T1110", "Brute Force"),
         ("credentials", "login", "one-peer", "repeated"),
         ("count", "span", "rejected_share"),
+        grave=entered,
     )
 
 
-DETECTOR = Detector("brute", statistic, account, noise=noise)
+DETECTOR = Detector("brute", statistic, account, impossible, noise, weak, grave=let_in)

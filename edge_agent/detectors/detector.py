@@ -60,6 +60,8 @@ class Account:
     attack: Attack | None
     traits: tuple[str, ...]
     measures: tuple[str, ...]
+    grave: bool = False
+    from_first_failure: bool = False  # the trail also holds harmless events from before it
     one_source: bool = True
     one_target: bool = True
     one_port: bool = True
@@ -76,6 +78,8 @@ class Detector:
     account: Callable[[Sighting], Account]
     impossible: Test = never  # neither the statistic nor the model is heard here
     noise: Test = never  # the internet's background: one low finding a day for each target
+    weak: Test = never  # harmless traffic can fit the statistic here, so the model must confirm
+    grave: Test = never  # a turn for the worse, which is told even if the attack already was
 
 
 def on_ports(seen: Observations, *classes: str) -> Holds:

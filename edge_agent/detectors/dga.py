@@ -24,10 +24,15 @@ def impossible(seen: Observations) -> Holds:
     )
 
 
+def weak(seen: Observations) -> Holds:
+    return seen["rejected_share"] < 0.75
+
+
 def account(s: Sighting) -> Account:
     reason = (
-        f"{s.event.src_ip} asked for {s['events']} new domains within {duration(s['span'])}, "
-        f"such as {s.domain}; {s['rejected_share']:.0%} of them do not exist."
+        f"{s.event.src_ip} asked for {s['events']} new domains, "
+        f"such as {s.domain}; {s['rejected_share']:.0%} of them do not exist, most within "
+        f"{duration(s['end'] - s['first_failure'])}."
     )
     if s["view"] == View.CHANNEL:
         reason = (
@@ -40,8 +45,9 @@ def account(s: Sighting) -> Account:
         Attack("TA0011", "T1568.002", "Domain Generation Algorithms"),
         ("command", "dns", "infected", "many-domains"),
         ("events", "rejected_share", "name_oddness", "span"),
+        from_first_failure=s["view"] == View.LOOKUPS,
         one_target=False,
     )
 
 
-DETECTOR = Detector("dga", statistic, account, impossible)
+DETECTOR = Detector("dga", statistic, account, impossible, weak=weak)

@@ -8,7 +8,7 @@ from streams.findings import Attack
 
 def statistic(seen: Observations) -> Holds:
     lopsided = (seen["day_out"] >= 1e7) & (seen["day_out"] >= 10 * seen["day_in"])
-    return lopsided & ~seen["vendor"] & (seen["clients"] <= 3)
+    return lopsided & ~seen["vendor"] & (seen["port"] != 25) & (seen["clients"] <= 3)
 
 
 def impossible(seen: Observations) -> Holds:
@@ -17,10 +17,15 @@ def impossible(seen: Observations) -> Holds:
     return relayed(seen) | unclear | seen["next_door"] | ~seen["src_local"]
 
 
+def weak(seen: Observations) -> Holds:
+    """An attachment or a speed test is tens of megabytes too."""
+    return seen["day_out"] < 1e8
+
+
 def account(s: Sighting) -> Account:
     return Account(
         "Large upload",
-        f"{s.event.src_ip} sent {size(s['day_out'])} to {s.peer} within a day, "
+        f"{s.event.src_ip} has sent {size(s['day_out'])} to {s.peer} so far that day, "
         f"and received {size(s['day_in'])}.",
         Attack("TA0010", "T1048", "Exfiltration Over Alternative Protocol"),
         ("upload", "data-loss", "one-peer"),
@@ -28,4 +33,4 @@ def account(s: Sighting) -> Account:
     )
 
 
-DETECTOR = Detector("exfiltration", statistic, account, impossible)
+DETECTOR = Detector("exfiltration", statistic, account, impossible, weak=weak)

@@ -20,7 +20,7 @@ def finding_of(site: str, behaviour: str, s: Sighting, account: Account) -> Find
     carried = bool(domain) and s["carried"]
     target = s.target if account.one_target and not carried else ""
     inbound = s["dst_local"] and not s["src_local"]
-    ours = "src" if s["reflected"] or (source and not inbound) else "dst"
+    ours = "src" if s["reflected"] or (source and not (inbound and account.one_target)) else "dst"
     place = "inbound" if inbound or s["reflected"] else "internal" if s["dst_local"] else "outbound"
     traits = (*account.traits, place)
     if source and (s["src_nat"] or s["src_proxy"] or s["src_resolver"]):
@@ -35,9 +35,9 @@ def finding_of(site: str, behaviour: str, s: Sighting, account: Account) -> Find
         behaviour=behaviour,
         title=account.title,
         reason=reason,
-        severity=Severity.LOW,
+        severity=Severity.HIGH if account.grave else Severity.LOW,
         confidence=0.0,
-        start=s["start"],
+        start=s["first_failure" if account.from_first_failure else "start"],
         end=s["end"],
         events=s["count"],
         attack=account.attack,

@@ -12,7 +12,7 @@ def statistic(seen: Observations) -> Holds:
     block = (seen["events"] >= 28) & (seen["subnets"] <= 2) & (seen["peers"] * seen["ports"] >= 28)
     failing = (seen["failed_share"] >= 0.6) & (across | down | block)
     sweep = (seen["peers"] >= 16) & (seen["ports"] <= 2) & (seen["span"] <= 1800)
-    sweep &= on_ports(seen, "login") & (seen["named_share"] < 0.5)
+    sweep &= on_ports(seen, "login", "database") & (seen["named_share"] < 0.5)
     # A time server pool is many peers too, and a firewall makes them all fail.
     return (failing & (seen["dst_local"] | ~on_ports(seen, "upkeep"))) | sweep
 
@@ -28,22 +28,28 @@ def noise(seen: Observations) -> Holds:
     return ~seen["src_local"] & ~thorough
 
 
+def weak(seen: Observations) -> Holds:
+    """A host that is cut off from the web fails everywhere too."""
+    return (seen["failed_share"] < 0.6) | (on_ports(seen, "web") & ~seen["dst_local"])
+
+
 def account(s: Sighting) -> Account:
     vertical = s["peers"] == 1
     inside = s["src_local"]
     return Account(
         "Port scan" if s["ports"] > s["peers"] else "Network scan",
-        f"{s.event.src_ip} made {s['count']:,} new contacts. The last {s['events']} went to "
-        f"{counted(s['ports'], 'port')} on {counted(s['peers'], 'host')} within "
+        f"{s.event.src_ip} has made {s['count']:,} new contacts so far. The last {s['events']} "
+        f"went to {counted(s['ports'], 'port')} on {counted(s['peers'], 'host')} within "
         f"{duration(s['span'])}; {s['failed_share']:.0%} of them failed.",
         Attack("TA0007", "T1046", "Network Service Discovery")
         if inside
         else Attack("TA0043", "T1595", "Active Scanning"),
         ("probing", "many-ports" if s["ports"] > s["peers"] else "many-hosts", "failing"),
         ("peers", "ports", "failed_share", "span"),
+        from_first_failure=s["failed_share"] >= 0.5,
         one_target=vertical,
         one_port=s["ports"] == 1,
     )
 
 
-DETECTOR = Detector("scan", statistic, account, impossible, noise)
+DETECTOR = Detector("scan", statistic, account, impossible, noise, weak)

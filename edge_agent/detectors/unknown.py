@@ -63,8 +63,14 @@ def impossible(seen: Observations) -> Holds:
     page_load &= ~seen["remote_execution"] & (seen["day_out"] == 0)
     download = seen["bytes_in"] > np.maximum(seen["bytes_out"], 1e6)
     logged_dns = of_kind(seen, "flow") & (seen["port"] == 53) & seen["src_asks"]
-    explained = commonplace(seen) | background | page_load | download | logged_dns
-    trickle = (seen["span"] > 60) | (seen["fill"] < 1)
+    polling = seen["next_door"] & (seen["bursts"] >= 8) & (seen["gap_spread"] <= 0.1)
+    polling &= seen["view"] == View.CHANNEL
+    explained = commonplace(seen) | polling | background | page_load | download | logged_dns
+    trickle = (
+        (seen["span"] > 60)
+        | (seen["fill"] < 1)
+        | ((seen["accepted_share"] > 0.5) & (seen["span"] > 1))
+    )
     artefact = seen["midstream_share"] > 0.8
     return relayed(seen) | artefact | np.where(seen["view"] == View.ARRIVALS, trickle, explained)
 

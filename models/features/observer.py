@@ -60,7 +60,7 @@ class Observer:
         trail = (trails.CELL, (TRAIL,))
         self.tables = {
             "addresses": address_table(capacity),
-            "channels": Table(capacity, trail=trail, first="f8", last="f8"),
+            "channels": Table(capacity, trail=trail, first="f8", last="f8", refused="?"),
             "targets": Table(capacity, clients="i8"),
             "uploads": Table(capacity // 4, out="i8", back="i8"),
             "host_hours": Table(capacity // 4),
@@ -138,7 +138,11 @@ class _Pass:
         striking |= (events.duration >= 1800) | (events.packets_out >= 5000)
         shell = one_of(events.dst_port, REMOTE_SHELL_PORTS) & (events.bytes_out > 1000)
         self._remote_execution = events.detail("remote_execution") | shell
-        due = _is_due(count) | striking[rows] | (self._remote_execution[rows] & (count < 4))
+        logins = events.is_kind("session")[rows]
+        refused_before = visit.previous("refused", logins & events.ended("rejected")[rows])
+        self._let_in = self._spread(rows, refused_before & events.ended("ok")[rows])
+        due = _is_due(count) | striking[rows] | (self._let_in[rows] & (count >= 10))
+        due |= self._remote_execution[rows] & (count < 4)
         at = due.nonzero()[0]
         self._age = self._spread(rows[at], np.maximum(ts[at] - first.at(at), 0))
         views = np.where(is_dns, View.DOMAIN, View.CHANNEL)
@@ -246,6 +250,7 @@ class _Pass:
             "packets_out": events.packets_out,
             "remote_execution": self._remote_execution,
             "port": events.dst_port,
+            "let_in": self._let_in,
             "age": self._age,
             "clients": self._clients,
             "day_out": self._day_out,

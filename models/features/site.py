@@ -9,7 +9,7 @@ class Network:
     """An address or a CIDR range in the configuration."""
 
     def __init__(self, text: str) -> None:
-        self.range: IPv4Network | IPv6Network = ip_network(text, strict=False)
+        self.range: IPv4Network | IPv6Network = ip_network(text)
 
 
 class Topology(Struct, frozen=True, forbid_unknown_fields=True):

@@ -78,6 +78,7 @@ def measure(trails: Column) -> dict[str, Column]:
 
     measures = {
         "events": size,
+        "first_failure": _onset(trails["ts"], flags & np.uint16(Flag.FAILED) != 0),
         **_timing(trails["ts"], present, size),
         **{f"{name}s": distinct(name) for name in ("peer", "subnet", "port", "name")},
         **{f"{str(flag.name).lower()}_share": share(flag) for flag in Flag if flag != Flag.PRESENT},
@@ -113,6 +114,15 @@ def _timing(ts: Column, present: Mask, size: Column) -> dict[str, Column]:
         "last_5_minutes": np.count_nonzero(present & (np.abs(ts[:, :1] - ts) <= 300), axis=1),
         "fill": size / TRAIL,
     }
+
+
+def _onset(ts: Column, failed: Mask) -> Column:
+    """When the run of failures began. One far older than most is a typing error from before."""
+    ages = np.maximum(ts[:, :1] - ts, 0)
+    (middle,) = _quantiles(ages.astype("f4"), failed, (0.5,))
+    return np.asarray(
+        ts[:, 0] - np.where(failed & (ages <= 3 * middle[:, None]), ages, 0).max(axis=1)
+    )
 
 
 def _quantiles(values: Column, counted: Mask, levels: tuple[float, ...]) -> Column:

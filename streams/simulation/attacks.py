@@ -106,6 +106,15 @@ def brute_force(world: World, host: str) -> None:
     _label(world, "brute", source, peer)
 
 
+def web_guessing(world: World, host: str) -> None:
+    source, pace = world.choice((host, world.attacker())), world.scale(0.1, 4)
+    peer = Peer(world.host(world.randrange(200, 250)), 80, world.choice(("", world.domain())))
+    sizes = {"bytes_out": world.choice((0, 60)), "bytes_in": int(world.scale(20, 5000))}
+    for ts in world.ticks(world.moment(pace * 300), pace, world.random(), 300):
+        world.log("http", ts, source, peer, outcome="rejected", name=peer.name, **sizes)
+    _label(world, "brute", source, peer)
+
+
 def flood(world: World, host: str) -> None:
     proto, start = world.choice(("tcp", "udp")), world.moment(600)
     if world.random() < 0.5:
@@ -199,7 +208,7 @@ def generated_domains(world: World, host: str) -> None:
 
 ATTACKS = (
     *(scan, beacon, beacon, dead_controller, held_channel, dns_beacon, brute_force, flood),
-    *(lateral_movement, exfiltration, dns_tunnel, generated_domains),
+    *(web_guessing, lateral_movement, exfiltration, dns_tunnel, generated_domains),
 )
 
 

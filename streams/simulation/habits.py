@@ -98,6 +98,7 @@ def polling(world: World, host: str) -> None:
             (0, "icmp"),
             (135, "tcp"),
             (7001, "tcp"),
+            (5432, "tcp"),
         )
     )
     period, start = world.scale(2, 300), world.moment()

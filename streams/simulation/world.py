@@ -2,6 +2,7 @@
 
 import math
 import string
+import zlib
 from collections.abc import Iterator
 from random import Random
 from typing import Any, NamedTuple
@@ -132,7 +133,9 @@ class World(Random):
             self.log("http", ts, source, self.proxy, outcome="ok", name=peer.name, detail="CONNECT")
             self.flow(ts, source, self.proxy, out, back, duration)
             return
-        if peer.name and self._cached_until.get((source, peer.name), 0) < ts:
+        # Some programs resolve over HTTPS, where the sensor does not see it.
+        in_the_clear = zlib.crc32(f"{source}{peer.name}".encode()) % 6 or peer.port != 443
+        if peer.name and in_the_clear and self._cached_until.get((source, peer.name), 0) < ts:
             self._cached_until[source, peer.name] = ts + self.choice((60, 300, HOUR))
             self.ask(ts - 0.1, source, peer.name, peer.address)
         if peer.proto == "tcp" and peer.port in (443, 8443):

@@ -133,8 +133,10 @@ def test_a_declared_scan_and_backup_are_quiet_and_the_same_elsewhere_or_at_anoth
         (Peer("192.0.2.45", 4500, proto="udp"), 20, 1),
         (Peer("10.9.1.50", 502), 1, 12),
         (Peer("10.9.1.51", 8080), 15, 200),
+        (Peer("10.9.1.52", 5432), 5, 600),
+        (Peer("10.9.1.53", 22), 60, 3000),
     ],
-    ids=["ntp", "updates", "keep-alive", "modbus", "health-check"],
+    ids=["ntp", "updates", "keep-alive", "modbus", "health-check", "database", "check-by-ssh"],
 )
 def test_ordinary_periodic_traffic_is_quiet_from_the_first_minute(peer, period, size):
     world = World(79, hours=24)
@@ -157,8 +159,9 @@ def test_a_lease_names_the_host_and_a_new_holder_starts_with_no_history():
 
     def events(second_mac):
         world = World(81, hours=1)
-        scan(world, EPOCH + 1, pace=1, count=18)
-        leases = [lease(EPOCH, "aa", "till-3"), lease(EPOCH + 9.5, second_mac, "till-3")]
+        scan(world, EPOCH + 1, pace=1, count=27)
+        later = (lease(EPOCH + 9.5, second_mac, "till-3"), lease(EPOCH + 18.5, "aa", "till-3"))
+        leases = [lease(EPOCH, "aa", "till-3"), *later]
         return sorted(world.events() + leases, key=lambda event: event.end)
 
     assert [finding.host_name for finding in findings_of(events("aa"))] == ["till-3"]
@@ -197,4 +200,41 @@ def test_each_finding_carries_what_an_analyst_pivots_on(world):
     (finding,) = findings_of(world.events())
     assert finding.uid in {event.uid for event in world.events()}
     assert finding.community_id.startswith("1:")
-    assert f"{finding.measures['count']:.0f} login attempts" in finding.reason
+    assert f"{finding.events} login attempts" in finding.reason
+
+
+def test_a_login_after_guessing_is_high(world):
+    server = Peer("10.9.1.9", 22)
+    for number, outcome in enumerate(["rejected"] * 61 + ["ok"]):
+        world.log(
+            "session", EPOCH + 3 * number, "203.0.113.9", server, service="ssh", outcome=outcome
+        )
+    guessing, login = findings_of(world.events())
+    assert (guessing.id, guessing.severity, login.severity) == (
+        login.id,
+        Severity.MEDIUM,
+        Severity.HIGH,
+    )
+
+
+def test_guessing_at_a_web_service(world):
+    for ts in world.ticks(EPOCH, 1, 0.1, 300):
+        world.log("http", ts, HOST, Peer("10.9.1.9", 80), outcome="rejected", bytes_in=120)
+    assert found(world) == {("brute", HOST, "10.9.1.9")}
+
+
+@pytest.mark.parametrize("period", [60, 600, 3000])
+def test_a_beacon_that_only_its_server_name_shows(world, period):
+    for ts in world.ticks(EPOCH, period, 0.1, 200):
+        world.log("tls", ts, HOST, CONTROLLER, outcome="ok", name=CONTROLLER.name)
+        world.flow(ts, HOST, CONTROLLER, 900, 4200, 0.4)
+    assert found(world) == {("beacon", HOST, CONTROLLER.name)}
+
+
+def test_a_burst_of_generated_domains_is_dated_by_itself_and_not_by_earlier_browsing(world):
+    start = EPOCH + 29 * HOUR
+    for ts in world.ticks(start, 1, 0.5, 100):
+        world.ask(ts, HOST, f"{world.gibberish(14)}.example", None)
+    assert [(f.behaviour, 0 <= f.start - start < 30) for f in findings_of(world.events())] == [
+        ("dga", True)
+    ]

@@ -26,7 +26,7 @@ def test_the_recording_gives_its_expected_findings_across_a_model_swap(batch):
 def test_restarts_and_forgetting_do_not_depend_on_the_batches(monkeypatch):
     monkeypatch.setattr(pipeline_module, "SWEEP_EVENTS", 700)
     world = World(31, hours=100)
-    for attack, host in zip(attacks.ATTACKS, habits.populate(world, 12), strict=True):
+    for attack, host in zip(attacks.ATTACKS, habits.populate(world, 13), strict=True):
         attack(world, host)
     events = Batch.of(world.events())
     with new_pipeline(max_tracked=200) as pipeline:

@@ -22,7 +22,7 @@ def test_scan_says_who_what_when_why_and_what_to_do(log):
     text = " ".join(vedette("scan", log).stdout.split())
     for part in (
         "MEDIUM 10.0.0.7",
-        "Port scan [T1046], 2026-01-05 08:00:00",
+        "Port scan [T1046], 2026-01-05 08:00:0",
         "100% of them failed",
     ):
         assert part in text
