@@ -7,7 +7,9 @@ from aggregator import metrics
 from aggregator.registry import Registry
 from models.federation import rounds
 from models.federation.reference import ReferenceCheck
+from models.images.rounds import ImageRounds
 from models.model import Model
+from models.tasks import IMAGE, IMAGE_BASIS
 from models.weights import to_bytes
 from streams.messages import Release, Update
 from streams.signing import Identity, Refused
@@ -24,11 +26,20 @@ class Coordinator:
         registry: Registry,
         starts: Mapping[str, Model],
         settings: rounds.RoundSettings,
+        images: ImageRounds | None = None,
     ) -> None:
         self._identity, self._registry, self._settings = identity, registry, settings
-        learnt = {name: start for name, start in starts.items() if start.task.contribution}
+        learnt = {
+            name: start for name, start in starts.items() if start.task.contribution == "delta"
+        }
         self._rounds = {name: registry.current(start) for name, start in learnt.items()}
         self._checks = {name: ReferenceCheck(start) for name, start in learnt.items()}
+        self._images = images
+        if images:
+            self._rounds |= {t.name: registry.current(starts[t.name]) for t in (IMAGE_BASIS, IMAGE)}
+            if images.is_outdated(self._models()):
+                stale = self._rounds[IMAGE.name].model
+                self._advance(rounds.Round(Model(IMAGE, stale.weights, stale.version + 1)))
         self._agents = {m.name for m in identity.roster.members if m.role == "agent"}
         self._announced: dict[str, float] = {}
 
@@ -40,7 +51,10 @@ class Coordinator:
             sender = member.name
             if update.task not in self._rounds:
                 raise Refused("task", f"{update.task!r} is not trained by this fleet")
-            part = rounds.screen(self._rounds[update.task], update, sender, now)
+            if self._images and update.task not in self._checks:
+                part = self._images.screen(self._models(), update, sender, now)
+            else:
+                part = rounds.screen(self._rounds[update.task], update, sender, now)
             if not self._registry.add(update.task, part):
                 raise Refused("duplicate", "the agent already has one in this round")
             metrics.ACCEPTED.labels(update.task).inc()
@@ -68,6 +82,13 @@ class Coordinator:
     def announced(self, task: str, now: float) -> None:
         self._announced[task] = now
 
+    def _models(self) -> dict[str, Model]:
+        return {task: current.model for task, current in self._rounds.items()}
+
+    def _advance(self, following: rounds.Round) -> None:
+        self._registry.advance(following)
+        self._rounds[following.model.task.name] = following
+
     def _is_due(self, task: str, now: float) -> bool:
         last = self._settings.last_version
         if last is not None and self._rounds[task].model.version >= last:
@@ -78,9 +99,11 @@ class Coordinator:
 
     def _close(self, task: str) -> None:
         parts = self._registry.contributions(task)
-        closed = rounds.close(self._rounds[task], parts, self._checks[task])
-        self._registry.advance(closed.following)
-        self._rounds[task] = closed.following
+        if self._images and task not in self._checks:
+            closed = self._images.close(self._models(), parts)
+        else:
+            closed = rounds.close(self._rounds[task], parts, self._checks[task])
+        self._advance(closed.following)
         self._announced.pop(task, None)
         outcome = "accepted" if closed.accepted else "rejected"
         metrics.ROUNDS.labels(task, outcome).inc()

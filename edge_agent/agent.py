@@ -15,6 +15,7 @@ from edge_agent.pipeline import Pipeline
 from edge_agent.settings import AgentSettings, SiteSettings
 from edge_agent.state import SiteState
 from edge_agent.worker import SiteWorker
+from models.images.settings import ImageSettings
 from models.inference import Device
 from models.model import Model, unpack
 from streams.errors import BadInput
@@ -39,13 +40,14 @@ class Agent:
         device: Device,
         state_dir: Path,
         fleet: Fleet | None,
+        images: ImageSettings,
     ) -> None:
         self._models, self._fleet = dict(models), fleet
         publisher = Publisher(bus)
         states = {site: SiteState(state_dir, site) for site in sites}
         self._workers = []
         for site, state in states.items():
-            pipeline = Pipeline(site, sites[site], models.values(), device)
+            pipeline = Pipeline(site, sites[site], models.values(), device, images=images)
             self._resume_models(state, pipeline)
             self._workers.append(
                 SiteWorker(site, sites[site].topics, pipeline, state, publisher, settings)
@@ -102,8 +104,9 @@ class Agent:
         for worker in self._workers:
             worker.step(self._models, POLL_SECONDS / len(self._workers))
             metrics.LAG.labels(worker.site).set(worker.lag)
+            for task, version in worker.pipeline.versions.items():
+                metrics.MODEL.labels(worker.site, task).set(version)
             for task, scorer in worker.pipeline.scorers.items():
-                metrics.MODEL.labels(worker.site, task).set(scorer.model.version)
                 metrics.DEVICE.labels(task, scorer.device).set(1)
         if self._fleet:
             self._fleet.contribute(self._models, self._workers)

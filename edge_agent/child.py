@@ -7,12 +7,12 @@ from multiprocessing import Pipe
 
 
 class Child:
-    """Runs `python -m MODULE FD`. Both sides speak bytes, so nothing is ever unpickled."""
+    """Runs `python -m MODULE FD ...`. Both sides speak bytes, so nothing is ever unpickled."""
 
-    def __init__(self, module: str) -> None:
+    def __init__(self, module: str, *arguments: str) -> None:
         self.connection, theirs = Pipe()
         # -P keeps a `models` folder in the working directory from shadowing ours.
-        command = [sys.executable, "-P", "-m", module, str(theirs.fileno())]
+        command = [sys.executable, "-P", "-m", module, str(theirs.fileno()), *arguments]
         self._process = subprocess.Popen(
             command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, pass_fds=[theirs.fileno()]
         )

@@ -6,11 +6,13 @@ import time
 from collections.abc import Sequence
 
 from edge_agent import metrics
+from edge_agent.image_trainer import ImageTrainer
 from edge_agent.pipeline import Pipeline
 from edge_agent.settings import AgentSettings
 from edge_agent.trainer import Trainer
 from edge_agent.worker import SiteWorker
 from models.examples import Examples
+from models.images.rounds import open_round
 from models.model import Model, unpack
 from models.tasks import FLOW, NOVELTY
 from streams.errors import BadInput
@@ -37,11 +39,18 @@ def verify(raw: bytes, identity: Identity, now: float) -> Model:
 
 
 class Fleet:
-    def __init__(self, bus: Bus, identity: Identity, settings: AgentSettings) -> None:
+    def __init__(
+        self,
+        bus: Bus,
+        identity: Identity,
+        settings: AgentSettings,
+        images: ImageTrainer | None = None,
+    ) -> None:
         self._bus, self._identity, self._settings = bus, identity, settings
         self._publisher = Publisher(bus)
         self._releases = Subscriber(bus, [bus.fleet_topic("models")])
-        self._trainer = Trainer(settings.train_seconds)
+        self._trainer, self._images = Trainer(settings.train_seconds), images
+        self._trainers = [self._trainer, *([images] if images else [])]
         self._next_telemetry = self._next_look = 0.0
 
     def connect(self, seconds: float) -> None:
@@ -65,9 +74,11 @@ class Fleet:
 
     def contribute(self, models: dict[str, Model], workers: Sequence[SiteWorker]) -> None:
         now = time.monotonic()
-        if update := self._trainer.finished():
+        for update in filter(None, (trainer.finished() for trainer in self._trainers)):
             self._send(self._bus.fleet_topic("updates"), self._identity.seal(update))
             metrics.UPDATES.labels(update.task).inc()
+        if self._images and self._images.is_due(open_round(models)) and self._is_current():
+            self._images.start_round(models)
         if now >= self._next_look:
             self._train(models, [worker.pipeline for worker in workers])
         if now >= self._next_telemetry:
@@ -75,7 +86,8 @@ class Fleet:
             self._report(workers)
 
     def close(self, workers: Sequence[SiteWorker]) -> None:
-        self._trainer.close()
+        for trainer in self._trainers:
+            trainer.close()
         self._report(workers)
         self._unsent(seconds=2)
         self._releases.close()

@@ -49,7 +49,7 @@ def replay(
 ) -> Iterator[Output]:
     """Go through a recording by its journal: the same cuts, and the same models at each."""
     merger = Merger()
-    starts = {task: scorer.model for task, scorer in pipeline.scorers.items()}
+    starts = dict(pipeline.models)
     models: dict[tuple[str, int], Model] = {}
     for entry in _with_runs(recording.read(path)):
         match entry:

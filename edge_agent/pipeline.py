@@ -13,6 +13,7 @@ from edge_agent.detectors.detector import Detector
 from edge_agent.files import triage
 from edge_agent.files.examiner import Examiner
 from edge_agent.files.labels import FileNotebook, read_file_labels
+from edge_agent.files.likeness import Likeness
 from edge_agent.incidents import Incidents
 from edge_agent.judge import Judge
 from edge_agent.notebook import Notebook
@@ -21,9 +22,11 @@ from edge_agent.settings import SiteSettings
 from models.features import behaviour
 from models.features.observer import Observations, Observer
 from models.features.table import Column, Table
+from models.images.seen import Seen
+from models.images.settings import OFF, ImageSettings
 from models.inference import Device, Scorer
 from models.model import Model
-from models.tasks import FLOW
+from models.tasks import FLOW, IMAGE
 from streams.batch import Batch
 from streams.events import Event
 from streams.findings import Finding, Incident, Severity
@@ -56,11 +59,20 @@ class Pipeline:
         device: Device = "cpu",
         file_workers: int = 1,
         detectors: Sequence[Detector] = DETECTORS,
+        images: ImageSettings = OFF,
     ) -> None:
         self._site, self._device = site, device
-        self.scorers = {model.task.name: Scorer(model, device) for model in models}
+        self.models = {model.task.name: model for model in models}
+        self.scorers = {
+            name: Scorer(m, device) for name, m in self.models.items() if m.task.is_shipped
+        }
+        self._likeness = Likeness(site, images, device) if images.backbone else None
+        if self._likeness:
+            self._likeness.use(self.models[IMAGE.name])
         files = self.file_settings = settings.files
-        self.examiner = Examiner(file_workers, (*files.folders, *files.watch))
+        self.examiner = Examiner(
+            file_workers, (*files.folders, *files.watch), images.backbone, device
+        )
         self.file_notebook = FileNotebook(read_file_labels(files.labels) if files.labels else {})
         labels = read_labels(settings.labels, FLOW.classes) if settings.labels else []
         self.notebook = Notebook(labels)
@@ -81,12 +93,17 @@ class Pipeline:
 
     @property
     def versions(self) -> dict[str, int]:
-        return {name: scorer.model.version for name, scorer in self.scorers.items()}
+        return {name: model.version for name, model in self.models.items()}
 
     def swap(self, model: Model) -> None:
-        if model is not self.scorers[model.task.name].model:
+        if model is self.models[model.task.name]:
+            return
+        self.models[model.task.name] = model
+        if model.task.is_shipped:
             self.scorers[model.task.name] = Scorer(model, self._device)
             self._judge.use(self.scorers)
+        elif model.task == IMAGE and self._likeness:
+            self._likeness.use(model)
 
     def process(self, events: Batch) -> list[Output]:
         """Executables are examined on the side; their findings come from a later call."""
@@ -106,6 +123,8 @@ class Pipeline:
         examined = self.examiner.collect(wait)
         self.file_notebook.note(examined)
         findings = triage.judge(self._site, examined, self.scorers[self.file_settings.task])
+        if self._likeness:
+            findings = self._likeness(examined, findings)
         return [output for finding in findings for output in self._report(finding)]
 
     def forget_reports(self) -> None:
@@ -190,10 +209,11 @@ class Pipeline:
     def _tables(self) -> dict[str, Table]:
         return self._observer.tables | self._judge.tables
 
-    def _parts(self) -> dict[str, Table | Notebook | FileNotebook | Budget]:
+    def _parts(self) -> dict[str, Table | Notebook | FileNotebook | Budget | Seen]:
         return {
             **self._tables(),
             **self._judge.budgets,
             "notebook": self.notebook,
             "files": self.file_notebook,
+            **({"seen": self._likeness.seen} if self._likeness else {}),
         }

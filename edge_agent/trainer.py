@@ -3,6 +3,7 @@
 import logging
 import time
 import zlib
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from math import inf
 
@@ -24,8 +25,8 @@ RESEND_SECONDS = 3600.0  # in case the aggregator never got the update
 
 
 class Trainer:
-    def __init__(self, interval: float) -> None:
-        self._interval = interval
+    def __init__(self, interval: float, module: str = "models.training.local") -> None:
+        self._interval, self._module = interval, module
         self._thread = ThreadPoolExecutor(1)
         self._child: Child | None = None
         self._running: Future[Update] | None = None
@@ -54,14 +55,12 @@ class Trainer:
             *sets,
             seed=zlib.crc32(b"".join(sets)) + model.version,
         )
-        child = self._child = self._child or Child("models.training.local")
 
-        def train() -> Update:
+        def train(child: Child) -> Update:
             delta = child.ask(msgspec.msgpack.encode(lesson), LIMIT_SECONDS)
             return Update(task.name, task.schema, model.version, model.sha256, examples, delta)
 
-        self._last[task.name] = model.version, time.monotonic()
-        self._running = self._thread.submit(train)
+        self._run(model, train)
         return True
 
     def finished(self) -> Update | None:
@@ -86,6 +85,11 @@ class Trainer:
             self._child.kill()
         self._thread.shutdown()
         self._end_child()
+
+    def _run(self, model: Model, train: Callable[[Child], Update]) -> None:
+        self._child = self._child or Child(self._module)
+        self._last[model.task.name] = model.version, time.monotonic()
+        self._running = self._thread.submit(train, self._child)
 
     def _end_child(self) -> None:
         if self._child:

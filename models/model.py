@@ -9,6 +9,7 @@ from pathlib import Path
 import safetensors.numpy
 from safetensors import SafetensorError, safe_open
 
+from models.images import tensors
 from models.tasks import TASKS, Task
 from models.weights import Weights, from_bytes, to_bytes
 from streams.errors import BadConfiguration, BadInput
@@ -35,6 +36,8 @@ class Model:
 
 @cache
 def shipped(task: Task) -> Model:
+    if not task.is_shipped:
+        return Model(task, {})
     path = task.shipped("safetensors")
     if _task_of(path) != task:
         raise BadConfiguration(f"{path} holds another task's weights")
@@ -51,13 +54,20 @@ def unpack(packed: Release | Snapshot) -> Model:
     task = TASKS.get(packed.task)
     if task is None or task.schema != packed.schema:
         raise BadInput(f"{packed.task!r} model {packed.version} is for other features than ours")
-    return Model(task, from_bytes(packed.tensors, like=shipped(task).weights), packed.version)
+    return Model(task, _read(task, packed.tensors), packed.version)
+
+
+def _read(task: Task, raw: bytes) -> Weights:
+    if task.is_shipped:
+        return from_bytes(raw, like=shipped(task).weights)
+    # A round that is given up releases the old weights again, and there may have been none.
+    return {} if raw == to_bytes({}) else tensors.read(raw, stacked=task.contribution == "head")
 
 
 def _load(path: Path) -> Model:
     task = _task_of(path)
     try:
-        return Model(task, from_bytes(path.read_bytes(), like=shipped(task).weights))
+        return Model(task, _read(task, path.read_bytes()))
     except BadInput as error:
         raise BadConfiguration(f"{path}: {error}") from error
 

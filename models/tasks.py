@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from models.features import behaviour, executable
+from models.images import shape
 from models.schedule import Schedule
 
 SHIPPED = Path(__file__).parent / "shipped"
@@ -22,13 +23,18 @@ class Task:
     hidden: tuple[int, ...]
     # What a site sends; `models.federation.rounds` holds how each kind is combined.
     # Empty for a model that only comes from a file.
-    contribution: Literal["delta", ""] = ""
+    contribution: Literal["delta", "moments", "head", ""] = ""
     learner: Literal["mlp", "cnn", "dae"] = "mlp"  # `models.training.network` builds each
     local: Schedule = LOCAL  # a site's share of a round
     anchored: bool = (
         False  # rehearsal teaches the shipped model's doubt, and so keeps it calibrated
     )
     momentum: float = 0.0  # the share of a round's step that the aggregator adds to the next
+
+    @property
+    def is_shipped(self) -> bool:
+        """The image tasks have no graph, and no weights until a user or a fleet trains some."""
+        return self.contribution not in ("moments", "head")
 
     @cached_property
     def schema(self) -> str:
@@ -47,4 +53,7 @@ class Task:
 FLOW = Task("flow", behaviour.FEATURES, behaviour.CLASSES, hidden=(96, 48), contribution="delta")
 NOVELTY = Task("novelty", behaviour.FEATURES, (), hidden=(96, 96), contribution="delta")
 TRIAGE = Task("triage", executable.FEATURES, executable.CLASSES, hidden=(128, 64))
-TASKS = {task.name: task for task in (FLOW, NOVELTY, TRIAGE)}
+_IMAGE_FEATURES = (f"{shape.WIDTH} of a byte image", f"{shape.COMPONENTS} components")
+IMAGE_BASIS = Task("image_basis", _IMAGE_FEATURES, (), hidden=(), contribution="moments")
+IMAGE = Task("image", _IMAGE_FEATURES, (), hidden=(), contribution="head")
+TASKS = {task.name: task for task in (FLOW, NOVELTY, TRIAGE, IMAGE_BASIS, IMAGE)}

@@ -148,17 +148,56 @@ def record(
 
 @app.command()
 def train(
-    paths: Inputs,
-    labels: Labels,
+    paths: Annotated[
+        list[Path],
+        typer.Argument(metavar="PATH...", help="Logs, or one folder with a subfolder a family."),
+    ],
     out: Annotated[Path, typer.Option(metavar="FOLDER", help="Where the model files go.")],
+    labels: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="For logs: a CSV file of what happened.")
+    ] = None,
     site: Site = None,
     as_json: Json = False,
     config: ConfigFile = None,
 ) -> None:
-    """Fit the network models to labelled logs. What no label covers counts as normal."""
-    from vedette.train import train
+    """Fit the network models to labelled logs, or the image ensemble to a folder of families.
 
-    train(_config(config), paths, labels, out, site, as_json)
+    In logs, what no label covers counts as normal.
+    """
+    if labels:
+        from vedette.train import train
+
+        train(_config(config), paths, labels, out, site, as_json)
+    elif len(paths) == 1 and paths[0].is_dir():
+        from vedette import images
+
+        images.train(_config(config), paths[0], out, as_json)
+    else:
+        raise BadConfiguration("give --labels with logs, or else one folder of families")
+
+
+model = typer.Typer(help="Work with models.", no_args_is_help=True, rich_markup_mode=None)
+app.add_typer(model, name="model")
+
+
+@model.command()
+def fetch(
+    name: Annotated[str, typer.Argument(metavar="resnet18|resnet50")],
+    out: Annotated[Path, typer.Option(metavar="FOLDER", help="Where its file goes.")] = Path(),
+    source: Annotated[
+        Path | None,
+        typer.Option(
+            "--from", metavar="FOLDER", help="Read model.safetensors there, and download nothing."
+        ),
+    ] = None,
+    as_json: Json = False,
+    config: ConfigFile = None,
+) -> None:
+    """Download a pretrained backbone for byte images, and write it as ONNX."""
+    from vedette import images
+
+    _config(config)
+    images.fetch(name, source, out, as_json)
 
 
 @app.command()

@@ -13,6 +13,7 @@ from msgspec import Meta, Struct, field, inspect
 from aggregator.settings import AggregatorSettings
 from edge_agent.settings import AgentSettings, SiteSettings
 from models.features.site import Network
+from models.images.settings import OFF, ImageSettings
 from models.inference import Device
 from streams.errors import BadConfiguration
 from streams.signing import Keys
@@ -34,6 +35,7 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True):
     )
     keys: Keys | None = None
     models: tuple[Path, ...] = ()  # files to start from in place of the shipped weights
+    images: ImageSettings = OFF
     device: Device = "auto"
     state_dir: Path = field(default_factory=_default_state_dir)
     agent: AgentSettings = AgentSettings()

@@ -36,7 +36,9 @@ def scan(
     )
     programs = executables(paths)
     models = starting_models(config.models).values()
-    with closing(Pipeline(name, settings, models, config.device, os.cpu_count() or 1)) as pipeline:
+    cores = os.cpu_count() or 1
+    pipeline = Pipeline(name, settings, models, config.device, cores, images=config.images)
+    with closing(pipeline):
         if is_recording:
             outputs = offline.replay(pipeline, paths[0], problems)
         else:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from edge_agent.agent import Agent
 from edge_agent.fleet import Fleet
+from edge_agent.image_trainer import ImageTrainer
 from models.model import starting_models
 from streams.errors import BadConfiguration
 from streams.health import Health
@@ -33,9 +34,23 @@ def run_agent(
         identity = Identity(config.keys, "agent")
         if strangers := sites.keys() - identity.member.sites:
             raise BadConfiguration(f"this key is not enrolled for site {', '.join(strangers)}")
-        fleet = Fleet(config.fleet, identity, config.agent)
+        images = None
+        if config.images.families:
+            images = ImageTrainer(
+                config.agent.train_seconds, config.images, config.device, config.state_dir
+            )
+        fleet = Fleet(config.fleet, identity, config.agent, images)
     models = starting_models(config.models)
-    agent = Agent(config.bus, sites, config.agent, models, config.device, config.state_dir, fleet)
+    agent = Agent(
+        config.bus,
+        sites,
+        config.agent,
+        models,
+        config.device,
+        config.state_dir,
+        fleet,
+        config.images,
+    )
     agent.run(stop, baseline)
 
 
@@ -45,12 +60,15 @@ def run_aggregator(config: Config) -> None:
     from aggregator.coordinator import Coordinator
     from aggregator.fleet_view import FleetView
     from aggregator.registry import Registry
+    from vedette.images import image_rounds
 
     if config.keys is None:
         raise BadConfiguration("the aggregator needs keys: `vedette init` makes them")
     start_logging()
     identity = Identity(config.keys, "aggregator")
     models, rounds = starting_models(config.models), config.aggregator.rounds
-    coordinator = Coordinator(identity, Registry(config.state_dir), models, rounds)
+    coordinator = Coordinator(
+        identity, Registry(config.state_dir), models, rounds, image_rounds(config)
+    )
     health = Health(config.aggregator.listen)
     app.serve(config.fleet, coordinator, FleetView(identity), health, config.state_dir)

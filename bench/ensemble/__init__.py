@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from bench.ensemble import corpus
+from bench.ensemble import corpus, fine_tuning
 from bench.ensemble.experiments import by_file, by_package, compare, left_out
 from models.images.backbone import PRETRAINED
 from models.images.samples import files_by_family
@@ -35,4 +35,7 @@ def run(data: Path, families: Path | None = None) -> dict[str, Any]:
                 "second_corpus": compare(later),
                 "unknown_families_second_corpus": left_out(later),
             }
+            if name == fine_tuning.NAME:
+                tests = {"held_out_files": splits[0].test, "second_corpus": second}
+                result["fine_tuning"] = fine_tuning.against_frozen(splits[0], tests)
     return result

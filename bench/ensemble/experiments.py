@@ -73,6 +73,9 @@ def left_out(splits: Sequence[Split]) -> dict[str, float]:
 
 def _spread(samples: Samples, test: Samples, seed: int) -> Split:
     kept = samples.deal(stacking.REFERENCE_EVERY, seed) == 0
+    for family in np.unique(samples.families):  # a small one still gets its due in the reference
+        mine = np.flatnonzero(samples.families == family)
+        kept[mine[np.argsort(~kept[mine], kind="stable")[: stacking.MIN_REFERENCE_FILES]]] = True
     rest, random = samples[~kept], np.random.default_rng(seed)
     homes = np.zeros(len(rest), int)
     for family in np.unique(rest.families):

@@ -17,6 +17,7 @@ from edge_agent.files.folders import Folders, read_file
 from edge_agent.files.parsers import Parsers
 from models.features.executable import feature_row
 from models.features.executable_columns import Columns
+from models.inference import Device
 from models.weights import Floats
 from streams.errors import BadInput
 from streams.events import MAX_FILE_BYTES, Event, FilePart
@@ -32,14 +33,21 @@ class Examined:
     features: Floats | None = None  # None when the file was not examined
     cause: str = ""  # why it was not
     columns: Columns = field(default_factory=dict)  # the raw values behind the features
+    image: Floats | str | None = None  # with a backbone: the image's features, or why not
 
 
 class Examiner:
     """Not safe to share between threads. A chunked file takes its place with its last chunk."""
 
-    def __init__(self, workers: int = 1, folders: Sequence[Path] = ()) -> None:
+    def __init__(
+        self,
+        workers: int = 1,
+        folders: Sequence[Path] = (),
+        backbone: Path | None = None,
+        device: Device = "cpu",
+    ) -> None:
         self._assembly, self._folders = Assembly(), Folders(folders)
-        self._parsers = Parsers(workers)
+        self._parsers = Parsers(workers, backbone, device)
         self._queue: deque[tuple[list[Event], Future[Examined | None]]] = deque()
         self._queued_bytes = 0
 
@@ -121,7 +129,8 @@ class Examiner:
         parsed = self._parsers.parse(part_of(event).sha256, data)
         if isinstance(parsed, str):
             return Examined(event, cause=parsed)
-        return Examined(event, feature_row(parsed), columns=parsed)
+        image = self._parsers.image(part_of(event).sha256, data)
+        return Examined(event, feature_row(parsed), columns=parsed, image=image)
 
 
 def _patiently(folders: Folders, path: str, until: float) -> bytes:

@@ -13,7 +13,7 @@ from models.weights import Floats
 from streams.errors import BadInput
 
 MIN_REFERENCE_FILES = 2  # of a family, so that each fold is fitted on one
-HEAD_PENALTY, STACK_PENALTY = 3.0, 1.0
+HEAD_PENALTY, STACK_PENALTY = 1.0, 0.3
 VOTE_SHARPNESS = 8.0  # the logit of a family on which all heads agree
 FOLDS = 5
 REFERENCE_EVERY = 4  # on one machine, one file in this many goes to the reference set

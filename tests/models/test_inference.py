@@ -12,7 +12,7 @@ from streams.errors import BadConfiguration, VedetteError
 HAS_CUDA = inference.CUDA in inference.onnxruntime.get_available_providers()
 
 
-@pytest.mark.parametrize("task", TASKS.values(), ids=TASKS)
+@pytest.mark.parametrize("task", [t for t in TASKS.values() if t.is_shipped], ids=lambda t: t.name)
 def test_the_shipped_graph_computes_what_torch_does(task):
     rows = np.random.default_rng(0).random((50, len(task.features)), np.float32)
     expected = build(task, shipped(task).weights)(torch.tensor(rows)).detach()

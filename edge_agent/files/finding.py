@@ -1,0 +1,31 @@
+"""What every finding about a file says, whichever method raised it."""
+
+from edge_agent.files.assembly import part_of
+from streams.events import Event
+from streams.findings import File, Finding, Severity, stable_id
+
+
+def file_finding(site: str, event: Event, behaviour: str, title: str, reason: str) -> Finding:
+    part = part_of(event)
+    return Finding(
+        # A sensor may log a file that is too large without hashing it.
+        id=stable_id(site, behaviour, part.sha256 or event.name, event.src_ip),
+        site=site,
+        behaviour=behaviour,
+        title=title,
+        reason=reason,
+        severity=Severity.LOW,
+        confidence=1.0,
+        start=event.ts,
+        end=event.end,
+        src_ip=event.src_ip,
+        dst_ip=event.dst_ip,
+        dst_port=event.dst_port,
+        proto=event.proto,
+        host=event.src_ip,
+        file=File(event.name, part.sha256, part.size),
+        uid=event.uid,
+        community_id=event.community_id,
+        detector="triage",
+        traits=("file", behaviour),
+    )
