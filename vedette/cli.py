@@ -156,6 +156,9 @@ def train(
     labels: Annotated[
         Path | None, typer.Option(metavar="FILE", help="For logs: a CSV file of what happened.")
     ] = None,
+    fine_tune: Annotated[
+        bool, typer.Option("--fine-tune", help="For families: also train a backbone of their own.")
+    ] = False,
     site: Site = None,
     as_json: Json = False,
     config: ConfigFile = None,
@@ -164,6 +167,8 @@ def train(
 
     In logs, what no label covers counts as normal.
     """
+    if labels and fine_tune:
+        raise BadConfiguration("--fine-tune is for a folder of families, and --labels for logs")
     if labels:
         from vedette.train import train
 
@@ -171,7 +176,7 @@ def train(
     elif len(paths) == 1 and paths[0].is_dir():
         from vedette import images
 
-        images.train(_config(config), paths[0], out, as_json)
+        images.train(_config(config), paths[0], out, fine_tune, as_json)
     else:
         raise BadConfiguration("give --labels with logs, or else one folder of families")
 

@@ -8,7 +8,7 @@ import numpy as np
 from models.images import stacking, tensors
 from models.images.backbone import PRETRAINED, Backbone
 from models.images.rounds import ImageRounds
-from models.images.samples import files_by_family, read_samples
+from models.images.samples import Samples, files_by_family, read_samples
 from models.model import Model
 from models.tasks import IMAGE
 from streams.errors import BadConfiguration, BadInput, VedetteError
@@ -22,8 +22,7 @@ MIN_FILES = stacking.MIN_REFERENCE_FILES * stacking.REFERENCE_EVERY  # of a fami
 def fetch(name: str, source: Path | None, out: Path, as_json: bool) -> None:
     if name not in PRETRAINED:
         raise BadConfiguration(f"the backbones are {' and '.join(PRETRAINED)}, not {name!r}")
-    if not all(map(find_spec, ("timm", "onnx", "onnxscript"))):
-        raise VedetteError("fetching a backbone needs an extra: pip install 'vedette[images]'")
+    _need_extra()
     from models.training import backbone
 
     path = _new_file(out, f"{name}.onnx")
@@ -32,13 +31,15 @@ def fetch(name: str, source: Path | None, out: Path, as_json: bool) -> None:
     report_result({"backbone": str(path)}, lines, as_json)
 
 
-def train(config: Config, folder: Path, out: Path, as_json: bool) -> None:
+def train(config: Config, folder: Path, out: Path, fine_tune: bool, as_json: bool) -> None:
     """This machine is a fleet of one site, which keeps some of its files as the reference set."""
     if not config.images.backbone:
         raise BadConfiguration(
             "for logs, give --labels; for a folder of families, set images.backbone "
             "to a file that `vedette model fetch` wrote"
         )
+    if fine_tune:
+        _need_extra()
     files, problems = files_by_family(folder), Problems()
     backbone = Backbone(config.images.backbone, config.device)
     path = _new_file(out, f"{IMAGE.name}.safetensors")
@@ -51,6 +52,11 @@ def train(config: Config, folder: Path, out: Path, as_json: bool) -> None:
     if few := [family for family, count in counts.items() if count < MIN_FILES]:
         raise BadInput(f"a family needs {MIN_FILES} different files, unlike {', '.join(few)}")
     kept = samples.deal(stacking.REFERENCE_EVERY) == 0
+    backbone_path = config.images.backbone
+    if fine_tune:
+        backbone_path = _tuned(backbone.name.partition("-")[0], samples[~kept], out)
+        backbone = Backbone(backbone_path, config.device)
+        samples = samples.through(backbone)
     ensemble = stacking.fit_ensemble(backbone.name, [samples[~kept]], samples[kept])
     Model(IMAGE, tensors.of_ensemble(ensemble)).save(path)
     lines = [
@@ -58,8 +64,11 @@ def train(config: Config, folder: Path, out: Path, as_json: bool) -> None:
         "To use the ensemble, put this in the configuration, and name any harmful families "
         "in images.harmful:",
         f"  models: [{path}]",
+        f"  images: {{backbone: {backbone_path}}}",
     ]
-    report_result({"examples": counts, "models": [str(path)]}, lines, as_json)
+    report_result(
+        {"examples": counts, "models": [str(path)], "backbone": str(backbone_path)}, lines, as_json
+    )
     problems.finish()
 
 
@@ -75,6 +84,21 @@ def image_rounds(config: Config) -> ImageRounds | None:
         config.state_dir / "image-features",
     )
     return ImageRounds(backbone.name, reference)
+
+
+def _need_extra() -> None:
+    if not all(map(find_spec, ("timm", "onnx", "onnxscript"))):
+        raise VedetteError("making a backbone needs an extra: pip install 'vedette[images]'")
+
+
+def _tuned(name: str, samples: Samples, out: Path) -> Path:
+    from models.training import backbone
+    from models.training.backbone_tuning import fine_tune
+
+    path = _new_file(out, f"{name}-tuned.onnx")
+    say(f"Fine-tuning {name} on {len(samples):,} files; this can take minutes.")
+    backbone.export(fine_tune(backbone.pretrained(name), samples), name, path)
+    return path
 
 
 def _new_file(folder: Path, name: str) -> Path:

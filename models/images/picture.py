@@ -2,6 +2,7 @@
 
 import io
 from bisect import bisect
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,10 @@ _KILOBYTES = (10, 30, 60, 100, 200, 500, 1000)
 _WIDTHS = (32, 64, 128, 256, 384, 512, 768, 1024)
 
 Picture = NDArray[np.uint8]
+
+
+def of_file(path: Path, data: bytes) -> Picture:
+    return of_png(data) if path.suffix.lower() == ".png" else of_bytes(data)
 
 
 def of_bytes(data: bytes) -> Picture:

@@ -1,8 +1,8 @@
 """The features of files whose family is known."""
 
 import hashlib
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +35,13 @@ class Samples:
 
     def __getitem__(self, chosen: NDArray[Any]) -> "Samples":
         return Samples(*(column[chosen] for column in vars(self).values()))
+
+    def pictures(self) -> Iterator[picture.Picture]:
+        return (picture.of_file(path, path.read_bytes()) for path in map(Path, self.paths))
+
+    def through(self, backbone: Backbone) -> "Samples":
+        """The same files, with another backbone's features."""
+        return replace(self, features=np.stack([backbone(one) for one in self.pictures()]))
 
     def deal(self, hands: int, seed: int = 0) -> NDArray[np.intp]:
         """A hand for each sample, such that each family is spread evenly over the hands."""
@@ -73,8 +80,8 @@ def read_samples(
             sha256 = hashlib.sha256(data).hexdigest()
             if sha256 in features:
                 continue
-            draw = picture.of_png if path.suffix.lower() == ".png" else picture.of_bytes
-            features[sha256] = known[sha256] if sha256 in known else backbone(draw(data))
+            cached = known.get(sha256)
+            features[sha256] = backbone(picture.of_file(path, data)) if cached is None else cached
         except (OSError, BadInput) as error:
             unreadable(path, str(error))
             continue

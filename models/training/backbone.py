@@ -47,7 +47,7 @@ def pretrained(name: str, folder: Path | None = None) -> nn.Module:
         )
     except Exception as error:  # the hub's client, safetensors and torch each have their own
         source = folder or f"timm/{PRETRAINED[name]}"
-        raise VedetteError(f"cannot load {name} from {source}: {error}") from error
+        raise VedetteError(f"cannot load {name} from {source}: {error!r}") from error
     return _Textures(stages).eval()
 
 
@@ -62,6 +62,8 @@ def export(network: nn.Module, name: str, path: Path) -> None:
     )
     assert program is not None
     graph = program.model_proto
+    for node in graph.graph.node:  # the exporter notes stack traces, with this machine's paths
+        node.ClearField("metadata_props")
     # Of the weights and not the file, so that two machines' exports count as the same backbone.
     weights = b"".join(value.numpy().tobytes() for value in network.state_dict().values())
     name = f"{name}-{hashlib.sha256(weights).hexdigest()[:12]}"

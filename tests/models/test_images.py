@@ -2,6 +2,7 @@ import io
 
 import numpy as np
 import pytest
+import torch
 from PIL import Image
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
@@ -15,6 +16,7 @@ from models.images.seen import Seen
 from models.images.shape import COMPONENTS, MAX_FAMILIES, MAX_HEADS, WIDTH
 from models.model import Model, starting_models
 from models.tasks import IMAGE
+from models.training.backbone_tuning import fine_tune
 from models.weights import to_bytes
 from streams.errors import BadConfiguration, BadInput
 from streams.messages import Update
@@ -174,3 +176,23 @@ class TestRounds:
         self.head()
         assert not self.rounds.is_outdated(self.models)
         assert rounds.ImageRounds("tiny", cloud("abc", 5, 0)).is_outdated(self.models)
+
+
+def test_fine_tuning_changes_the_backbone_and_leaves_it_ready_for_export(tmp_path):
+    files = files_by_family(write_families(tmp_path / "files", seeds=range(8)))
+    samples = read_samples(files, Backbone(write_backbone(tmp_path / "tiny.onnx")), print)
+
+    class Brightness(torch.nn.Linear):
+        def forward(self, pictures):
+            return super().forward(pictures.float().mean(dim=1) / 255)
+
+    torch.manual_seed(0)
+    network, pictures = Brightness(224, WIDTH), torch.tensor(np.stack([*samples.pictures()]))
+
+    def gap():
+        with torch.no_grad():
+            return torch.dist(network(pictures[:8]).mean(0), network(pictures[-8:]).mean(0))
+
+    before = gap()
+    assert not fine_tune(network, samples).training
+    assert gap() != before
