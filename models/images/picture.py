@@ -1,15 +1,21 @@
-"""The byte image: one grey pixel for each byte, scaled to the square that a backbone takes."""
+"""The byte image: one grey pixel for each byte, scaled to the square that a backbone takes.
+
+Pillow is imported where it is used, so that an agent's own process never loads it.
+"""
 
 import io
 from bisect import bisect
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
 from models.images.shape import SIDE
 from streams.errors import BadInput
+
+if TYPE_CHECKING:
+    from PIL import Image
 
 # Rows double in width at these sizes (Nataraj et al., "Malware Images"), as in the Malimg set.
 _KILOBYTES = (10, 30, 60, 100, 200, 500, 1000)
@@ -23,6 +29,8 @@ def of_file(path: Path, data: bytes) -> Picture:
 
 
 def of_bytes(data: bytes) -> Picture:
+    from PIL import Image
+
     if not data:
         raise BadInput("it is empty")
     width = _WIDTHS[bisect(_KILOBYTES, len(data) / 1024)]
@@ -32,11 +40,15 @@ def of_bytes(data: bytes) -> Picture:
 
 def of_png(data: bytes) -> Picture:
     """For a byte image that was drawn elsewhere."""
+    from PIL import Image
+
     try:
         return _scaled(Image.open(io.BytesIO(data), formats=["PNG"]).convert("L"))
     except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
         raise BadInput("it is not a readable PNG image") from error
 
 
-def _scaled(image: Image.Image) -> Picture:
+def _scaled(image: "Image.Image") -> Picture:
+    from PIL import Image
+
     return np.asarray(image.resize((SIDE, SIDE), Image.Resampling.BILINEAR))
