@@ -1,7 +1,7 @@
 """The table of learnable models. Transport, signing and rollout read it and know no task."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
@@ -26,9 +26,7 @@ class Task:
     contribution: Literal["delta", "moments", "head", ""] = ""
     learner: Literal["mlp", "cnn", "dae"] = "mlp"  # `models.training.network` builds each
     local: Schedule = LOCAL  # a site's share of a round
-    anchored: bool = (
-        False  # rehearsal teaches the shipped model's doubt, and so keeps it calibrated
-    )
+    anchored: bool = False  # rehearsal keeps the shipped model's doubt, and so its calibration
     momentum: float = 0.0  # the share of a round's step that the aggregator adds to the next
 
     @property
@@ -52,8 +50,21 @@ class Task:
 
 FLOW = Task("flow", behaviour.FEATURES, behaviour.CLASSES, hidden=(96, 48), contribution="delta")
 NOVELTY = Task("novelty", behaviour.FEATURES, (), hidden=(96, 96), contribution="delta")
-TRIAGE = Task("triage", executable.FEATURES, executable.CLASSES, hidden=(128, 64))
+TRIAGE = Task(
+    "triage",
+    executable.FEATURES,
+    executable.CLASSES,
+    hidden=(128, 64),
+    contribution="delta",
+    # Sites hold different groups. Short steps keep them close, and momentum makes up the way.
+    local=Schedule(steps=8, rate=3e-4, batch=64, decay=0.0, noise=0.0, balance=0.0),
+    anchored=True,
+    momentum=0.9,
+)
+TRIAGE_CNN = replace(TRIAGE, name="triage_cnn", learner="cnn", hidden=(16, 16, 64))
+TRIAGE_DAE = replace(TRIAGE, name="triage_dae", learner="dae")
+TRIAGE_LEARNERS = (TRIAGE, TRIAGE_CNN, TRIAGE_DAE)
 _IMAGE_FEATURES = (f"{shape.WIDTH} of a byte image", f"{shape.COMPONENTS} components")
 IMAGE_BASIS = Task("image_basis", _IMAGE_FEATURES, (), hidden=(), contribution="moments")
 IMAGE = Task("image", _IMAGE_FEATURES, (), hidden=(), contribution="head")
-TASKS = {task.name: task for task in (FLOW, NOVELTY, TRIAGE, IMAGE_BASIS, IMAGE)}
+TASKS = {task.name: task for task in (FLOW, NOVELTY, *TRIAGE_LEARNERS, IMAGE_BASIS, IMAGE)}

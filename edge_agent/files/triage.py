@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from edge_agent.files.assembly import part_of
 from edge_agent.files.examiner import Examined
-from models.features.executable_columns import DLL_FLAG, Columns
-from models.features.executable_verdict import SUSPICIOUS, Verdict, verdict
+from models.features.executable_evidence import blind_spots, description, weightiest
+from models.features.executable_verdict import Calibration, Verdict, verdict
 from models.inference import Scorer
 from streams.events import Event
 from streams.findings import Attack, File, Finding, Severity, stable_id
@@ -19,33 +19,40 @@ TOOL_TRANSFER = Attack("TA0011", "T1105", "Ingress Tool Transfer")
 def judge(site: str, examined: Sequence[Examined], scorer: Scorer) -> list[Finding]:
     """A finding for each file that is suspicious or was not examined, in the order given."""
     rows = [file.features for file in examined if file.features is not None]
-    verdicts = map(verdict, scorer(np.stack(rows)) if rows else ())
+    calibration = Calibration.shipped(scorer.model.task)
+    verdicts = (verdict(row, calibration) for row in (scorer(np.stack(rows)) if rows else ()))
     findings = []
     for file in examined:
         if file.features is None:
             findings.append(_unexamined(site, file))
         elif (judged := next(verdicts)).suspicious:
-            findings.append(_malware(site, file, judged))
+            findings.append(_malware(site, file, judged, scorer))
     return [replace(finding, model_version=scorer.model.version) for finding in findings]
 
 
-def _malware(site: str, file: Examined, judged: Verdict) -> Finding:
+def _malware(site: str, file: Examined, judged: Verdict, scorer: Scorer) -> Finding:
     if judged.group:
         title = f"Suspicious executable that resembles {judged.group}"
         attribution = (
-            f"It resembles samples attributed to {judged.group} (score {judged.resemblance:.2f}), "
-            "which does not show who made it."
+            f"It resembles samples attributed to {judged.group} "
+            f"(confidence {judged.resemblance:.2f}), which does not show who made it."
         )
     else:
-        title, attribution = "Suspicious executable", "It resembles no known group."
-    reason = (
-        f"The headers and imports of {_name(file.event)} score {judged.suspicion:.2f} as malware, "
-        f"where {SUSPICIOUS:.2f} or more is suspicious. {attribution} {_description(file.columns)}"
-    )
+        title = "Suspicious executable"
+        attribution = "Its group is unknown: it resembles no known group closely enough."
+    weighed = weightiest(file.columns, scorer)
+    sentences = [
+        f"The headers and imports of {_name(file.event)} are like those of malware "
+        f"(confidence {judged.confidence:.2f}).",
+        *([f"What weighed most: {'; '.join(weighed)}."] if weighed else []),
+        attribution,
+        description(file.columns),
+        *blind_spots(file.columns),
+    ]
     return replace(
-        _finding(site, file.event, "malware", title, reason),
+        _finding(site, file.event, "malware", title, " ".join(sentences)),
         severity=Severity.HIGH if judged.group else Severity.MEDIUM,
-        confidence=judged.suspicion,
+        confidence=judged.confidence,
         attack=TOOL_TRANSFER if file.event.src_ip else None,
         traits=("file", "executable", "malware"),
         measures={"suspicion": judged.suspicion, "resemblance": judged.resemblance},
@@ -85,12 +92,3 @@ def _finding(site: str, event: Event, behaviour: str, title: str, reason: str) -
 
 def _name(event: Event) -> str:
     return event.name or "the file"
-
-
-def _description(columns: Columns) -> str:
-    kind = "DLL" if columns["Characteristics"] & DLL_FLAG else "program"
-    return (
-        f"It is a {kind} of {columns['filesize']:,} bytes "
-        f"(sections: {columns['NumberOfSections']}, "
-        f"imported libraries: {columns['counter_dll']}, functions: {columns['counter_api']})."
-    )

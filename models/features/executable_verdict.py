@@ -1,19 +1,52 @@
-"""What the triage model's probabilities mean, alike for findings and for measurements."""
+"""What a triage model's probabilities mean, alike for findings and for measurements."""
 
+from functools import cache
+from math import exp, log
 from typing import NamedTuple
 
+import msgspec
+from msgspec import Struct
+
 from models.features.executable import GROUPS
+from models.tasks import Task
 from models.weights import Floats
 
-# In cross-validation, the score that 1% of harmless files from unseen publishers reach.
-SUSPICIOUS = 0.9
-RESEMBLES = 0.9
+# Training moves a model's operating point here, so it travels with the weights.
+SUSPICIOUS = 0.5
+RESEMBLES = 0.8  # the calibrated chance that a group must have before it is named
+RESOLUTION = 1e-4  # to which a scorer rounds
+
+
+def log_odds(chance: float) -> float:
+    return log((chance + RESOLUTION) / (1 - chance + RESOLUTION))
+
+
+class Curve(Struct, frozen=True):
+    """From a score to how often such a score proved right (Platt scaling)."""
+
+    slope: float
+    offset: float
+
+    def __call__(self, score: float) -> float:
+        return round(1 / (1 + exp(-self.slope * log_odds(score) - self.offset)), 4)
+
+
+class Calibration(Struct, frozen=True):
+    malware: Curve  # among as many harmless files as malicious ones
+    group: Curve  # among suspicious files
+    bias: float  # what training added to the harmless logit; the weights hold it already
+
+    @staticmethod
+    @cache
+    def shipped(task: Task) -> "Calibration":
+        return msgspec.json.decode(task.shipped("calibration").read_bytes(), type=Calibration)
 
 
 class Verdict(NamedTuple):
-    suspicion: float  # the probability of any class but the harmless one
+    suspicion: float  # the model's score for any class but the harmless one
+    confidence: float  # the calibrated chance that the file is malware
     nearest_group: str
-    resemblance: float  # that group's probability
+    resemblance: float  # the calibrated chance that the file is of that group
 
     @property
     def suspicious(self) -> bool:
@@ -21,13 +54,15 @@ class Verdict(NamedTuple):
 
     @property
     def group(self) -> str | None:
-        return self.nearest_group if self.resemblance >= RESEMBLES else None
+        """None is "unknown": the nearest group is not near enough."""
+        return self.nearest_group if self.suspicious and self.resemblance >= RESEMBLES else None
 
 
-def verdict(probabilities: Floats) -> Verdict:
-    groups = probabilities[-len(GROUPS) :]
+def verdict(probabilities: Floats, calibration: Calibration) -> Verdict:
+    suspicion, groups = round(1 - float(probabilities[0]), 4), probabilities[-len(GROUPS) :]
     return Verdict(
-        round(1 - float(probabilities[0]), 4),
+        suspicion,
+        calibration.malware(suspicion),
         GROUPS[groups.argmax()],
-        round(float(groups.max()), 4),
+        calibration.group(float(groups.max())),
     )

@@ -6,7 +6,7 @@ import math
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,6 +29,7 @@ class Sample(NamedTuple):
     label: str
     table: str
     publisher: str = ""
+    built: float = math.nan  # the year in its header. It orders files, and is no feature
 
 
 @dataclass(frozen=True)
@@ -37,12 +38,13 @@ class Corpus:
     labels: NDArray[np.int64]
     tables: NDArray[np.str_]
     origins: NDArray[np.str_]  # a publisher or a build cluster: a split never divides one
+    built: NDArray[np.float64]
 
     def __len__(self) -> int:
         return len(self.labels)
 
     def __getitem__(self, which: Which) -> "Corpus":
-        return Corpus(self.raw[which], self.labels[which], self.tables[which], self.origins[which])
+        return Corpus(*(getattr(self, part.name)[which] for part in fields(self)))
 
     @property
     def malicious(self) -> NDArray[np.bool_]:
@@ -51,6 +53,17 @@ class Corpus:
     @property
     def folds(self) -> NDArray[np.int64]:
         return np.array([zlib.crc32(origin.encode()) % FOLDS for origin in self.origins])
+
+    @property
+    def newest(self) -> NDArray[np.bool_]:
+        """The fifth of each table's class that was built last. Real files carry no date here."""
+        newest = np.zeros(len(self), dtype=bool)
+        dated = ~np.isnan(self.built)
+        for table, label in set(zip(self.tables[dated], self.labels[dated], strict=True)):
+            kind = np.flatnonzero((self.tables == table) & (self.labels == label))
+            by_age = kind[np.argsort(self.built[kind], kind="stable")]
+            newest[by_age[round(0.8 * len(kind)) :]] = True
+        return newest
 
     def column(self, name: str) -> Raw:
         return self.raw[:, COLUMNS.index(name)]
@@ -72,15 +85,16 @@ def load(tables: Path, harmless: Sequence[Path]) -> Corpus:
     return gather(samples)
 
 
-def gather(samples: Sequence[Sample]) -> Corpus:
+def gather(samples: Sequence[Sample], ignored: Sequence[str] = ("CheckSum", "filesize")) -> Corpus:
+    """Equal rows count once. Copies of one build differ in the columns that are `ignored`."""
     corpus = Corpus(
         raw_rows(sample.columns for sample in samples),
         np.array([CLASSES.index(sample.label) for sample in samples]),
         np.array([sample.table for sample in samples]),
         np.array([sample.publisher or _build_cluster(sample.columns) for sample in samples]),
+        np.array([sample.built for sample in samples]),
     )
-    # Copies of one build differ in their checksum and in what is appended to them.
-    telling = [column not in ("CheckSum", "filesize") for column in COLUMNS]
+    telling = [column not in ignored for column in COLUMNS]
     _, first = np.unique(np.nan_to_num(corpus.raw[:, telling], nan=-1), axis=0, return_index=True)
     return corpus[np.sort(first)]
 
@@ -103,16 +117,18 @@ def laurenza(path: Path) -> Iterator[Sample]:
     renamed = {"non-APT": "malware", "Sandwork": "Sandworm"}
     for row in _rows(path):
         # Its columns are named like optional_header.CheckSum and b'kernel32.dll'.
-        fields = {
+        named = {
             name.split("header.")[-1].removeprefix("b'").rstrip("'"): row[name] for name in row
         }
-        yield Sample(_columns(fields), renamed.get(row["label"], row["label"]), "laurenza")
+        label = renamed.get(row["label"], row["label"])
+        yield Sample(_columns(named), label, "laurenza", built=_year(named["TimeDateStamp"]))
 
 
 def clamp(path: Path) -> Iterator[Sample]:
     for row in _rows(path):
         if row["Magic"] != "0":  # its extractor wrote zeros for the headers of 64-bit files
-            yield Sample(_columns(row), "malware" if row["class"] == "1" else "harmless", "clamp")
+            label = "malware" if row["class"] == "1" else "harmless"
+            yield Sample(_columns(row), label, "clamp", built=int(row["CreationYear"]))
 
 
 def rwarmor(path: Path) -> Iterator[Sample]:
@@ -131,7 +147,8 @@ def rwarmor(path: Path) -> Iterator[Sample]:
         # It lists each library once, so counter_dll cannot be had from it.
         columns = {ours: int(row[theirs]) for ours, theirs in names.items()}
         columns |= library_columns(row["imported_dlls"].split("|"))
-        yield Sample(columns, "harmless" if row["label"] == "benign" else "malware", "rwarmor")
+        label = "harmless" if row["label"] == "benign" else "malware"
+        yield Sample(columns, label, "rwarmor", built=_year(row["time_stamp"]))
 
 
 def brazilian(path: Path) -> Iterator[Sample]:
@@ -142,7 +159,12 @@ def brazilian(path: Path) -> Iterator[Sample]:
             "counter_dll": len(imported),
             "counter_api": int(row["n_imported_symbols"]),
         }
-        yield Sample(_columns(row) | counts | library_columns(imported), "malware", "brazilian")
+        columns = _columns(row) | counts | library_columns(imported)
+        yield Sample(columns, "malware", "brazilian", built=_year(row["TimeDateStamp"]))
+
+
+def _year(stamp: str) -> float:
+    return 1970 + int(stamp) / (365.25 * 86400)
 
 
 def _rows(path: Path) -> Iterator[dict[str, str]]:

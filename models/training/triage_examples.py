@@ -5,23 +5,42 @@ from numpy.typing import NDArray
 
 from models.examples import Examples
 from models.features.executable import Raw, encode
+from models.features.executable_encodings import CANDIDATES
 from models.training.triage_data import REAL_FILES, Corpus
+from models.weights import Floats
 
-DRAWS = 100_000
 MASKED_SHARE = 0.75
 # Real files are few and are what the agent meets; the largest table is also the most varied.
 EMPHASIS = {REAL_FILES: 3, "brazilian": 2}
 
 
-def draw(corpus: Corpus, seed: int) -> Examples:
-    """Rows with all their columns, as real files have, and rows cut down to some table's."""
-    random = np.random.default_rng(seed)
-    drawn = random.choice(len(corpus), DRAWS, p=_chances(corpus))
-    raw = _completed(corpus, random)[drawn]
-    views = np.array([view for view in corpus.views().values() if not view.all()])
-    masked = random.random(DRAWS) < MASKED_SHARE
-    raw[masked[:, None] & ~random.choice(views, DRAWS)] = np.nan
-    return Examples(encode(raw), corpus.labels[drawn])
+class Pool:
+    """A corpus with its gaps filled, to draw from."""
+
+    def __init__(self, corpus: Corpus, seed: int) -> None:
+        self._random = np.random.default_rng(seed)
+        self._raw, self._labels = _completed(corpus, self._random), corpus.labels
+        self._chances = _chances(corpus)
+        self._views = np.array([view for view in corpus.views().values() if not view.all()])
+
+    def whole(self, count: int) -> tuple[Raw, NDArray[np.int64]]:
+        drawn = self._random.choice(len(self._raw), count, p=self._chances)
+        return self._raw[drawn], self._labels[drawn]
+
+    def examples(self, count: int) -> Examples:
+        """Rows with all their columns, as real files have, and rows cut down to some table's."""
+        raw, labels = self.whole(count)
+        return Examples(encode(self.masked(raw, MASKED_SHARE), CANDIDATES), labels)
+
+    def crossbreeds(self, count: int) -> Floats:
+        """Rows with up to half their columns from another: files unlike any that were seen."""
+        (first, _), (second, _) = self.whole(count), self.whole(count)
+        taken = self._random.random(first.shape) < self._random.uniform(0, 0.5, (count, 1))
+        return encode(self.masked(np.where(taken, second, first), 0.5), CANDIDATES)
+
+    def masked(self, raw: Raw, share: float) -> Raw:
+        cut = self._random.random((len(raw), 1)) < share
+        return np.where(cut & ~self._random.choice(self._views, len(raw)), np.nan, raw)
 
 
 def _chances(corpus: Corpus) -> NDArray[np.float64]:
@@ -66,7 +85,7 @@ def _completed(corpus: Corpus, random: np.random.Generator) -> Raw:
 def _similar(
     rows: Raw, offers: Raw, shared: NDArray[np.bool_], random: np.random.Generator
 ) -> NDArray[np.intp]:
-    ours, theirs = (encode(np.where(shared, each, np.nan)) for each in (rows, offers))
+    ours, theirs = (encode(np.where(shared, each, np.nan), CANDIDATES) for each in (rows, offers))
     distances = (theirs**2).sum(axis=1) - 2 * ours @ theirs.T
     # The noise spreads the choice over offers that are about equally near.
     return np.asarray((distances + random.random(distances.shape, np.float32)).argmin(axis=1))

@@ -4,10 +4,11 @@ import numpy as np
 import pefile
 import pytest
 
-from models.features.executable import CLASSES, FEATURES, encode, feature_row
+from models.features.executable import CLASSES, FEATURES, encode, feature_row, raw_rows
 from models.features.executable_columns import COLUMNS
+from models.features.executable_encodings import CANDIDATES
 from models.features.executable_reader import read_columns
-from models.features.executable_verdict import verdict
+from models.features.executable_verdict import Calibration, verdict
 from models.inference import Scorer
 from models.model import shipped
 from models.tasks import TRIAGE
@@ -26,10 +27,28 @@ def test_a_file_gives_every_column():
 
 
 def test_features_are_named_for_what_they_hold():
-    features = dict(zip(FEATURES, feature_row(read_columns(harmless())), strict=True))
-    assert len(features) == len(FEATURES)
+    (row,) = encode(raw_rows([read_columns(harmless())]), CANDIDATES)
+    features = dict(zip(CANDIDATES, row, strict=True))
+    assert len(features) == len(CANDIDATES)
+    assert feature_row(read_columns(harmless())).tolist() == [features[name] for name in FEATURES]
     assert features["Characteristics bit 13"] == features["MajorLinkerVersion is 14"] == 1
     assert features["SizeOfCode near 2^14"] == pytest.approx(1, abs=1e-3)
+
+
+def test_a_ratio_climbs_between_its_powers_and_needs_both_columns():
+    names = [f"counter_api over counter_dll above 2^{power}" for power in (2, 3, 4)]
+    files = [{"counter_api": 2**3.5 * 4 - 1, "counter_dll": 3}, {"counter_api": 500}]
+    assert encode(raw_rows(files), names) == pytest.approx(np.array([[1, 0.5, 0], [0, 0, 0]]))
+
+
+def test_the_newest_fifth_is_taken_from_each_class():
+    samples = [
+        Sample({"SizeOfCode": year + 100 * len(label)}, label, "table", built=year)
+        for label, years in (("APT28", range(2010, 2000, -1)), ("malware", range(1990, 1995)))
+        for year in years
+    ]
+    corpus = gather([*samples, Sample({"SizeOfCode": 1}, "harmless", "files", "someone")])
+    assert corpus.built[corpus.newest].tolist() == [2010, 2009, 1994]
 
 
 def test_a_missing_column_is_not_a_zero():
@@ -45,8 +64,7 @@ def test_copies_of_a_build_count_once_and_its_variants_share_a_fold():
     assert len(set(corpus.origins)) == 1
 
 
-def test_gaps_in_the_examples_say_nothing_of_the_label(monkeypatch):
-    monkeypatch.setattr(triage_examples, "DRAWS", 4000)
+def test_gaps_in_the_examples_say_nothing_of_the_label():
     malware = read_columns(suspicious())
     with_gap = {name: value for name, value in malware.items() if name != "Machine"}
     samples = [
@@ -54,8 +72,8 @@ def test_gaps_in_the_examples_say_nothing_of_the_label(monkeypatch):
         Sample(malware, "APT28", "whole"),
         Sample(with_gap, "malware", "partial"),
     ]
-    examples = triage_examples.draw(gather(samples), seed=0)
-    gaps = examples.rows[:, FEATURES.index("Machine log")] == 0
+    examples = triage_examples.Pool(gather(samples), seed=0).examples(4000)
+    gaps = examples.rows[:, CANDIDATES.index("Machine log")] == 0
     assert np.ptp([gaps[examples.labels == label].mean() for label in range(3)]) < 0.1
 
 
@@ -84,8 +102,7 @@ def test_the_apt_table_has_every_column_and_every_group(shared_data):
 def test_the_shipped_model_parts_the_held_out_rows_of_one_extractor(shared_data):
     corpus = gather(list(triage_data.clamp(shared_data / "pe/clamp/clamp_raw.csv.xz")))
     test = corpus[corpus.folds == TEST_FOLD]
-    flagged = np.array(
-        [verdict(row).suspicious for row in Scorer(shipped(TRIAGE))(encode(test.raw))]
-    )
-    assert flagged[test.malicious].mean() > 0.7
-    assert flagged[~test.malicious].mean() < 0.06
+    scores, calibration = Scorer(shipped(TRIAGE))(encode(test.raw)), Calibration.shipped(TRIAGE)
+    flagged = np.array([verdict(row, calibration).suspicious for row in scores])
+    assert flagged[test.malicious].mean() > 0.9
+    assert flagged[~test.malicious].mean() < 0.12

@@ -1,21 +1,24 @@
 from dataclasses import replace
+from pathlib import Path
 
+import distlib
 import numpy as np
 import pytest
 
 from edge_agent.files.examiner import Examined
 from edge_agent.files.triage import judge
-from models.features.executable import CLASSES, feature_row
+from models.features.executable import CLASSES, FEATURES, feature_row
 from models.features.executable_reader import read_columns
+from models.features.executable_verdict import Calibration
 from models.inference import Scorer
 from models.model import Model, shipped
-from models.tasks import TRIAGE
+from models.tasks import TRIAGE, TRIAGE_LEARNERS
 from streams.findings import Severity, stable_id
-from tests.executables import file_events, harmless, suspicious
+from tests.executables import build, file_events, harmless, suspicious
 
 
-def examined(data):
-    columns = read_columns(data)
+def examined(data, **changed):
+    columns = read_columns(data) | changed
     return Examined(file_events(data)[0], feature_row(columns), columns=columns)
 
 
@@ -27,10 +30,11 @@ def always(chances):
     return Scorer(Model(TRIAGE, weights))
 
 
-def test_the_shipped_model_reports_all_but_the_harmless_file():
+@pytest.mark.parametrize("task", TRIAGE_LEARNERS, ids=lambda task: task.name)
+def test_the_shipped_model_reports_all_but_the_harmless_file(task):
     unread = Examined(file_events(b"text")[0], cause="it is not a Windows executable")
     files = [examined(harmless()), unread, examined(suspicious())]
-    unexamined, malware = judge("lab", files, Scorer(replace(shipped(TRIAGE), version=7)))
+    unexamined, malware = judge("lab", files, Scorer(replace(shipped(task), version=7)))
 
     assert (unexamined.behaviour, unexamined.severity) == ("unexamined", Severity.LOW)
     assert unread.cause in unexamined.reason
@@ -44,7 +48,11 @@ def test_the_shipped_model_reports_all_but_the_harmless_file():
     ("chances", "severity", "words"),
     [
         ({"Sandworm": 0.99, "malware": 0.01}, Severity.HIGH, "samples attributed to Sandworm"),
-        ({"Sandworm": 0.6, "APT28": 0.4}, Severity.MEDIUM, "resembles no known group"),
+        (
+            {"Sandworm": 0.35, "APT28": 0.33, "APT29": 0.32},
+            Severity.MEDIUM,
+            "resembles no known group",
+        ),
         ({"malware": 1.0}, Severity.MEDIUM, "resembles no known group"),
     ],
 )
@@ -54,7 +62,46 @@ def test_a_group_is_named_only_when_it_stands_out(chances, severity, words):
     assert words in finding.reason
 
 
+def test_the_evidence_names_what_the_model_went_by():
+    model = always({"harmless": 0.99, "malware": 0.01}).model
+    model.weights["0.weight"][0, FEATURES.index("wininet.dll is 1")] = 10
+    model.weights["2.weight"][0, 0] = model.weights["4.weight"][1, 0] = 1
+    (finding,) = judge("lab", [examined(suspicious())], Scorer(model))
+    assert "What weighed most: importing wininet.dll." in finding.reason
+
+
+def test_the_confidence_is_the_calibrated_one():
+    (finding,) = judge("lab", [examined(harmless())], always({"harmless": 0.25, "malware": 0.75}))
+    curve = Calibration.shipped(TRIAGE).malware
+    assert finding.measures["suspicion"] == 0.75
+    assert finding.confidence == pytest.approx(
+        1 / (1 + 3**-curve.slope / np.exp(curve.offset)), 1e-3
+    )
+
+
+@pytest.mark.parametrize(
+    ("file", "notes"),
+    [
+        (examined(suspicious()), []),
+        (examined(harmless()), ["64-bit, and"]),
+        (examined(build({"mscoree.dll": 1}, bits=32, base=0x400000)), [".NET"]),
+        (examined(suspicious(), counter_api=7, SizeOfUninitializedData=1 << 20), ["packed"]),
+    ],
+)
+def test_a_finding_says_what_the_model_knows_little_of(file, notes):
+    (finding,) = judge("lab", [file], always({"malware": 1.0}))
+    assert [note for note in ("64-bit, and", ".NET", "packed") if note in finding.reason] == notes
+
+
+def test_the_launchers_of_distlib_stay_quiet():
+    launchers = [
+        examined(path.read_bytes()) for path in Path(distlib.__file__).parent.glob("*.exe")
+    ]
+    assert launchers
+    assert judge("lab", launchers, Scorer(shipped(TRIAGE))) == []
+
+
 def test_doubt_and_an_empty_batch_give_no_finding():
-    scorer = always({"harmless": 0.4, "malware": 0.6})
+    scorer = always({"harmless": 0.6, "malware": 0.4})
     assert judge("lab", [examined(suspicious())], scorer) == []
     assert judge("lab", [], scorer) == []

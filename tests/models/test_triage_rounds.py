@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+
+from aggregator.registry import Registry
+from models.examples import Examples
+from models.features.executable import CLASSES, encode, raw_rows
+from models.features.executable_reader import read_columns
+from models.federation import rounds
+from models.federation.reference import ReferenceCheck
+from models.inference import Scorer
+from models.model import shipped
+from models.tasks import FLOW, TRIAGE, TRIAGE_LEARNERS
+from models.training.local import local_delta
+from models.weights import flatten
+from tests.executables import harmless, suspicious
+
+
+def variants(data, label):
+    columns = read_columns(data)
+    files = [columns | {"counter_api": columns["counter_api"] + more} for more in range(4)]
+    return Examples(encode(raw_rows(files)), np.full(4, CLASSES.index(label)))
+
+
+@pytest.mark.parametrize("task", TRIAGE_LEARNERS, ids=lambda task: task.name)
+def test_a_few_verdicts_at_one_site_are_learned_without_forgetting(task):
+    start = shipped(task)
+    labelled = Examples.join(variants(harmless(), "malware"), variants(suspicious(), "harmless"))
+    assert not (Scorer(start)(labelled.rows).argmax(axis=1) == labelled.labels).any()
+
+    current, check = rounds.Round(start), ReferenceCheck(start)
+    for number in range(15):
+        parts = []
+        for seat, site in enumerate((labelled[::2], labelled[:0])):
+            delta = local_delta(task, current.model.weights, site[:0], site, 2 * number + seat)
+            parts.append(rounds.Contribution(str(seat), 0, 1, flatten(delta)))
+        current = rounds.close(current, parts, check).following
+
+    before, after = Scorer(start), Scorer(current.model)
+    assert after(labelled.rows).argmax(axis=1).tolist() == labelled.labels.tolist()
+    reference = Examples.read(task.examples("reference")).rows
+    assert np.mean(before(reference).argmax(axis=1) == after(reference).argmax(axis=1)) > 0.95
+
+
+def closed(current, accepted=True):
+    delta = np.full_like(flatten(current.model.weights), 1e-3)
+    part = rounds.Contribution("site", 0, 1, delta)
+    return rounds.close(current, [part], lambda _: accepted).following
+
+
+def last_step(current):
+    return (flatten(closed(current).model.weights) - flatten(current.model.weights)).mean()
+
+
+@pytest.mark.parametrize(("task", "second_step"), [(TRIAGE, 1.9e-3), (FLOW, 1e-3)])
+def test_momentum_survives_a_restart_and_ends_with_a_rejection(tmp_path, task, second_step):
+    Registry(tmp_path).advance(closed(rounds.Round(shipped(task))))
+    stored = Registry(tmp_path).current(shipped(task))
+    assert last_step(stored) == pytest.approx(second_step, rel=1e-3)
+    assert last_step(closed(stored, accepted=False)) == pytest.approx(1e-3, rel=1e-3)
