@@ -24,12 +24,14 @@ from models.weights import Floats
 
 SEED = 0
 SCHEDULE = Schedule(steps=3000, rate=5e-3, noise=0.0, decay=0.05, balance=0)
+DENOISING = replace(SCHEDULE, noise=0.1)
 
 
 def learn(task: Task, teaching: Teaching, bias: float = 0.0) -> Model:
     """`bias` is added to the harmless logit, and so sets the operating point."""
     task = replace(task, features=teaching.features)
-    weights = fit(task, teaching.examples, SCHEDULE, SEED, targets=teaching.targets)
+    schedule = DENOISING if task.learner == "dae" else SCHEDULE
+    weights = fit(task, teaching.examples, schedule, SEED, targets=teaching.targets)
     *_, output_bias = weights.values()
     output_bias[0] += bias
     return Model(task, weights)
