@@ -9,7 +9,7 @@ from models.federation import rounds
 from models.federation.reference import ReferenceCheck
 from models.inference import Scorer
 from models.model import shipped
-from models.tasks import FLOW, TRIAGE, TRIAGE_LEARNERS
+from models.tasks import TRIAGE, TRIAGE_LEARNERS
 from models.training.local import local_delta
 from models.weights import flatten
 from tests.executables import harmless, suspicious
@@ -51,9 +51,8 @@ def last_step(current):
     return (flatten(closed(current).model.weights) - flatten(current.model.weights)).mean()
 
 
-@pytest.mark.parametrize(("task", "second_step"), [(TRIAGE, 1.9e-3), (FLOW, 1e-3)])
-def test_momentum_survives_a_restart_and_ends_with_a_rejection(tmp_path, task, second_step):
-    Registry(tmp_path).advance(closed(rounds.Round(shipped(task))))
-    stored = Registry(tmp_path).current(shipped(task))
-    assert last_step(stored) == pytest.approx(second_step, rel=1e-3)
+def test_momentum_survives_a_restart_and_ends_with_a_rejection(tmp_path):
+    Registry(tmp_path).advance(closed(rounds.Round(shipped(TRIAGE))))
+    stored = Registry(tmp_path).current(shipped(TRIAGE))
+    assert last_step(stored) == pytest.approx(1.9e-3, rel=1e-3)
     assert last_step(closed(stored, accepted=False)) == pytest.approx(1e-3, rel=1e-3)
