@@ -11,7 +11,7 @@ from models.images import shape
 from models.schedule import Schedule
 
 SHIPPED = Path(__file__).parent / "shipped"
-LOCAL = Schedule(steps=300, rate=3e-3, balance=0.0)
+LOCAL = Schedule(steps=150, rate=3e-3, balance=0.0)
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,9 @@ class Task:
         return owner.shipped(use)
 
 
-FLOW = Task("flow", behaviour.FEATURES, behaviour.CLASSES, hidden=(96, 48), contribution="delta")
+FLOW = Task(
+    "flow", behaviour.FEATURES, behaviour.CLASSES, (96, 48), contribution="delta", momentum=0.5
+)
 NOVELTY = Task("novelty", behaviour.FEATURES, (), hidden=(96, 96), contribution="delta")
 TRIAGE = Task(
     "triage",

@@ -31,6 +31,7 @@ from streams.readers.values import MAX_RECORD_BYTES, Memo
 from streams.readers.zeek import Conn
 
 STRETCH = 1024  # few enough to stay in the processor's cache
+_ENDS = {"src": "orig_h", "dst": "resp_h"}
 _WORDS = ("proto", "conn_state", "history", "ip_proto")
 _COUNTS = (
     "resp_p orig_bytes resp_bytes missed_bytes orig_pkts resp_pkts orig_ip_bytes resp_ip_bytes"
@@ -99,10 +100,11 @@ def _conn_columns(raws: Sequence[bytes]) -> Batch | None:
         found |= {name: numbers(given[name]) for name in ("ts", "duration")}
         words = zip(*(given[name] for name in _WORDS), strict=True)
         proto, outcome = looked_up(_CODES, words, np.uint8, 2).T
-        ends = {"src": addresses(given["orig_h"]), "dst": addresses(given["resp_h"])}
+        ends = {end: addresses(given[name]) for end, name in _ENDS.items()}
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError, BadInput):
         return None
-    if not (all(given["orig_h"]) and all(given["resp_h"])):
+    # An empty address packs to zeros, as few others do.
+    if not all(ends[end][:, 1].all() or all(given[name]) for end, name in _ENDS.items()):
         return None
     sent = np.minimum(found["orig_bytes"], found["orig_ip_bytes"] + found["missed_bytes"])
     received = np.minimum(found["resp_bytes"], found["resp_ip_bytes"] + found["missed_bytes"])
