@@ -88,7 +88,7 @@ def image_rounds(config: Config) -> ImageRounds | None:
 
 def _need_extra() -> None:
     if not all(map(find_spec, ("timm", "onnx", "onnxscript"))):
-        raise VedetteError("making a backbone needs an extra: in the checkout, pip install '.[images]'")
+        raise VedetteError("a backbone needs an extra: in the checkout, pip install '.[images]'")
 
 
 def _tuned(name: str, samples: Samples, out: Path) -> Path:

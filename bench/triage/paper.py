@@ -7,28 +7,32 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.metrics import f1_score
 
-from bench.triage import heatmap, sites
+from bench.triage import heatmap, sites, table
 from models.examples import Examples
 from models.features.executable import CLASSES, encode
 from models.inference import Scorer
 from models.model import Model
 from models.tasks import TRIAGE, TRIAGE_LEARNERS, Task
-from models.training.triage_data import TEST_FOLD, Corpus, gather, laurenza
+from models.training.triage_data import TEST_FOLD, each_build_once
 
 SEEDS = 3
 HEATMAP = Path(__file__).parents[2] / "docs/triage-heatmap.png"
 Scores = NDArray[np.float64]  # an F1 for each class but the harmless one, in the last axis
 
 
-def reproduce(table: Path) -> dict[str, Any]:
-    samples = list(laurenza(table))
-    corpus, builds = gather(samples, ignored=()), gather(samples)
-    scores = {task.name: _on_random_splits(task, corpus) for task in TRIAGE_LEARNERS}
+def reproduce(path: Path) -> dict[str, Any]:
+    corpus, rows = table.read(path)
+    examples, builds = Examples(rows, corpus.labels), each_build_once(corpus)
+    splits = [_parted(examples, sites.random_fifth(corpus.labels, seed)) for seed in range(SEEDS)]
+    scores = {task.name: _on_random_splits(task, splits) for task in TRIAGE_LEARNERS}
     heatmap.draw({name: runs.mean(axis=0) for name, runs in scores.items()}, HEATMAP)
+    once, shipped = examples[builds], Examples(encode(corpus.raw), corpus.labels)[builds]
+    fifth = sites.random_fifth(once.labels, seed=0)
     harder = {
-        "each_build_once": (builds, sites.random_fifth(builds.labels, seed=0)),
-        "build_clusters": (corpus, corpus.folds == TEST_FOLD),
-        "newest_files": (corpus, corpus.newest),
+        "each_build_once": _parted(once, fifth),
+        "shipped_features": (shipped[~fifth], shipped[fifth]),
+        "build_clusters": _parted(examples, corpus.folds == TEST_FOLD),
+        "newest_files": _parted(examples, corpus.newest),
     }
     return {
         "rows": len(corpus),
@@ -46,10 +50,9 @@ def reproduce(table: Path) -> dict[str, Any]:
     }
 
 
-def _on_random_splits(task: Task, corpus: Corpus) -> Scores:
+def _on_random_splits(task: Task, splits: list[tuple[Examples, Examples]]) -> Scores:
     runs = []
-    for seed in range(SEEDS):
-        training, test = _parted(corpus, sites.random_fifth(corpus.labels, seed))
+    for seed, (training, test) in enumerate(splits):
         ten = sites.sites_of(training)
         models = [sites.alone(task, site, seed) for site in ten]
         models += [sites.federated(task, ten, seed), sites.central(task, training, seed)]
@@ -57,8 +60,7 @@ def _on_random_splits(task: Task, corpus: Corpus) -> Scores:
     return np.array(runs)
 
 
-def _on_split(corpus: Corpus, held_out: NDArray[np.bool_]) -> dict[str, float]:
-    training, test = _parted(corpus, held_out)
+def _on_split(training: Examples, test: Examples) -> dict[str, float]:
     return {
         "federated": _macro(_f1(sites.federated(TRIAGE, sites.sites_of(training), 0), test)),
         "central": _macro(_f1(sites.central(TRIAGE, training, 0), test)),
@@ -66,9 +68,8 @@ def _on_split(corpus: Corpus, held_out: NDArray[np.bool_]) -> dict[str, float]:
     }
 
 
-def _parted(corpus: Corpus, held_out: NDArray[np.bool_]) -> tuple[Examples, Examples]:
-    examples = Examples(encode(corpus.raw), corpus.labels)
-    return examples[~held_out], examples[held_out]
+def _parted(examples: Examples, held_out: NDArray[np.bool_]) -> tuple[Examples, Examples]:
+    return table.selected(examples[~held_out], examples[held_out])
 
 
 def _f1(model: Model, test: Examples) -> Scores:

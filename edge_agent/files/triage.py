@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec.structs import replace
 
-from edge_agent.files.assembly import part_of
 from edge_agent.files.examiner import Examined
+from edge_agent.files.finding import file_finding
 from models.features.executable_evidence import blind_spots, description, weightiest
 from models.features.executable_verdict import Calibration, Verdict, verdict
 from models.inference import Scorer
 from streams.events import Event
-from streams.findings import Attack, File, Finding, Severity, stable_id
+from streams.findings import Attack, Finding, Severity
 
 TOOL_TRANSFER = Attack("TA0011", "T1105", "Ingress Tool Transfer")
 
@@ -50,7 +50,7 @@ def _malware(site: str, file: Examined, judged: Verdict, scorer: Scorer) -> Find
         *blind_spots(file.columns),
     ]
     return replace(
-        _finding(site, file.event, "malware", title, " ".join(sentences)),
+        file_finding(site, file.event, "malware", title, " ".join(sentences)),
         severity=Severity.HIGH if judged.group else Severity.MEDIUM,
         confidence=judged.confidence,
         attack=TOOL_TRANSFER if file.event.src_ip else None,
@@ -61,33 +61,7 @@ def _malware(site: str, file: Examined, judged: Verdict, scorer: Scorer) -> Find
 
 def _unexamined(site: str, file: Examined) -> Finding:
     reason = f"Nothing is known of whether {_name(file.event)} is harmful: {file.cause}."
-    return _finding(site, file.event, "unexamined", "File not examined", reason)
-
-
-def _finding(site: str, event: Event, behaviour: str, title: str, reason: str) -> Finding:
-    part = part_of(event)
-    return Finding(
-        # A sensor may log a file that is too large without hashing it.
-        id=stable_id(site, behaviour, part.sha256 or event.name, event.src_ip),
-        site=site,
-        behaviour=behaviour,
-        title=title,
-        reason=reason,
-        severity=Severity.LOW,
-        confidence=1.0,
-        start=event.ts,
-        end=event.end,
-        src_ip=event.src_ip,
-        dst_ip=event.dst_ip,
-        dst_port=event.dst_port,
-        proto=event.proto,
-        host=event.src_ip,
-        file=File(event.name, part.sha256, part.size),
-        uid=event.uid,
-        community_id=event.community_id,
-        detector="triage",
-        traits=("file", behaviour),
-    )
+    return file_finding(site, file.event, "unexamined", "File not examined", reason)
 
 
 def _name(event: Event) -> str:

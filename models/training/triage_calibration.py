@@ -19,7 +19,8 @@ def harmless_bias(malware_logits: Floats) -> float:
 
 def probabilities(logits: Floats, bias: float) -> Floats:
     shifted = logits + bias * (np.arange(len(CLASSES)) == 0)
-    return np.exp(shifted - np.logaddexp.reduce(shifted, axis=1, keepdims=True), dtype=np.float32)
+    total = np.logaddexp.reduce(shifted, axis=1, keepdims=True)
+    return np.asarray(np.exp(shifted - total), np.float32)
 
 
 def calibrate(chances: Floats, labels: NDArray[np.int64], bias: float) -> Calibration:

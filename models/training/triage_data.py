@@ -85,18 +85,26 @@ def load(tables: Path, harmless: Sequence[Path]) -> Corpus:
     return gather(samples)
 
 
-def gather(samples: Sequence[Sample], ignored: Sequence[str] = ("CheckSum", "filesize")) -> Corpus:
-    """Equal rows count once. Copies of one build differ in the columns that are `ignored`."""
-    corpus = Corpus(
+def gather(samples: Sequence[Sample]) -> Corpus:
+    corpus = corpus_of(samples)
+    return corpus[each_build_once(corpus)]
+
+
+def corpus_of(samples: Sequence[Sample]) -> Corpus:
+    return Corpus(
         raw_rows(sample.columns for sample in samples),
         np.array([CLASSES.index(sample.label) for sample in samples]),
         np.array([sample.table for sample in samples]),
         np.array([sample.publisher or _build_cluster(sample.columns) for sample in samples]),
         np.array([sample.built for sample in samples]),
     )
-    telling = [column not in ignored for column in COLUMNS]
+
+
+def each_build_once(corpus: Corpus) -> NDArray[np.intp]:
+    """Copies of one build differ only in their checksum and their size."""
+    telling = [column not in ("CheckSum", "filesize") for column in COLUMNS]
     _, first = np.unique(np.nan_to_num(corpus.raw[:, telling], nan=-1), axis=0, return_index=True)
-    return corpus[np.sort(first)]
+    return np.sort(first)
 
 
 def _build_cluster(columns: Columns) -> str:

@@ -30,7 +30,7 @@ def generate(corpus: Corpus, teachers: Sequence[Model], seed: int) -> Examples:
     real = {row.tobytes() for part in known for row in part}
     fresh = rows[[row.tobytes() not in real for row in rows]].astype(np.float32)
     answers = np.array([logits(each.task, each.weights, fresh).argmax(axis=1) for each in teachers])
-    return Examples(fresh, answers[0])[(answers == answers[0]).all(axis=0)]
+    return Examples(fresh, answers[0])[np.flatnonzero((answers == answers[0]).all(axis=0))]
 
 
 def clear_cases(made: Examples, teachers: Sequence[Model]) -> Examples:

@@ -87,5 +87,5 @@ def test_an_ensemble_of_another_backbone_stops_the_start(home, tmp_path):
 
 def test_fetch_names_the_extra_that_it_lacks(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "timm", None)
-    with pytest.raises(VedetteError, match=r"vedette\[images\]"):
+    with pytest.raises(VedetteError, match=r"\[images\]"):
         fetch("resnet18", None, tmp_path, as_json=False)
