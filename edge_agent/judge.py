@@ -26,6 +26,7 @@ from streams.findings import Finding, Severity
 
 DOUBTED, CONFIRMED = 0.05, 0.8  # the model's chance of an attack, for a statistic's candidate
 STANDS_ALONE = 0.97  # its chance of one class, where no statistic proposed anything
+CERTAIN = 0.99  # from here none outscores another, so that an outbreak does not hide itself
 FAMILIAR, UNUSUAL = 0.6, 0.85  # on the scale of `models.novelty`
 NOVEL = 1.3  # how far above UNUSUAL an entity must be in a day, summed over its observations
 MAX_FOLLOWED = 20_000
@@ -181,7 +182,8 @@ class Judge:
         else:
             budget, host_days = self.budgets["known" if known else "novel"], s["host_hours"] / 24
             # Once reported, always: an attack that goes on is never calibrated away.
-            admitted = entity in self.followed or budget.admits(entity, candidate.score, host_days)
+            admitted = entity in self.followed or (known and candidate.score >= CERTAIN)
+            admitted = admitted or budget.admits(entity, candidate.score, host_days)
             budget.note(entity, host, s["end"] // DAY, host_days, candidate.score, features)
             if not admitted:
                 return False

@@ -57,24 +57,24 @@ def test_evidence_survives_a_clean_stop_and_a_kill(kafka, lone_config, start):
     topic, config = kafka.site_topic("events.network", "lab"), lone_config(kafka)
     probes = port_scan(ports=21)
     agent = start("agent", config)
-    publish(kafka, topic, probes[:7])
-    wait_for(lambda: agent.metric("vedette_events_processed_total") == 7)
+    publish(kafka, topic, probes[:5])
+    wait_for(lambda: agent.metric("vedette_events_processed_total") == 5)
     agent.process.terminate()
     assert agent.process.wait(20) == 0
 
     agent = start("agent", config, agent__checkpoint_seconds=3600)
     for count in (2, 4):  # the first is checkpointed at once; the second is only in the journal
-        publish(kafka, topic, probes[5 + count : 7 + count])
+        publish(kafka, topic, probes[3 + count : 5 + count])
         wait_for(lambda: agent.metric("vedette_events_processed_total") == count)
     agent.process.kill()
     agent.process.wait()
     assert published(kafka, "lab") == []
 
-    publish(kafka, topic, probes[11:])
+    publish(kafka, topic, probes[9:])
     agent = start("agent", config)
     wait_for(lambda: published(kafka, "lab"))
-    assert agent.metric("vedette_events_processed_total") == 12
-    assert published(kafka, "lab")[0]["start_time"] < 1_767_600_000_700  # among the first seven
+    wait_for(lambda: agent.metric("vedette_events_processed_total") == 14)
+    assert published(kafka, "lab")[0]["start_time"] < 1_767_600_000_500  # among the first five
 
 
 def test_offsets_from_another_cluster_skip_nothing(embedded, kafka, lone_config, start):
