@@ -1,0 +1,1 @@
+"""Response selection on attacks that the mapper was never shown."""
