@@ -18,7 +18,8 @@ CREATE TABLE rounds (
     task TEXT PRIMARY KEY, schema TEXT, version INTEGER, tensors BLOB, bounds BLOB, velocity BLOB
 );
 CREATE TABLE updates (
-    task TEXT, agent TEXT, arrived REAL, examples INTEGER, delta BLOB, PRIMARY KEY (task, agent)
+    task TEXT, agent TEXT, arrived REAL, examples INTEGER, delta BLOB, cases BLOB,
+    PRIMARY KEY (task, agent)
 )"""
 
 
@@ -41,19 +42,19 @@ class Registry(Store):
 
     def add(self, task: str, part: Contribution) -> bool:
         """False if the agent already has an update in this round."""
-        row = task, part.agent, part.arrived, part.examples, part.delta.astype("<f4").tobytes()
+        row = task, *part._replace(delta=part.delta.astype("<f4"))
         with self.db:
-            added = self.db.execute("INSERT OR IGNORE INTO updates VALUES (?, ?, ?, ?, ?)", row)
+            added = self.db.execute("INSERT OR IGNORE INTO updates VALUES (?, ?, ?, ?, ?, ?)", row)
         return added.rowcount == 1
 
     def arrivals(self, task: str) -> dict[str, float]:
         return dict(self.db.execute("SELECT agent, arrived FROM updates WHERE task = ?", (task,)))
 
     def contributions(self, task: str) -> list[Contribution]:
-        query = "SELECT agent, arrived, examples, delta FROM updates WHERE task = ? ORDER BY agent"
+        rows = self.db.execute("SELECT * FROM updates WHERE task = ? ORDER BY agent", (task,))
         return [
-            Contribution(agent, arrived, examples, np.frombuffer(delta, "<f4"))
-            for agent, arrived, examples, delta in self.db.execute(query, (task,))
+            Contribution(agent, arrived, examples, np.frombuffer(delta, "<f4"), cases)
+            for _, agent, arrived, examples, delta, cases in rows
         ]
 
     def advance(self, following: Round) -> None:

@@ -6,7 +6,8 @@ import os
 from importlib import import_module
 from pathlib import Path
 
-NAMES = ("network", "triage", "ensemble", "scan_files", "throughput", "train_flow")
+NAMES: tuple[str, ...] = ("network", "triage", "ensemble", "scan_files", "throughput", "zeroshot")
+NAMES += ("train_flow", "train_mapper")
 
 parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
 parser.add_argument("name", choices=NAMES)

@@ -12,6 +12,8 @@ from edge_agent import metrics, offline
 from edge_agent.evaluation import serious
 from edge_agent.fleet import Fleet
 from edge_agent.pipeline import Pipeline
+from edge_agent.response.assembly import responder_of
+from edge_agent.response.post import Post
 from edge_agent.settings import AgentSettings, SiteSettings
 from edge_agent.state import SiteState
 from edge_agent.worker import SiteWorker
@@ -20,6 +22,7 @@ from models.inference import Device
 from models.model import Model, unpack
 from streams.errors import BadInput
 from streams.health import Health
+from streams.messages import Member
 from streams.publisher import BusAway, BusError, Publisher
 from streams.readers.files import read_events
 from streams.topics import Bus
@@ -41,6 +44,7 @@ class Agent:
         state_dir: Path,
         fleet: Fleet | None,
         images: ImageSettings,
+        responders: Mapping[bytes, Member],
     ) -> None:
         self._models, self._fleet = dict(models), fleet
         publisher = Publisher(bus)
@@ -49,8 +53,9 @@ class Agent:
         for site, state in states.items():
             pipeline = Pipeline(site, sites[site], models.values(), device, images=images)
             self._resume_models(state, pipeline)
+            post = Post(site, responder_of(site, sites[site], state_dir), responders, publisher)
             self._workers.append(
-                SiteWorker(site, sites[site].topics, pipeline, state, publisher, settings)
+                SiteWorker(site, sites[site].topics, pipeline, state, post, publisher, settings)
             )
         self._health = Health(settings.listen)
         self._next_connect = 0.0
@@ -113,8 +118,9 @@ class Agent:
 
     def _connect(self) -> None:
         try:
+            others = self._fleet.brokers if self._fleet else []
             missing = [
-                topic for worker in self._workers for topic in worker.connect(CONNECT_SECONDS)
+                t for worker in self._workers for t in worker.connect(CONNECT_SECONDS, others)
             ]
             trouble = f"waiting for {', '.join(missing)} to be created" if missing else ""
         except BusAway as error:

@@ -30,24 +30,24 @@ _NOTHING = _means("", _LOW)
 _MEANINGS = {
     r"^suricata |\b(et|etpro|gpl) (info|hunting|dns|games|chat|icmp_info)\b": _NOTHING,
     r"\b(et|etpro) (cins|drop|tor|compromised|policy)\b": _NOTHING,
-    r"exfil": _means("TA0010", _HIGH, "exfiltration", "upload data-loss one-peer"),
+    r"exfil": _means("TA0010", _HIGH, "exfiltration", "one-peer upload"),
     r"\bc[n&]c\b|\bc2\b|command and control|trojan|malware": _means(
         "TA0011", _HIGH, "beacon", "command one-peer"
     ),
     r"brute.?force|credential theft": _means(
-        "TA0006", _MEDIUM, "brute", "credentials login repeated"
+        "TA0006", _MEDIUM, "brute", "login one-peer refused rapid"
     ),
     r"\bscan|nmap|multiple web server 4": _means("TA0043", _MEDIUM, "scan", "probing many-ports"),
     r"lateral|psexec|\b(admin|c)\$ share": _means(
-        "TA0008", _MEDIUM, "lateral", "spreading remote-execution"
+        "TA0008", _MEDIUM, "lateral", "one-peer remote-execution"
     ),
     r"attack_response|web.?shell|successful \w+ privilege gain": _means(
         "TA0002", _HIGH, traits="infected"
     ),
     r"exploit|injection|shellcode|web (application )?attack|privilege gain": _means(
-        "TA0001", _MEDIUM, traits="probing one-peer"
+        "TA0001", _MEDIUM, traits="one-peer exploit"
     ),
-    r"\bd?dos\b|denial of service": _means("TA0040", _MEDIUM, "flood", "volume overload one-peer"),
+    r"\bd?dos\b|denial of service": _means("TA0040", _MEDIUM, "flood", "one-peer volume"),
     r"\bsudo\b|changed uid|privilege escalation": _means("TA0004", _LOW),
 }
 

@@ -5,6 +5,8 @@ import logging
 import time
 from collections.abc import Sequence
 
+import numpy as np
+
 from edge_agent import metrics
 from edge_agent.image_trainer import ImageTrainer
 from edge_agent.pipeline import Pipeline
@@ -13,8 +15,9 @@ from edge_agent.trainer import Trainer
 from edge_agent.worker import SiteWorker
 from models.examples import Examples
 from models.images.rounds import open_round
+from models.mapper import knowledge
 from models.model import Model, unpack
-from models.tasks import FLOW, NOVELTY
+from models.tasks import FLOW, MAPPER, NOVELTY
 from streams.errors import BadInput
 from streams.messages import Release, Telemetry
 from streams.publisher import BusError, Publisher
@@ -52,12 +55,14 @@ class Fleet:
         self._trainer, self._images = Trainer(settings.train_seconds), images
         self._trainers = [self._trainer, *([images] if images else [])]
         self._next_telemetry = self._next_look = 0.0
+        self.brokers = bus.hosts
 
     def connect(self, seconds: float) -> None:
         if not self._releases.positions:
             for kind in FLEET_TOPICS:
                 self._publisher.partitions(self._bus.fleet_topic(kind), seconds)
             self._releases.discover({}, seconds)
+            self.brokers += self._releases.brokers(seconds)
 
     def adopt(self, models: dict[str, Model]) -> None:
         for run in self._releases.read(100, 0):
@@ -94,18 +99,15 @@ class Fleet:
 
     def _train(self, models: dict[str, Model], pipelines: Sequence[Pipeline]) -> None:
         """Start on the task that has waited longest, of those that have examples."""
-        tasks = {FLOW.name, NOVELTY.name} | {pipeline.file_settings.task for pipeline in pipelines}
+        tasks = {FLOW.name, NOVELTY.name, MAPPER.name} | {p.file_settings.task for p in pipelines}
         due = [models[task] for task in sorted(tasks) if self._trainer.is_due(models[task])]
         if not due or not self._is_current():
             return
         for model in sorted(due, key=self._trainer.last_trained):
-            if model.task in (FLOW, NOVELTY):
-                ordinary = Examples.join(*(p.notebook.ordinary() for p in pipelines))
-                labelled = Examples.join(*(p.notebook.labelled() for p in pipelines))
-            else:
-                labelled = Examples.join(*(p.file_notebook.labelled() for p in pipelines))
-                ordinary = labelled[:0]
-            if self._trainer.start(model, ordinary, labelled):
+            ordinary, labelled = map(Examples.join, *(p.examples(model.task) for p in pipelines))
+            cases = np.vstack([pipeline.selector.cases for pipeline in pipelines])
+            packed = knowledge.pack(cases) if model.task == MAPPER else b""
+            if self._trainer.start(model, ordinary, labelled, packed):
                 return
         self._next_look = time.monotonic() + 1
 

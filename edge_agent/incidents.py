@@ -1,5 +1,7 @@
 """Joins the findings about one host into an incident."""
 
+from functools import reduce
+
 from msgspec.structs import replace
 
 from streams.findings import Finding, Incident, Severity, stable_id
@@ -40,6 +42,19 @@ class Incidents:
             )
             incident = replace(incident, findings=tuple(listed), end=max(incident.end, finding.end))
             self.open[_key(finding)] = incident
+
+    def dismiss(self, finding_id: str) -> list[Incident]:
+        """A finding was false: its incident goes on without it, if anything serious is left."""
+        for key, incident in self.open.items():
+            others = [listed for listed in incident.findings if listed.id != finding_id]
+            if len(others) == len(incident.findings):
+                continue
+            if all(listed.severity < Severity.MEDIUM for listed in others):
+                return [self._close(key)]
+            rebuilt = reduce(_with, others, replace(_opened_by(others[0]), id=incident.id))
+            self.open[key] = replace(rebuilt, count=incident.count - 1)
+            return [replace(self.open[key], activity="update")]
+        return []
 
     def close_quiet(self, now: float) -> list[Incident]:
         quiet = [key for key, incident in self.open.items() if now - incident.end > QUIET_SECONDS]

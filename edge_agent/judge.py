@@ -32,7 +32,7 @@ NOVEL = 1.3  # how far above UNUSUAL an entity must be in a day, summed over its
 MAX_FOLLOWED = 20_000
 
 
-class Verdicts(NamedTuple):
+class Judged(NamedTuple):
     findings: list[tuple[int, Finding]]  # each with the row of the event that completed it
     suspect: Mask  # observations that are not to be learned as ordinary
 
@@ -69,7 +69,7 @@ class Judge:
         self.budgets["known"].rescore(self._suspicion)
         self.budgets["novel"].rescore(self._novelty)
 
-    def __call__(self, seen: Observations, features: Floats) -> Verdicts:
+    def __call__(self, seen: Observations, features: Floats) -> Judged:
         chances, evident = self._flow(features), has_evidence(seen)
         suspicion = 1 - chances[:, 0].astype(np.float64)
         novelty = self._novelty(features)
@@ -101,7 +101,7 @@ class Judge:
 
         candidates.sort(key=lambda candidate: candidate.at)
         findings = [pair for c in candidates for pair in self._decide(seen, c, features[c.at])]
-        return Verdicts(findings, named | (suspicion >= 0.5) | strange)
+        return Judged(findings, named | (suspicion >= 0.5) | strange)
 
     def _lastingly(self, seen: Observations, novelty: Column) -> Mask:
         """Harmless traffic is odd for a moment; an attack is very odd, or stays so."""
@@ -168,7 +168,7 @@ class Judge:
             finding = finding_of(self._site, "unknown", s, account)
             finding.confidence = round(float(1 - UNUSUAL / candidate.score), 3)
         finding.severity = max(finding.severity, Severity.MEDIUM) if serious else Severity.LOW
-        finding.detector = candidate.method
+        finding.detector, finding.example = candidate.method, features.astype("<f2").tobytes()
         finding.model_version = self._versions[FLOW.name if detector else NOVELTY.name]
         yield int(seen.row[candidate.at]), finding
 

@@ -65,6 +65,7 @@ def replay(
             case Step():
                 for task, start in starts.items():
                     pipeline.swap(models.get((task, entry.versions.get(task, 0)), start))
+                yield from pipeline.hear(entry.feedback)
                 yield from _process(pipeline, merger.take(entry.offsets), batch)
     yield from _process(pipeline, merger.take(merger.next_cut(awaited=())), batch)
     yield from pipeline.examined(wait=True)

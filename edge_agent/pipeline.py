@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import msgspec
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, field
 
 from edge_agent import alerts
 from edge_agent.budget import Budget
@@ -17,21 +17,27 @@ from edge_agent.files.likeness import Likeness
 from edge_agent.incidents import Incidents
 from edge_agent.judge import Judge
 from edge_agent.notebook import Notebook
-from edge_agent.response.playbook import SHIPPED, Playbook
+from edge_agent.response.playbook import known_attacks, read_playbook
+from edge_agent.response.selection import Selector
 from edge_agent.settings import SiteSettings
+from edge_agent.verdicts import Verdicts
+from models.examples import Examples
 from models.features import behaviour
 from models.features.observer import Observations, Observer
 from models.features.table import Column, Table
+from models.features.traffic import Traffic
 from models.images.seen import Seen
 from models.images.settings import OFF, ImageSettings
 from models.inference import Device, Scorer
+from models.mapper.lexicon import shipped_lexicon
 from models.model import Model
-from models.tasks import FLOW, IMAGE
+from models.tasks import FLOW, IMAGE, MAPPER, NOVELTY, Task
+from streams.actions import Proposal
 from streams.batch import Batch
+from streams.commands import Feedback, Outcome
 from streams.events import Event
 from streams.findings import Finding, Incident, Severity
 from streams.labels import read_labels
-from streams.openc2 import Proposal
 
 Output = Finding | Incident | Proposal
 MAX_REMEMBERED = 100_000  # ids of findings that were reported
@@ -47,6 +53,8 @@ class _Memory(Struct):
     incidents: dict[str, Incident] = {}
     files: list[Event] = []
     followed: dict[int, bool] = {}
+    verdicts: Verdicts = field(default_factory=Verdicts)
+    outcomes: list[Outcome] = []
     earliest: float = np.inf  # of the events since the clock was last read
 
 
@@ -79,13 +87,23 @@ class Pipeline:
         self._observer = Observer(settings.network, settings.max_tracked)
         self._judge, self._expected = Judge(site, settings, detectors), settings.expected
         self._judge.use(self.scorers)
-        self._playbook = Playbook(settings.playbook or SHIPPED)
+        playbook = read_playbook(settings.playbook)
+        self.selector = Selector(playbook, known_attacks(), shipped_lexicon())
+        self.selector.use(self.scorers[MAPPER.name])
         self._memory = _Memory()
         self.incidents = Incidents(self._memory.incidents)
 
     @property
     def events(self) -> int:
         return self._memory.events
+
+    @property
+    def verdicts(self) -> Verdicts:
+        return self._memory.verdicts
+
+    @property
+    def traffic(self) -> Traffic:
+        return self._observer.traffic
 
     @property
     def host_days(self) -> float:
@@ -102,8 +120,21 @@ class Pipeline:
         if model.task.is_shipped:
             self.scorers[model.task.name] = Scorer(model, self._device)
             self._judge.use(self.scorers)
+            self.selector.use(self.scorers[MAPPER.name])
         elif model.task == IMAGE and self._likeness:
             self._likeness.use(model)
+
+    def hear(self, feedback: Iterable[Feedback]) -> list[Output]:
+        """Returns the incidents from which it takes a finding."""
+        changed: list[Output] = []
+        for told in feedback:
+            if isinstance(told, Outcome):
+                self.selector.learn(told)
+                continue
+            self.verdicts.hear(told)
+            if told.kind in ("false", "authorised"):
+                changed += self.incidents.dismiss(told.id)
+        return changed
 
     def process(self, events: Batch) -> list[Output]:
         """Executables are examined on the side; their findings come from a later call."""
@@ -127,6 +158,18 @@ class Pipeline:
             findings = self._likeness(examined, findings)
         return [output for finding in findings for output in self._report(finding)]
 
+    def examples(self, task: Task) -> tuple[Examples, Examples]:
+        """To train on: what is taken as ordinary, and what people have labelled."""
+        if task in (FLOW, NOVELTY):
+            labelled = Examples.join(self.notebook.labelled(), self.verdicts.flow_examples())
+            return self.notebook.ordinary(), labelled
+        if task == MAPPER:
+            said = self.selector.cases[np.abs(self.selector.cases[:, -1]) == 1]
+            labelled = Examples(said[:, :-1], (said[:, -1] > 0).astype(np.int64))
+        else:
+            labelled = self.file_notebook.labelled(self.verdicts.file_labels())
+        return labelled[:0], labelled
+
     def forget_reports(self) -> None:
         """After archived logs: what is still going on must be reported when it is next seen."""
         self._memory.reported.clear()
@@ -138,7 +181,10 @@ class Pipeline:
 
     def snapshot(self) -> dict[str, Column]:
         memory = msgspec.structs.replace(
-            self._memory, files=self.examiner.pending(), followed=self._judge.followed
+            self._memory,
+            files=self.examiner.pending(),
+            followed=self._judge.followed,
+            outcomes=self.selector.outcomes,
         )
         arrays = {"memory": np.frombuffer(msgspec.msgpack.encode(memory), np.uint8)}
         for owner, part in self._parts().items():
@@ -149,6 +195,7 @@ class Pipeline:
         self._memory = msgspec.msgpack.decode(arrays["memory"].tobytes(), type=_Memory)
         self.incidents = Incidents(self._memory.incidents)
         self._judge.followed, self._memory.followed = self._memory.followed, {}
+        self.selector.recall(self._memory.outcomes)
         while self._memory.files:
             self.examiner.submit(self._memory.files.pop(0))
         for owner, part in self._parts().items():
@@ -175,9 +222,9 @@ class Pipeline:
         if not seen:
             return []
         features = behaviour.encode(seen)
-        verdicts = self._judge(seen, features)
-        self.notebook.note(seen, features, verdicts.suspect)
-        return verdicts.findings
+        judged = self._judge(seen, features)
+        self.notebook.note(seen, features, judged.suspect)
+        return judged.findings
 
     def _clock(self, events: Batch) -> Iterator[tuple[int, float]]:
         """The site's time, read off its events: the earliest of many, so no fast clock sets it."""
@@ -191,6 +238,8 @@ class Pipeline:
 
     def _report(self, finding: Finding) -> Iterator[Output]:
         """Once for each id, and once more if it turns out graver."""
+        if self.verdicts.silence(finding):
+            return
         reported = self._memory.reported
         if reported.get(finding.id, 0) >= finding.severity:
             self.incidents.refresh(finding)
@@ -198,7 +247,8 @@ class Pipeline:
         reported[finding.id] = finding.severity
         if len(reported) > MAX_REMEMBERED:
             self._memory.reported = dict(list(reported.items())[MAX_REMEMBERED // 4 :])
-        proposal = self._playbook.propose(finding)
+        self.verdicts.note(finding)
+        proposal = self.selector.propose(finding)
         finding.advice = proposal.title if proposal else ""
         incidents = self.incidents.join(finding)
         yield finding
@@ -209,11 +259,12 @@ class Pipeline:
     def _tables(self) -> dict[str, Table]:
         return self._observer.tables | self._judge.tables
 
-    def _parts(self) -> dict[str, Table | Notebook | FileNotebook | Budget | Seen]:
+    def _parts(self) -> dict[str, Table | Notebook | FileNotebook | Budget | Seen | Traffic]:
         return {
             **self._tables(),
             **self._judge.budgets,
             "notebook": self.notebook,
+            "traffic": self.traffic,
             "files": self.file_notebook,
             **({"seen": self._likeness.seen} if self._likeness else {}),
         }

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from edge_agent.expected import Expected
+from edge_agent.response.settings import ResponseSettings
 from models.features.site import Topology
 
 Seconds = Annotated[float, Meta(gt=0)]
@@ -34,6 +35,7 @@ class SiteSettings(Struct, frozen=True, forbid_unknown_fields=True):
     labels: Path | None = None
     files: FileSettings = FileSettings()
     playbook: Path | None = None
+    response: ResponseSettings = ResponseSettings()
     max_tracked: Annotated[int, Meta(ge=1000)] = 100_000  # channels, and addresses
 
 

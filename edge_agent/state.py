@@ -31,6 +31,7 @@ class Progress(Struct):
     cluster_id: str = ""
     offsets: tuple[tuple[Partition, int], ...] = ()
     step: int = 0  # the last journal entry that the checkpoint includes
+    audited: int = 0  # the last entry of the ledger that was published and learned from
     baseline_events: int = 0
     findings: int = 0
     dead_letters: int = 0

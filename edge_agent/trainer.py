@@ -41,7 +41,7 @@ class Trainer:
     def last_trained(self, model: Model) -> float:
         return self._last.get(model.task.name, (-1, -inf))[1]
 
-    def start(self, model: Model, ordinary: Examples, labelled: Examples) -> bool:
+    def start(self, model: Model, ordinary: Examples, labelled: Examples, cases: bytes) -> bool:
         """False while there are too few examples."""
         examples = len(ordinary) + len(labelled)
         metrics.EXAMPLES.labels(model.task.name).set(examples)
@@ -51,14 +51,15 @@ class Trainer:
         sets = ordinary.to_bytes(), labelled.to_bytes()
         lesson = Lesson(
             task.name,
-            to_bytes(model.weights),
+            to_bytes(model.learnt),
             *sets,
             seed=zlib.crc32(b"".join(sets)) + model.version,
         )
 
         def train(child: Child) -> Update:
             delta = child.ask(msgspec.msgpack.encode(lesson), LIMIT_SECONDS)
-            return Update(task.name, task.schema, model.version, model.sha256, examples, delta)
+            base = task.name, task.schema, model.version, model.sha256
+            return Update(*base, examples, delta, cases)
 
         self._run(model, train)
         return True

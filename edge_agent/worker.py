@@ -3,17 +3,19 @@
 import logging
 import time
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import msgspec
 
 from edge_agent import metrics
 from edge_agent.files.watcher import Watcher
 from edge_agent.pipeline import Output, Pipeline
+from edge_agent.response.post import Post
 from edge_agent.settings import AgentSettings
 from edge_agent.state import SiteState
 from models.model import Model, unpack
-from streams import ocsf, openc2
+from streams import ocsf
+from streams.actions import Proposal
 from streams.events import CHUNK_BYTES
 from streams.findings import Finding
 from streams.messages import DeadLetter
@@ -35,16 +37,18 @@ class SiteWorker:
         topics: tuple[str, ...],
         pipeline: Pipeline,
         state: SiteState,
+        post: Post,
         publisher: Publisher,
         settings: AgentSettings,
     ) -> None:
         self.site, self.pipeline, self.state = site, pipeline, state
-        self._publisher, self._settings = publisher, settings
+        self._post, self._publisher, self._settings = post, publisher, settings
         self._topics = {kind: publisher.bus.site_topic(kind, site) for kind in SITE_TOPICS}
         group = f"{publisher.bus.prefix}.agent.{site}"
         self._subscriber = Subscriber(publisher.bus, publisher.bus.inputs(site, topics), group)
         self._merger, self._watcher = Merger(), Watcher(pipeline.file_settings.watch)
         self.progress = state.progress()
+        self.progress.audited = min(self.progress.audited, post.ledger.last_entry)
         if arrays := state.arrays():
             pipeline.restore(arrays)
         self._offsets: Offsets = dict(self.progress.offsets)
@@ -57,7 +61,7 @@ class SiteWorker:
     def lag(self) -> int:
         return sum(filter(None, self._subscriber.lags().values()))
 
-    def connect(self, seconds: float) -> list[str]:
+    def connect(self, seconds: float, other_brokers: Sequence[str]) -> list[str]:
         """Start on any new partitions, and return the input topics that do not exist yet."""
         if not self._connected:
             self._check_cluster(self._subscriber.cluster_id(seconds))
@@ -65,6 +69,7 @@ class SiteWorker:
                 if topic in self._subscriber.topics or not kind.startswith("events"):
                     self._publisher.partitions(topic, seconds)
             self._connected = True
+        self._post.connect(seconds, other_brokers)
         return self._subscriber.discover(self._offsets, seconds)
 
     def step(self, models: Mapping[str, Model], seconds: float) -> None:
@@ -79,6 +84,7 @@ class SiteWorker:
             self._redo_journal()
         else:
             self._advance(models)
+            self._post.attend(self.pipeline, self._pass_on)
         while not self.pipeline.examiner.full and (file := self._watcher.take()):
             self.pipeline.examiner.submit(file)
             self._unsaved = True
@@ -114,6 +120,7 @@ class SiteWorker:
 
     def close(self) -> None:
         self._watcher.close()
+        self._post.close()
         self.pipeline.close()
         self._subscriber.close()
         self.state.close()
@@ -168,6 +175,15 @@ class SiteWorker:
         held_back = files if self.pipeline.examiner.full else set()
         self._subscriber.pause_only(self._merger.crowded() | held_back)
 
+    def _pass_on(self) -> None:
+        """What people said goes through the journal, so that a replay hears it in its place."""
+        audited, feedback = self._post.publish(after=self.progress.audited)
+        if feedback:
+            step = Step(tuple(self._offsets.items()), self.pipeline.versions, tuple(feedback))
+            self._apply(self.state.write_step(step), step)
+        self._unsaved |= audited != self.progress.audited
+        self.progress.audited = audited
+
     def _redo_journal(self) -> None:
         """After a crash, go through the same cuts with the same models as before it."""
         while self._redo:
@@ -184,17 +200,14 @@ class SiteWorker:
 
     def _apply(self, number: int, step: Step) -> None:
         events = self._merger.take(step.offsets)
-        self._publish(self.pipeline.process(events))
+        self._publish(self.pipeline.hear(step.feedback) + self.pipeline.process(events))
         self._offsets, self.progress.step, self._unsaved = step.offsets, number, True
         metrics.EVENTS.labels(self.site).inc(len(events))
 
     def _publish(self, outputs: list[Output]) -> None:
-        for output in outputs:
+        self._post.propose([o for o in outputs if isinstance(o, Proposal)], self.pipeline)
+        for output in (o for o in outputs if not isinstance(o, Proposal)):
             self._unsaved = True
-            if isinstance(output, openc2.Proposal):
-                self._publisher.send(self._topics["actions"], openc2.encode(output), output.id)
-                metrics.PROPOSALS.labels(self.site, output.response).inc()
-                continue
             self._publisher.send(self._topics["findings"], ocsf.encode(output), output.id)
             if isinstance(output, Finding):
                 self.progress.findings += 1

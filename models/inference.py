@@ -31,7 +31,7 @@ class Scorer:
 
     def __call__(self, rows: Floats) -> Floats:
         """Class probabilities, or the reconstruction for a task without classes."""
-        (outputs,) = self._session.run(None, {"rows": rows, **self.model.weights})
+        (outputs,) = self._session.run(None, {"rows": rows, **self.model.learnt})
         # Matrix kernels differ in their last bits with the batch size; findings must not.
         return np.asarray(outputs.round(4), dtype=np.float32)
 

@@ -10,6 +10,7 @@ import safetensors.numpy
 from safetensors import SafetensorError, safe_open
 
 from models.images import tensors
+from models.mapper.knowledge import KNOWLEDGE
 from models.tasks import TASKS, Task
 from models.weights import Weights, from_bytes, to_bytes
 from streams.errors import BadConfiguration, BadInput
@@ -24,6 +25,11 @@ class Model:
     task: Task
     weights: Weights
     version: int = 0  # 0: from a file; the fleet's releases count from 1
+
+    @cached_property
+    def learnt(self) -> Weights:
+        """The network's own tensors, without the knowledge base that a mapper carries."""
+        return {name: tensor for name, tensor in self.weights.items() if name != KNOWLEDGE}
 
     @cached_property
     def sha256(self) -> str:

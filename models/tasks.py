@@ -8,6 +8,7 @@ from typing import Literal
 
 from models.features import behaviour, executable
 from models.images import shape
+from models.mapper import lexicon
 from models.schedule import Schedule
 
 SHIPPED = Path(__file__).parent / "shipped"
@@ -24,7 +25,7 @@ class Task:
     # What a site sends; `models.federation.rounds` holds how each kind is combined.
     # Empty for a model that only comes from a file.
     contribution: Literal["delta", "moments", "head", ""] = ""
-    learner: Literal["mlp", "cnn", "dae"] = "mlp"  # `models.training.network` builds each
+    learner: Literal["mlp", "cnn", "dae", "siamese"] = "mlp"  # see `models.training.network`
     local: Schedule = LOCAL  # a site's share of a round
     anchored: bool = False  # rehearsal keeps the shipped model's doubt, and so its calibration
     momentum: float = 0.0  # the share of a round's step that the aggregator adds to the next
@@ -66,7 +67,17 @@ TRIAGE = Task(
 TRIAGE_CNN = replace(TRIAGE, name="triage_cnn", learner="cnn", hidden=(16, 16, 64))
 TRIAGE_DAE = replace(TRIAGE, name="triage_dae", learner="dae")
 TRIAGE_LEARNERS = (TRIAGE, TRIAGE_CNN, TRIAGE_DAE)
+MAPPER = Task(
+    "mapper",
+    lexicon.features_of(lexicon.FILE.read_bytes()),
+    ("apart", "fitting"),
+    hidden=(96,),
+    contribution="delta",
+    learner="siamese",
+    local=Schedule(steps=40, rate=1e-3, batch=128, decay=0.0, noise=0.01, balance=0.0),
+    anchored=True,
+)
 _IMAGE_FEATURES = (f"{shape.WIDTH} of a byte image", f"{shape.COMPONENTS} components")
 IMAGE_BASIS = Task("image_basis", _IMAGE_FEATURES, (), hidden=(), contribution="moments")
 IMAGE = Task("image", _IMAGE_FEATURES, (), hidden=(), contribution="head")
-TASKS = {task.name: task for task in (FLOW, NOVELTY, *TRIAGE_LEARNERS, IMAGE_BASIS, IMAGE)}
+TASKS = {t.name: t for t in (FLOW, NOVELTY, *TRIAGE_LEARNERS, MAPPER, IMAGE_BASIS, IMAGE)}

@@ -48,6 +48,11 @@ class File(Struct, frozen=True):
     name: str
     sha256: str
     size: int
+    path: str = ""  # under one of the agent's folders
+
+
+# Why no response to a finding is taken without a person.
+Caution = Literal["forgeable", "shared", "industrial"]
 
 
 class Finding(Struct, kw_only=True):
@@ -75,8 +80,9 @@ class Finding(Struct, kw_only=True):
     community_id: str = ""
     detector: str = ""  # which method raised it
     model_version: int = 0
-    # What was observed, as words that response selection compares with the playbook.
-    traits: tuple[str, ...] = ()
+    traits: tuple[str, ...] = ()  # what was observed: the input of response selection
+    cautions: tuple[Caution, ...] = ("forgeable",)
+    example: bytes = b""  # the flow model's inputs, for a verdict to label
     measures: dict[str, float] = {}
     incident_id: str = ""
     advice: str = ""  # the proposed response, in words

@@ -6,7 +6,7 @@ from msgspec import Meta, Struct
 
 from streams.events import Count
 
-Role = Literal["root", "aggregator", "agent"]
+Role = Literal["root", "aggregator", "agent", "responder"]
 
 
 class Update(Struct, frozen=True, tag=True):
@@ -18,6 +18,7 @@ class Update(Struct, frozen=True, tag=True):
     base_sha256: str
     examples: Annotated[int, Meta(ge=1, le=2**31)]
     tensors: bytes  # safetensors
+    cases: bytes = b""  # with the mapper's: how responses turned out
 
 
 class Release(Struct, frozen=True, tag=True):

@@ -1,79 +1,65 @@
-"""Proposed responses as OpenC2 commands."""
+"""Actions as OpenC2 commands."""
 
-import re
 from base64 import urlsafe_b64encode
-from typing import Any, Literal
+from typing import Any
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, field
 
-from streams.findings import Finding
+from streams.actions import Action, Proposal, Target
 
-Action = Literal["deny", "contain", "investigate", "update", "restore", "redirect", "delete"]
-# connection: source, peer and port. service: the target's port, from anywhere.
-Scope = Literal["connection", "service", "source", "host", "domain", "file"]
-Target = dict[str, Any]
-_HOST_NAME = re.compile(r"([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?\.)+[a-z0-9-]{1,63}")
+EXTENSION = "x-vedette"
 
 
-class Proposal(Struct, kw_only=True):
-    id: str
-    finding_id: str
-    response: str  # a playbook entry's id
-    title: str
-    action: Action
-    target: Target
-    seconds: int
-    similarity: float
-    runners_up: tuple[str, ...]
+class _Arguments(Struct):
+    extension: dict[str, Any] = field(name=EXTENSION)
 
 
-def target_of(finding: Finding, scope: Scope) -> Target | None:
-    """None when the finding does not name what a response of this scope needs."""
-    match scope:
-        case "connection" if finding.src_ip and finding.dst_ip:
-            return _connection(finding, src_addr=finding.src_ip)
-        case "service" if finding.dst_ip and finding.dst_port:
-            return _connection(finding)
-        case "source" if finding.src_ip:
-            return {f"{_family(finding.src_ip)}_net": finding.src_ip}
-        case "host" if finding.host:
-            return {f"{_family(finding.host)}_net": finding.host}
-        case "domain" if _HOST_NAME.fullmatch(finding.domain):
-            return {"domain_name": finding.domain}
-        case "file" if finding.file and re.fullmatch("[0-9a-f]{64}", finding.file.sha256):
-            digest = urlsafe_b64encode(bytes.fromhex(finding.file.sha256)).decode()
-            return {"file": {"hashes": {"sha256": digest}}}
-    return None
+class _Command(Struct):
+    args: _Arguments
 
 
-def encode(proposal: Proposal) -> bytes:
+def encode(action: Action) -> bytes:
+    """The command, with Vedette's whole account of it in an extension."""
+    proposal, account = action.proposal, msgspec.to_builtins(action)
     arguments: dict[str, Any] = {
         "response_requested": "none",
-        "x-vedette": {
-            "schema_version": 1,
-            "mode": "advise",
-            "finding_uid": proposal.finding_id,
-            "response": proposal.response,
-            "title": proposal.title,
-            "similarity": proposal.similarity,
-            "runners_up": proposal.runners_up,
-        },
+        EXTENSION: {"schema_version": 1, **account.pop("proposal"), **account},
     }
     if proposal.seconds:
         arguments["duration"] = proposal.seconds * 1000
-    command = {"action": proposal.action, "target": proposal.target, "args": arguments}
+    if action.expires:
+        arguments["stop_time"] = round(action.expires * 1000)
+    command = {"action": proposal.verb, "target": _target(proposal.target), "args": arguments}
     return msgspec.json.encode(command | {"command_id": proposal.id})
 
 
-def _connection(finding: Finding, **source: str) -> Target:
-    ends: Target = {**source, "dst_addr": finding.dst_ip}
-    if finding.proto in ("tcp", "udp", "icmp"):
-        ends["protocol"] = finding.proto
-    if finding.dst_port and finding.proto in ("tcp", "udp"):
-        ends["dst_port"] = finding.dst_port
-    return {f"{_family(finding.dst_ip)}_connection": ends}
+def cancel(action: Action) -> bytes:
+    identity = action.proposal.id
+    command = {"action": "cancel", "target": {"command": identity}}
+    return msgspec.json.encode(command | {"command_id": f"{identity}-end"})
 
 
-def _family(address: str) -> str:
-    return "ipv6" if ":" in address else "ipv4"
+def decode(raw: bytes) -> Action:
+    """Raises msgspec's errors for a command that is not one of ours."""
+    account = msgspec.json.decode(raw, type=_Command).args.extension
+    return msgspec.convert(account | {"proposal": msgspec.convert(account, Proposal)}, Action)
+
+
+def _target(target: Target) -> dict[str, Any]:
+    family = "ipv6" if ":" in target.src + target.dst else "ipv4"
+    match target.scope:
+        case "domain":
+            return {"domain_name": target.domain}
+        case "file":
+            digest = urlsafe_b64encode(bytes.fromhex(target.sha256)).decode()
+            return {"file": {"hashes": {"sha256": digest}}}
+        case "host" | "source":
+            return {f"{family}_net": target.src}
+    ends = {
+        "src_addr": target.src,
+        "dst_addr": target.dst,
+        "protocol": target.proto,
+        "dst_port": target.port,
+    }
+    return {f"{family}_connection": {name: value for name, value in ends.items() if value}}

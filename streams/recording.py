@@ -11,6 +11,7 @@ import msgspec
 from msgspec import Struct
 from xopen import xopen
 
+from streams.commands import Feedback
 from streams.errors import BadInput
 from streams.partitions import Offsets, Partition
 
@@ -31,11 +32,12 @@ class Recorded(Struct, frozen=True, tag="message"):
     value: bytes
 
 
-class Step(Struct, frozen=True, tag="step"):
-    """A journal entry: the events below this cut came next, and met these model versions."""
+class Step(Struct, frozen=True, tag="step", omit_defaults=True):
+    """A journal entry: the events below this cut came next, after these models and feedback."""
 
     cut: tuple[tuple[Partition, int], ...]
     versions: dict[str, int]
+    feedback: tuple[Feedback, ...] = ()
 
     @property
     def offsets(self) -> Offsets:

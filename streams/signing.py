@@ -1,6 +1,8 @@
 """Ed25519 keys, signed envelopes, and the roster that says whose signature counts."""
 
 import os
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal, TypeVar
 
@@ -14,6 +16,7 @@ from streams.errors import BadConfiguration, VedetteError
 from streams.messages import Member, Role, Roster
 
 Body = TypeVar("Body", bound=Struct)
+GATEWAY_KEY = "responder.key"  # in an agent's state folder
 _CONTEXT = b"vedette envelope 1\0"  # keeps our signatures from meaning anything elsewhere
 
 
@@ -49,7 +52,7 @@ def seal(body: Struct, key: Ed25519PrivateKey) -> bytes:
     return msgspec.msgpack.encode(_Envelope(1, public_bytes(key), raw, key.sign(_CONTEXT + raw)))
 
 
-def _unseal(raw: bytes, kind: type[Body], signers: dict[bytes, Member]) -> tuple[Member, Body]:
+def unseal(raw: bytes, kind: type[Body], signers: Mapping[bytes, Member]) -> tuple[Member, Body]:
     try:
         envelope = msgspec.msgpack.decode(raw, type=_Envelope)
         if envelope.signer not in signers:
@@ -69,19 +72,33 @@ class Identity:
     def __init__(self, keys: Keys, role: Role) -> None:
         self._key = read_private_key(keys.private_key)
         self.roster = read_roster(keys)
-        mine = self._members(role).get(public_bytes(self._key))
+        mine = self.members(role).get(public_bytes(self._key))
         if mine is None:
-            raise BadConfiguration(f"{keys.private_key} is not an {role}'s key in {keys.roster}")
+            raise BadConfiguration(f"{keys.private_key} is no {role}'s key in {keys.roster}")
         self.member = mine
 
     def seal(self, body: Struct) -> bytes:
         return seal(body, self._key)
 
     def unseal(self, raw: bytes, kind: type[Body], signed_by: Role) -> tuple[Member, Body]:
-        return _unseal(raw, kind, self._members(signed_by))
+        return unseal(raw, kind, self.members(signed_by))
 
-    def _members(self, role: Role) -> dict[bytes, Member]:
+    def members(self, role: Role) -> dict[bytes, Member]:
         return {member.public_key: member for member in self.roster.members if member.role == role}
+
+
+def gateway_responder(state_dir: Path, sites: tuple[str, ...]) -> Member:
+    """Whoever can read an agent's state may command it, also where there is no fleet."""
+    path = state_dir / GATEWAY_KEY
+    if not path.exists():
+        state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        draft = path.with_suffix(f".{os.getpid()}")
+        draft.unlink(missing_ok=True)
+        write_private_key(draft, Ed25519PrivateKey.generate())
+        with suppress(FileExistsError):  # another site's agent shares the folder, and was first
+            path.hardlink_to(draft)
+        draft.unlink()
+    return Member("gateway", "responder", public_bytes(read_private_key(path)), sites)
 
 
 def write_private_key(path: Path, key: Ed25519PrivateKey) -> None:
@@ -90,6 +107,8 @@ def write_private_key(path: Path, key: Ed25519PrivateKey) -> None:
     )
     with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
         file.write(pem)
+        file.flush()
+        os.fsync(file.fileno())
 
 
 def write_public_key(path: Path, key: Ed25519PrivateKey) -> None:
@@ -113,7 +132,7 @@ def read_roster(keys: Keys) -> Roster:
         if not isinstance(root, Ed25519PublicKey):
             raise BadConfiguration(f"{keys.root_public_key} is not an Ed25519 key")
         member = Member("root", "root", root.public_bytes_raw())
-        return _unseal(keys.roster.read_bytes(), Roster, {member.public_key: member})[1]
+        return unseal(keys.roster.read_bytes(), Roster, {member.public_key: member})[1]
     except (OSError, ValueError, UnsupportedAlgorithm, Refused) as error:
         raise BadConfiguration(
             f"{keys.roster} cannot be checked against {keys.root_public_key}: {error}"

@@ -43,6 +43,15 @@ class Subscriber:
     def cluster_id(self, seconds: float = 10.0) -> str:
         return self._metadata(seconds).cluster_id or ""
 
+    def brokers(self, seconds: float = 10.0) -> list[str]:
+        """The host of each broker of the cluster."""
+        return [broker.host for broker in self._metadata(seconds).brokers.values()]
+
+    def skip_to_end(self) -> None:
+        self.positions |= self._ends()
+        self._consumer.incremental_unassign(_named(self.positions))
+        self._assign(self.positions)
+
     def discover(self, start: Offsets, seconds: float = 10.0) -> list[str]:
         """Start on partitions that are new, and return the topics that do not exist yet."""
         known = self._metadata(seconds).topics
@@ -50,9 +59,7 @@ class Subscriber:
         found = (Partition(topic, n) for topic in present for n in sorted(known[topic].partitions))
         new = {p: start.get(p, 0) for p in found if p not in self.positions}
         if new:
-            self._consumer.incremental_assign(
-                [TopicPartition(*p, offset or OFFSET_BEGINNING) for p, offset in new.items()]
-            )
+            self._assign(new)
             self.positions |= new
             self._last_heard |= dict.fromkeys(new, time.monotonic())
         return [topic for topic in self.topics if topic not in present]
@@ -116,6 +123,10 @@ class Subscriber:
 
     def close(self) -> None:
         self._consumer.close()
+
+    def _assign(self, offsets: Offsets) -> None:
+        starts = [TopicPartition(*p, offset or OFFSET_BEGINNING) for p, offset in offsets.items()]
+        self._consumer.incremental_assign(starts)
 
     def _ends(self) -> Offsets:
         try:

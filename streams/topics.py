@@ -6,7 +6,16 @@ from msgspec import Meta, Struct
 
 # Sites and prefixes become parts of topic and file names.
 Name = Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,62}\Z")]
-SiteTopic = Literal["events.network", "events.file", "findings", "actions", "deadletters"]
+SiteTopic = Literal[
+    "events.network",
+    "events.file",
+    "findings",
+    "actions",
+    "orders",
+    "commands",
+    "audit",
+    "deadletters",
+]
 FleetTopic = Literal["updates", "models", "telemetry"]
 SITE_TOPICS: tuple[SiteTopic, ...] = get_args(SiteTopic)
 FLEET_TOPICS: tuple[FleetTopic, ...] = get_args(FleetTopic)
@@ -15,6 +24,10 @@ FLEET_TOPICS: tuple[FleetTopic, ...] = get_args(FleetTopic)
 class Bus(Struct, frozen=True, forbid_unknown_fields=True):
     brokers: str = "localhost:9092"
     prefix: Name = "vedette"
+
+    @property
+    def hosts(self) -> list[str]:
+        return [broker.strip().rsplit(":", 1)[0].strip("[]") for broker in self.brokers.split(",")]
 
     def site_topic(self, kind: SiteTopic, site: str) -> str:
         return f"{self.prefix}.{kind}.{site}"

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
-import yaml
 from msgspec import Meta, Struct, field, inspect
 
 from aggregator.settings import AggregatorSettings
@@ -15,6 +14,7 @@ from edge_agent.settings import AgentSettings, SiteSettings
 from models.features.site import Network
 from models.images.settings import OFF, ImageSettings
 from models.inference import Device
+from streams import yaml_file
 from streams.errors import BadConfiguration
 from streams.signing import Keys
 from streams.topics import Bus, Name
@@ -67,7 +67,7 @@ def load(path: Path | None, overrides: Mapping[str, Any] | None = None) -> Confi
     tree = _read(path) if path else {}
     for variable, text in os.environ.items():
         if variable.startswith(PREFIX) and variable != FILE_VARIABLE:
-            value = _parse(text, variable) if text.startswith(("[", "{")) else text
+            value = yaml_file.parse(text, variable) if text.startswith(("[", "{")) else text
             alone: dict[str, Any] = {}
             for target in (alone, tree):
                 _set(target, variable.removeprefix(PREFIX).lower().split("__"), value)
@@ -94,31 +94,10 @@ def load(path: Path | None, overrides: Mapping[str, Any] | None = None) -> Confi
 
 
 def _read(path: Path) -> dict[str, Any]:
-    try:
-        tree = _parse(path.read_bytes(), str(path)) or {}
-    except OSError as error:
-        raise BadConfiguration(f"{path}: {error.strerror}") from error
+    tree = yaml_file.read(path) or {}
     if not isinstance(tree, dict):
         raise BadConfiguration(f"{path}: expected lines of the form `key: value`")
     return tree
-
-
-class _Loader(yaml.SafeLoader):
-    """YAML lets a repeated key replace the first in silence, which would lose a setting."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        names = [key.value for key, _ in node.value]
-        for number, (key, _) in enumerate(node.value):
-            if key.value in names[:number]:
-                raise yaml.YAMLError(f"line {key.start_mark.line + 1}: {key.value!r} is set twice")
-        return super().construct_mapping(node, deep)
-
-
-def _parse(text: str | bytes, origin: str) -> Any:
-    try:
-        return yaml.load(text, _Loader)
-    except (yaml.YAMLError, RecursionError, ValueError) as error:
-        raise BadConfiguration(f"{origin} is not valid YAML: {error}") from error
 
 
 def _set(tree: dict[str, Any], keys: list[str], value: Any) -> None:

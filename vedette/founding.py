@@ -18,15 +18,17 @@ FIRST_PORT = 9464
 
 
 def found_fleet(folder: Path, sites: Sequence[str], bus: Bus) -> dict[str, Path]:
-    """Write a folder for the aggregator and for each site's agent; return their configurations."""
+    """Write a folder for each member of the fleet, and return their configurations."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise BadConfiguration(f"{folder} is not an empty folder, and keys are never overwritten")
     if len({*sites}) < len(sites):
         raise BadConfiguration("a site is named twice")
     root = Ed25519PrivateKey.generate()
-    keys = {name: Ed25519PrivateKey.generate() for name in ("aggregator", *map(_agent, sites))}
+    names = ("aggregator", *map(_agent, sites), "responder")
+    keys = {name: Ed25519PrivateKey.generate() for name in names}
     members = [Member("aggregator", "aggregator", public_bytes(keys["aggregator"]))]
     members += [Member(_agent(s), "agent", public_bytes(keys[_agent(s)]), (s,)) for s in sites]
+    members.append(Member("responder", "responder", public_bytes(keys["responder"]), (*sites,)))
     roster = seal(Roster(1, tuple(members)), root)
 
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -46,9 +48,10 @@ def found_fleet(folder: Path, sites: Sequence[str], bus: Bus) -> dict[str, Path]
             },
             "state_dir": "state",
         }
-        if member.sites:
+        if member.role == "agent":
             # A port each, so that a whole fleet can be tried on one machine.
             settings["agent"] = {"listen": f"127.0.0.1:{FIRST_PORT + number - 1}"}
+        if member.sites:
             settings["sites"] = {site: {} for site in member.sites}
         (home / "vedette.yaml").write_text(yaml.safe_dump(settings, sort_keys=False))
     return {member.name: folder / member.name / "vedette.yaml" for member in members}

@@ -10,10 +10,11 @@ from msgspec.structs import replace
 from edge_agent.agent import Agent
 from edge_agent.fleet import Fleet
 from edge_agent.image_trainer import ImageTrainer
+from edge_agent.response.assembly import check_responses
 from models.model import starting_models
 from streams.errors import BadConfiguration
 from streams.health import Health
-from streams.signing import Identity
+from streams.signing import Identity, gateway_responder
 from vedette.config import Config
 from vedette.terminal import start_logging
 
@@ -29,11 +30,14 @@ def run_agent(
     if site or topics or baseline:
         name, settings = config.served_site(site)
         sites = {name: replace(settings, topics=topics or settings.topics)}
-    fleet = None
+    check_responses(sites)
+    gateway = gateway_responder(config.state_dir, tuple(sites))
+    fleet, responders = None, {gateway.public_key: gateway}
     if config.keys:
         identity = Identity(config.keys, "agent")
         if strangers := sites.keys() - identity.member.sites:
             raise BadConfiguration(f"this key is not enrolled for site {', '.join(strangers)}")
+        responders |= identity.members("responder")
         images = None
         if config.images.families:
             images = ImageTrainer(
@@ -50,6 +54,7 @@ def run_agent(
         config.state_dir,
         fleet,
         config.images,
+        responders,
     )
     agent.run(stop, baseline)
 

@@ -65,23 +65,22 @@ def weak(seen: Observations) -> Holds:
 
 
 def account(s: Sighting) -> Account:
-    source, asked = s.event.src_ip, s.event.kind == "dns"
+    source = s.event.src_ip
     attack = Attack("TA0011", "T1071", "Application Layer Protocol")
-    traits = ("command", "dns" if asked else "one-peer")
     if s["duration"] >= _HELD_SECONDS / 2:
         reason = (
             f"{source} held a connection to {s.peer} open for {duration(s['duration'])}, "
             f"sending {size(s['bytes_out'])} and receiving {size(s['bytes_in'])}."
         )
         measures: tuple[str, ...] = ("duration", "bytes_out", "bytes_in")
-        return Account("Long-lived channel", reason, attack, (*traits, "long-lived"), measures)
+        return Account("Long-lived channel", reason, attack, measures)
     if s["failed_share"] >= 0.7:
         reason = (
             f"{source} keeps trying {s.peer}: {s['failed_share']:.0%} of its last "
             f"{s['events']} tries, over {duration(s['span'])}, failed."
         )
         measures = ("events", "failed_share", "span")
-        return Account("Calls to a dead peer", reason, attack, (*traits, "failing"), measures)
+        return Account("Calls to a dead peer", reason, attack, measures)
     reason = (
         f"{source} has called {s.peer} {s['count']:,} times so far, lately every "
         f"{duration(s['gap_median'])} (give or take {s['gap_spread'] / 2:.0%})"
@@ -89,7 +88,7 @@ def account(s: Sighting) -> Account:
     if s.event.kind == "flow" and s["bytes_out_median"]:
         reason += f", sending about {size(s['bytes_out_median'])} each time"
     measures = ("count", "gap_median", "gap_spread", "bytes_out_median")
-    return Account("Beacon", f"{reason}.", attack, (*traits, "periodic"), measures)
+    return Account("Beacon", f"{reason}.", attack, measures)
 
 
 DETECTOR = Detector("beacon", statistic, account, impossible, weak=weak)

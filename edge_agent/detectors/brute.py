@@ -61,7 +61,6 @@ def account(s: Sighting) -> Account:
         f"{s.peer} so far, the last {s['events']} within {duration(s['span'])}{refused}."
         + (" The last one was accepted." if entered else ""),
         Attack("TA0006", "T1110", "Brute Force"),
-        ("credentials", "login", "one-peer", "repeated"),
         ("count", "span", "rejected_share"),
         grave=entered,
     )

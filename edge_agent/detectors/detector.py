@@ -58,7 +58,6 @@ class Account:
     title: str
     reason: str
     attack: Attack | None
-    traits: tuple[str, ...]
     measures: tuple[str, ...]
     grave: bool = False
     from_first_failure: bool = False  # the trail also holds harmless events from before it

@@ -43,7 +43,6 @@ def account(s: Sighting) -> Account:
         "Generated domains",
         reason,
         Attack("TA0011", "T1568.002", "Domain Generation Algorithms"),
-        ("command", "dns", "infected", "many-domains"),
         ("events", "rejected_share", "name_oddness", "span"),
         from_first_failure=s["view"] == View.LOOKUPS,
         one_target=False,

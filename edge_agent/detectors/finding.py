@@ -1,6 +1,7 @@
 """A detector's account of a sighting, made into a finding."""
 
 from edge_agent.detectors.detector import Account, Sighting
+from edge_agent.detectors.observed import cautions_of, traits_of
 from models.features.observer import DAY, View
 from streams.community import community_id
 from streams.findings import Finding, Severity, stable_id
@@ -21,10 +22,7 @@ def finding_of(site: str, behaviour: str, s: Sighting, account: Account) -> Find
     target = s.target if account.one_target and not carried else ""
     inbound = s["dst_local"] and not s["src_local"]
     ours = "src" if s["reflected"] or (source and not (inbound and account.one_target)) else "dst"
-    place = "inbound" if inbound or s["reflected"] else "internal" if s["dst_local"] else "outbound"
-    traits = (*account.traits, place)
     if source and (s["src_nat"] or s["src_proxy"] or s["src_resolver"]):
-        traits += ("shared",)
         reason += f" {source} stands for other machines, and the one behind this is not visible."
     # A scan is one finding however its targets change, and a name outlives its addresses.
     peer = "" if s["view"] == View.CONTACTS else s.domain if domain else target
@@ -51,6 +49,7 @@ def finding_of(site: str, behaviour: str, s: Sighting, account: Account) -> Find
         tenure=s[f"{ours}_tenure"],
         uid=event.uid,
         community_id=community_id(event),
-        traits=traits,
+        traits=traits_of(s),
+        cautions=cautions_of(s, account),
         measures={name: round(float(s[name]), 3) for name in account.measures},
     )

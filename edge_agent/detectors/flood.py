@@ -30,8 +30,7 @@ def account(s: Sighting) -> Account:
             f"{s.event.src_ip} sent {s['packets_out']:,.0f} packets ({size(s['bytes_out'])}) to "
             f"{s.peer} in {duration(s['duration'])}, and got {size(s['bytes_in'])} back."
         )
-        traits = ("volume", "overload", "one-peer")
-        return Account("Flood", reason, attack, traits, ("packets_out", "duration"))
+        return Account("Flood", reason, attack, ("packets_out", "duration"))
     single = s["peers"] == 1 and not s["reflected"]
     return Account(
         "Flood",
@@ -39,7 +38,6 @@ def account(s: Sighting) -> Account:
         f"in {duration(s['span'])} from {s.event.src_ip if single else 'many sources'}; "
         f"it answered {s['accepted_share']:.0%} of them.",
         attack,
-        ("volume", "overload", "one-peer" if single else "many-sources"),
         ("span", "peers", "accepted_share"),
         one_source=single,
         one_port=s["ports"] == 1,

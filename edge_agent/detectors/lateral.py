@@ -20,7 +20,6 @@ def account(s: Sighting) -> Account:
         "Remote execution",
         f"{s.event.src_ip} used {means} on {s.peer}, which it had not been seen to do before.",
         Attack("TA0008", "T1021", "Remote Services"),
-        ("spreading", "remote-execution", "credentials"),
         ("count", "clients"),
         one_port=False,
     )

@@ -44,7 +44,6 @@ def account(s: Sighting) -> Account:
         Attack("TA0007", "T1046", "Network Service Discovery")
         if inside
         else Attack("TA0043", "T1595", "Active Scanning"),
-        ("probing", "many-ports" if s["ports"] > s["peers"] else "many-hosts", "failing"),
         ("peers", "ports", "failed_share", "span"),
         from_first_failure=s["failed_share"] >= 0.5,
         one_target=vertical,

@@ -18,7 +18,6 @@ def account(s: Sighting) -> Account:
         f"{duration(s['span'])}, with {s['name_length']:.0f} characters "
         "before the domain on average.",
         Attack("TA0011", "T1071.004", "DNS"),
-        ("command", "dns", "domain", "data-loss"),
         ("names", "name_length", "roomy_share", "span"),
     )
 

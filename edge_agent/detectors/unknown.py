@@ -84,24 +84,11 @@ def account(s: Sighting, surprises: list[tuple[str, bool]]) -> Account:
     }.get(view, f"{source}'s exchanges with {s.peer}")
     surprises = [x for x in surprises if view <= View.DOMAIN or x[0] not in OF_ONE_PEER][:3]
     stood_out = "; ".join(dict.fromkeys(_in_words(s, *surprise) for surprise in surprises))
-    observed = {
-        "periodic": s["bursts"] >= 8 and s["gap_spread"] <= 0.6,
-        "failing": s["failed_share"] >= 0.6,
-        "long-lived": s["duration"] >= 1800,
-        "upload": s["day_out"] > 0,
-        "remote-execution": s["remote_execution"],
-        "one-peer": view == View.CHANNEL,
-        "domain": view == View.DOMAIN,
-        "probing": view == View.CONTACTS,
-        "many-domains": view == View.LOOKUPS,
-        "many-sources": view == View.ARRIVALS,
-    }
     return Account(
         "Unknown behaviour",
         f"{what} ({counted(s['events'], 'event')} over {duration(s['end'] - s['start'])}) "
         f"are unlike the traffic that the fleet has learned. What stood out: {stood_out}.",
         None,
-        tuple(trait for trait, holds in observed.items() if holds),
         tuple(name for name, _ in surprises if "=" not in name),
         one_source=view != View.ARRIVALS,
         one_target=view not in (View.CONTACTS, View.LOOKUPS),

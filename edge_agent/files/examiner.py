@@ -123,7 +123,8 @@ class Examiner:
         sha256 = hashlib.sha256(data).hexdigest()
         if stated.sha256 and stated.sha256.lower() != sha256:
             return Examined(event, cause="its content does not match its stated SHA-256")
-        return self._examine(replace(event, file=FilePart(sha256, len(data))), data)
+        part = FilePart(sha256, len(data), path=stated.path)
+        return self._examine(replace(event, file=part), data)
 
     def _examine(self, event: Event, data: bytes) -> Examined:
         parsed = self._parsers.parse(part_of(event).sha256, data)

@@ -23,7 +23,7 @@ def file_finding(site: str, event: Event, behaviour: str, title: str, reason: st
         dst_port=event.dst_port,
         proto=event.proto,
         host=event.src_ip,
-        file=File(event.name, part.sha256, part.size),
+        file=File(event.name, part.sha256, part.size, part.path),
         uid=event.uid,
         community_id=event.community_id,
         detector="triage",

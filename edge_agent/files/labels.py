@@ -51,11 +51,12 @@ class FileNotebook:
             unlabelled = (sha256 for sha256 in self._rows if sha256 not in self._labels)
             del self._rows[next(unlabelled, next(iter(self._rows)))]
 
-    def labelled(self) -> Examples:
+    def labelled(self, verdicts: Mapping[str, int]) -> Examples:
         """Only what a person labelled: a file that nobody spoke of is not taken as harmless."""
-        hashes = [sha256 for sha256 in self._rows if sha256 in self._labels]
+        said = {**verdicts, **self._labels}
+        hashes = [sha256 for sha256 in self._rows if sha256 in said]
         rows = np.array([self._rows[sha256] for sha256 in hashes], np.float32)
-        labels = np.array([self._labels[sha256] for sha256 in hashes], np.int64)
+        labels = np.array([said[sha256] for sha256 in hashes], np.int64)
         return Examples(rows.reshape(-1, len(FEATURES)), labels)
 
     def snapshot(self) -> dict[str, Column]:

@@ -91,7 +91,6 @@ class Likeness:
             attack=TOOL_TRANSFER if event.src_ip else None,
             detector="image",
             model_version=self._version,
-            traits=("file", "executable", "malware"),
         )
 
 

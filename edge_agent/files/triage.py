@@ -54,7 +54,6 @@ def _malware(site: str, file: Examined, judged: Verdict, scorer: Scorer) -> Find
         severity=Severity.HIGH if judged.group else Severity.MEDIUM,
         confidence=judged.confidence,
         attack=TOOL_TRANSFER if file.event.src_ip else None,
-        traits=("file", "executable", "malware"),
         measures={"suspicion": judged.suspicion, "resemblance": judged.resemblance},
     )
 

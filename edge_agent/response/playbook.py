@@ -1,77 +1,91 @@
-"""The playbook, and the choice of the entry nearest to what was observed."""
+"""The responses that can be chosen, and the attacks whose responses are known."""
 
-from collections import Counter
-from math import log1p
+from functools import cache
 from pathlib import Path
 from typing import Annotated
 
 import msgspec
-import numpy as np
 from msgspec import Meta, Struct
 
-from models.weights import Floats
+from edge_agent.response.traits import PHRASES
+from models.mapper.lexicon import shipped_lexicon
+from streams import yaml_file
+from streams.actions import EFFECTS, MAX_SECONDS, Cost, Effect, Scope, Verb
 from streams.errors import BadConfiguration
-from streams.findings import Finding, Severity, stable_id
-from streams.openc2 import Action, Proposal, Scope, target_of
+from streams.topics import Name
 
 SHIPPED = Path(__file__).with_suffix(".yaml")
+MAX_ENTRIES = 200
+
+
+class KnownAttack(Struct, frozen=True):
+    id: str
+    behaviour: str
+    traits: tuple[str, ...]
+    responses: tuple[str, ...]
+
+
+@cache
+def known_attacks() -> list[KnownAttack]:
+    listed = yaml_file.read(SHIPPED.with_name("attacks.yaml"))
+    return msgspec.convert(listed, list[KnownAttack])
 
 
 class Response(Struct, frozen=True, forbid_unknown_fields=True):
-    id: str
-    title: str
-    fits: Annotated[tuple[str, ...], Meta(min_length=1)]
-    action: Action
+    id: Name
+    title: Annotated[str, Meta(min_length=1, max_length=200)]
+    description: Annotated[str, Meta(max_length=2000)]
+    action: Verb
     scope: Scope
     only: tuple[str, ...] = ()  # the finding must have one of these traits
-    seconds: Annotated[int, Meta(ge=0)] = 0
-    d3fend: str = ""
-    mitigation: str = ""
+    answers: tuple[str, ...] = ()  # behaviours for which this is the known response
+    effect: Effect = ""
+    seconds: Annotated[int, Meta(ge=0, le=MAX_SECONDS)] = 0
+    cost: Cost = "medium"
+    reversible: bool = True
+    enabled: bool = True
+    d3fend: Annotated[str, Meta(pattern=r"^(D3-[A-Z]+)?\Z")] = ""
+    mitigation: Annotated[str, Meta(pattern=r"^(M\d{4})?\Z")] = ""
+
+    def __post_init__(self) -> None:
+        if wrong := sorted({*self.only} - PHRASES.keys()):
+            raise ValueError(f"{wrong[0]!r} is not one of the traits {', '.join(PHRASES)}")
+        behaviours = dict.fromkeys(attack.behaviour for attack in known_attacks())
+        if wrong := sorted({*self.answers} - behaviours.keys()):
+            raise ValueError(f"{wrong[0]!r} is not one of the behaviours {', '.join(behaviours)}")
+        if self.effect and self.scope not in EFFECTS[self.effect]:
+            raise ValueError(f"{self.effect} needs a scope of {', '.join(EFFECTS[self.effect])}")
+        if self.effect and not self.seconds:
+            raise ValueError("an effect needs `seconds`, since every action expires")
+
+    @property
+    def text(self) -> str:
+        return f"{self.title}. {self.description}"
 
 
-class Playbook:
-    def __init__(self, path: Path = SHIPPED) -> None:
+@cache
+def shipped_responses() -> list[Response]:
+    return msgspec.convert(yaml_file.read(SHIPPED), list[Response])
+
+
+def read_playbook(own: Path | None = None) -> list[Response]:
+    """An operator's entries, then the shipped ones. One with a shipped id changes that entry."""
+    shipped = {response.id: response for response in shipped_responses()}
+    listed = (yaml_file.read(own) if own else None) or []
+    if not isinstance(listed, list) or len(listed) > MAX_ENTRIES:
+        raise BadConfiguration(f"{own}: expected up to {MAX_ENTRIES} entries of `- id: ...`")
+    added: dict[str, Response] = {}
+    for number, entry in enumerate(listed, start=1):
         try:
-            kind = Annotated[list[Response], Meta(min_length=1)]
-            self.responses: list[Response] = msgspec.yaml.decode(path.read_bytes(), type=kind)
-        except (OSError, msgspec.DecodeError) as error:
-            raise BadConfiguration(f"{path} cannot be read as a playbook: {error}") from error
-        uses = Counter(trait for response in self.responses for trait in response.fits)
-        # A trait that few responses list says more about which one fits.
-        self._weights = {trait: log1p(len(self.responses) / n) for trait, n in uses.items()}
-        self._vectors = np.array([self._embed(response.fits) for response in self.responses])
-
-    def propose(self, finding: Finding) -> Proposal | None:
-        """None when no response is at all similar and has a target in this finding."""
-        serious = finding.severity >= Severity.MEDIUM
-        similarity = self._vectors @ self._embed(finding.traits if serious else ("minor",))
-        shared = "shared" in finding.traits  # cutting such an address off would hit many machines
-        ranked = [
-            (response, target, float(nearness))
-            for response, nearness in zip(self.responses, similarity, strict=True)
-            if nearness > 0
-            and (not response.only or {*response.only} & {*finding.traits})
-            and not (
-                response.scope in ("host", "source") and response.action != "investigate" and shared
-            )
-            and (target := target_of(finding, response.scope))
-        ]
-        ranked.sort(key=lambda choice: -choice[2])
-        if not ranked:
-            return None
-        response, target, nearness = ranked[0]
-        return Proposal(
-            id=stable_id(finding.id, response.id),
-            finding_id=finding.id,
-            response=response.id,
-            title=response.title,
-            action=response.action,
-            target=target,
-            seconds=response.seconds,
-            similarity=round(nearness, 3),
-            runners_up=tuple(other.id for other, _, _ in ranked[1:3]),
-        )
-
-    def _embed(self, traits: tuple[str, ...]) -> Floats:
-        vector = np.array([weight * (trait in traits) for trait, weight in self._weights.items()])
-        return np.asarray(vector / max(float(np.linalg.norm(vector)), 1e-9), np.float32)
+            given = msgspec.convert(entry, dict[str, object])
+            base = msgspec.to_builtins(shipped.get(str(given.get("id")), {}))
+            response = msgspec.convert(base | given, Response, strict=False)
+            if response.id in added:
+                raise ValueError(f"the id {response.id} is used twice")
+            if not shipped_lexicon().meaning(response.text).any():
+                raise ValueError("the mapper knows none of its words: describe it in English")
+        except (msgspec.ValidationError, ValueError) as error:
+            raise BadConfiguration(f"{own}, entry {number}: {error}".replace("`$.", "`")) from error
+        added[response.id] = response
+    rest = (response for response in shipped.values() if response.id not in added)
+    return [response for response in (*added.values(), *rest) if response.enabled]

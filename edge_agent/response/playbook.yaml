@@ -1,88 +1,187 @@
-# Each response lists the traits of the findings that it fits. See docs/responses.md.
+# The keys are explained in docs/responses.md. The mapper is trained on these descriptions.
+- id: watch
+  title: Watch the host
+  description: Keep monitoring and auditing the system. For minor, doubtful activity that does no harm yet.
+  action: investigate
+  scope: host
+  cost: low
+  d3fend: D3-NTA
+  mitigation: M1047
+- id: rate-limit
+  title: Slow that traffic to a trickle
+  description: Throttle the bandwidth between two peers. For a high volume of packets that exhausts a link or denies service.
+  action: deny
+  scope: connection
+  effect: limit
+  seconds: 3600
+  cost: low
+  d3fend: D3-NTF
+  mitigation: M1037
 - id: block-peer
   title: Block this host's traffic to that peer and port
-  fits: [command, one-peer, periodic, long-lived, failing, outbound]
+  description: Drop the connections with one peer. For a command and control channel, a session held open, check-ins at regular intervals or data being uploaded.
   action: deny
   scope: connection
+  effect: block
   seconds: 86400
+  cost: low
   d3fend: D3-OTF
+  mitigation: M1031
+- id: block-port
+  title: Block this host from that port on every peer
+  description: Keep one system from using a service on many different hosts. For a sweep or a worm that spreads over one port.
+  action: deny
+  scope: port
+  only: [internal, outbound]
+  effect: block
+  seconds: 14400
+  cost: medium
+  d3fend: D3-NTF
   mitigation: M1037
-- id: cut-upload
-  title: Cut the transfer to that peer and find out what left
-  fits: [upload, data-loss, one-peer, outbound]
+- id: block-source
+  title: Block the outside source at the gateway
+  description: Drop everything inbound from an external source. For probing, scanning, guessing and exploit attempts from the internet.
   action: deny
-  scope: connection
-  seconds: 86400
-  d3fend: D3-OTF
-  mitigation: M1057
-- id: block-domain
-  title: Stop resolving and proxying that domain
-  fits: [command, dns, domain, data-loss, periodic, outbound]
+  scope: source
+  only: [inbound]
+  effect: block
+  seconds: 3600
+  cost: low
+  d3fend: D3-ITF
+  mitigation: M1037
+- id: close-service
+  title: Close that service to everyone
+  description: Take an exposed service off the network until it is safe. For a public application that cannot be defended.
+  action: deny
+  scope: service
+  only: [inbound]
+  effect: block
+  seconds: 3600
+  cost: high
+  d3fend: D3-NRAM
+  mitigation: M1035
+- id: isolate-host
+  title: Isolate the host until it has been examined
+  description: Cut a compromised system off from the internal network. For one that is probing many different hosts or ports, or spreads by remote execution.
+  action: contain
+  scope: host
+  only: [internal, outbound, on-host]
+  effect: block
+  seconds: 3600
+  cost: high
+  d3fend: D3-NI
+  mitigation: M1030
+- id: sinkhole-domain
+  title: Sinkhole that domain at the resolver and the proxy
+  description: Stop resolving one domain and its subdomains. For commands or encoded data that travel in DNS queries, or to a named web server.
   action: deny
   scope: domain
   seconds: 86400
+  cost: low
   d3fend: D3-DNSDL
   mitigation: M1021
-- id: block-source
-  title: Block the outside source at the gateway
-  fits: [inbound, probing, login, repeated, many-ports, command]
-  only: [inbound]
+- id: filter-dns
+  title: Let the host resolve approved names only
+  description: Answer a system's DNS queries from an allow list. For malware that tries many new domains, or names that do not exist.
   action: deny
-  scope: source
-  seconds: 3600
-  d3fend: D3-ITF
-  mitigation: M1037
-- id: block-logins
-  title: Block that source from the login service and check the accounts that it tried
-  fits: [credentials, login, repeated, one-peer]
-  action: deny
-  scope: connection
-  seconds: 3600
-  d3fend: D3-NTF
-  mitigation: M1036
-- id: isolate-host
-  title: Isolate the host until it has been examined
-  fits: [spreading, remote-execution, infected, probing, many-hosts, many-ports, many-domains, internal]
-  only: [internal, outbound]
-  action: contain
   scope: host
-  seconds: 3600
-  d3fend: D3-NI
-  mitigation: M1030
-- id: stop-flood
-  title: Drop the flood at the gateway
-  fits: [volume, overload, one-peer]
-  action: deny
-  scope: connection
-  seconds: 900
-  d3fend: D3-NTF
-  mitigation: M1037
+  only: [dns]
+  seconds: 86400
+  cost: medium
+  d3fend: D3-DNSAL
+  mitigation: M1021
 - id: filter-upstream
   title: Have the flood filtered upstream of the target
-  fits: [volume, overload, many-sources, inbound]
+  description: Ask the provider to scrub traffic before it arrives. For a denial of service, a high volume of packets from distributed sources.
   action: redirect
   scope: host
-  seconds: 900
+  seconds: 3600
+  cost: medium
   d3fend: D3-ITF
   mitigation: M1037
 - id: quarantine-file
-  title: Quarantine the file wherever it is found
-  fits: [file, executable, malware]
+  title: Quarantine the file
+  description: Move a malicious executable file to where it cannot run, and keep it for analysis.
   action: contain
   scope: file
+  effect: quarantine
+  seconds: 604800
+  cost: low
   d3fend: D3-CQ
   mitigation: M1049
+- id: deny-executable
+  title: Forbid that program on all hosts
+  description: Add a file's hash to application control, so that no system will execute the malware.
+  action: deny
+  scope: file
+  seconds: 604800
+  cost: low
+  d3fend: D3-EDL
+  mitigation: M1038
 - id: examine-file
   title: Examine the file by other means
-  fits: [file, minor]
+  description: Open a doubtful or unreadable file in a sandbox and observe what it does.
   action: investigate
   scope: file
-  d3fend: D3-FA
+  cost: low
+  d3fend: D3-DA
+  mitigation: M1048
+- id: lock-accounts
+  title: Lock the accounts that were tried
+  description: Suspend accounts after authentication is refused again and again. For password guessing repeated rapidly at a login service.
+  action: deny
+  scope: service
+  seconds: 3600
+  cost: medium
+  d3fend: D3-AL
+  mitigation: M1036
+- id: reset-credentials
+  title: Reset the credentials that were used
+  description: Change passwords and keys and end their sessions. For a valid account or administrator credentials in an intruder's hands.
+  action: update
+  scope: host
+  cost: medium
+  reversible: false
+  d3fend: D3-CRO
+  mitigation: M1027
+- id: require-second-factor
+  title: Require a second factor on that service
+  description: Add multi-factor authentication to a remote login, so that a guessed or stolen password is not enough.
+  action: update
+  scope: service
+  cost: medium
+  d3fend: D3-MFA
+  mitigation: M1032
+- id: patch-service
+  title: Patch the service and check whether the exploit worked
+  description: Install the vendor's update. For an exploit of a software vulnerability in a server or application.
+  action: update
+  scope: host
+  cost: medium
+  d3fend: D3-SU
+  mitigation: M1051
+- id: scan-host
+  title: Search the host for malware
+  description: Run antivirus and inspect the processes of a system that may be compromised by malware.
+  action: scan
+  scope: host
+  cost: low
+  d3fend: D3-PA
   mitigation: M1049
-- id: watch
-  title: Watch the host
-  fits: [minor, shared, inbound, internal, outbound, on-host]
+- id: review-data-loss
+  title: Find out what data left, and who must be told
+  description: Identify the sensitive files in a large data transfer uploaded to the internet. For exfiltration and theft.
   action: investigate
   scope: host
-  d3fend: D3-NTA
-  mitigation: M1047
+  cost: low
+  d3fend: D3-UDTA
+  mitigation: M1057
+- id: restore-host
+  title: Restore the host from a clean image
+  description: Wipe the system and recover it from backup. For ransomware, destroyed disks or an intruder who persists.
+  action: restore
+  scope: host
+  cost: high
+  reversible: false
+  d3fend: D3-RDI
+  mitigation: M1053

@@ -7,6 +7,7 @@ import numpy as np
 
 from models.features.lookup import Lookup, key_of
 from models.features.names import name_lookup
+from models.features.ports import PORT_CLASS
 from models.features.table import Column
 from streams.batch import KINDS, OUTCOMES, Batch, addresses
 from streams.events import Kind, Outcome
@@ -39,6 +40,7 @@ class Columns:
             given["dst"],
             given["dst_port"].astype(np.intp),
         )
+        self.port_class = PORT_CLASS[self.dst_port]
         self.bytes_out, self.bytes_in = given["bytes_out"], given["bytes_in"]
         self.packets_out = given["packets_out"]
         self.is_flow, self.is_dns = self.is_kind("flow"), self.is_kind("dns")

@@ -7,13 +7,15 @@ import numpy as np
 from models.features.addresses import AddressBook
 from models.features.columns import Columns
 from models.features.names import NAME
+from models.features.ports import PORT_CODES
 from models.features.table import Column, Index, Mask, Table, Timeline, mix
 
 _SYSTEMS = (1, 2, 3, 4)  # see `names`
 
 
 def address_table(capacity: int) -> Table:
-    flags = ("resolved", "asks", "proxy", "resolver", *(f"system{system}" for system in _SYSTEMS))
+    flags: tuple[str, ...] = ("resolved", "asks", "proxy", "resolver", "industrial")
+    flags += tuple(f"system{system}" for system in _SYSTEMS)
     leases = {"holder": "u8", "handovers": "i8", "host_name": "S32"}
     return Table(capacity, name=NAME, channels="i8", **leases, **dict.fromkeys(flags, "?"))
 
@@ -77,7 +79,6 @@ class Context:
     def facts(self, rows: Index) -> dict[str, Column]:
         src, dst = self.src.entry[rows], self.dst.entry[rows]
         same_block = self._fact("block", src) == self._fact("block", dst)
-        systems = np.sum([seen.at(src) for seen in self._systems], axis=0)
         facts = {
             "name": self.name("text", rows),
             "named": self.name("key", rows) != 0,
@@ -87,12 +88,13 @@ class Context:
             "src_local": self.src_local[rows],
             "dst_local": self.dst_local[rows],
             "next_door": self._fact("local", dst) & same_block,
-            # One machine checks its connection as one operating system, a router's as many.
-            "src_nat": self._fact("nat", src) if "nat" in self._known else systems >= 3,
         }
         for side, entry in (("src", src), ("dst", dst)):
             facts[f"{side}_name"] = self._host_names.at(entry)
             facts[f"{side}_tenure"] = self._handovers.at(entry)
+            # One machine checks its connection as one operating system, a router's as many.
+            router = np.sum([seen.at(entry) for seen in self._systems], axis=0) >= 3
+            facts[f"{side}_nat"] = self._fact("nat", entry) if "nat" in self._known else router
             for role, seen in self._roles.items():
                 facts[f"{side}_{role}"] = (
                     self._fact(role, entry) if role in self._known else seen.at(entry)
@@ -127,7 +129,11 @@ class Context:
         events, dst = self._events, self.dst.entry
         served = events.ended("ok") & self._fact("local", dst)
         to_proxy = events.detail("connect") | (events.dst_port == 3128)
+        controls = events.ended("ok") & (events.port_class == PORT_CODES["industrial"])
         self._roles = {
+            "industrial": self._mark(
+                "industrial", np.append(self.src.entry[controls], dst[controls])
+            ),
             "proxy": self._mark("proxy", dst[served & events.is_kind("http") & to_proxy]),
             "resolver": self._mark(
                 "resolver", dst[served & events.is_dns & (events.dst_port == 53)]

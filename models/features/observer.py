@@ -13,9 +13,10 @@ from models.features import trails
 from models.features.addresses import AddressBook
 from models.features.columns import Columns
 from models.features.context import Context, address_table
-from models.features.ports import PORT_CLASS, PORT_CODES, REMOTE_SHELL_PORTS
+from models.features.ports import PORT_CODES, REMOTE_SHELL_PORTS
 from models.features.site import Topology
 from models.features.table import TRAIL, Column, Index, Keys, Mask, Table, Visit, mix, one_of
+from models.features.traffic import Traffic
 from streams.batch import Batch
 
 ARRIVALS_SAMPLED = 16  # a target's trail keeps one flow in this many
@@ -56,7 +57,7 @@ class Observations:
 
 class Observer:
     def __init__(self, topology: Topology, capacity: int = 100_000) -> None:
-        self._book = AddressBook(topology)
+        self._book, self.traffic = AddressBook(topology), Traffic()
         trail = (trails.CELL, (TRAIL,))
         self.tables = {
             "addresses": address_table(capacity),
@@ -75,7 +76,9 @@ class Observer:
     def observe(self, batch: Batch) -> tuple[Observations, Observations]:
         """The entities that are due, and sensors' alerts with what is known of their hosts."""
         walk = _Pass(batch, self.tables, self._book)
-        return walk.observations(), walk.alerts()
+        seen = walk.observations()
+        self.traffic.note(batch, *walk.talking)
+        return seen, walk.alerts()
 
 
 class _Pass:
@@ -83,7 +86,6 @@ class _Pass:
         self._batch, self._tables = batch, tables
         self._events = Columns(batch)
         self._context = Context(self._events, tables["addresses"], book)
-        self._port_class = PORT_CLASS[self._events.dst_port]
         self._due: list[tuple[Index, Column, Keys, Column, Column]] = []
 
     def observations(self) -> Observations:
@@ -149,12 +151,14 @@ class _Pass:
         self._note(visit, rows, views, self._channel, self._cells.take(rows), due)
 
         rows = rows[due | self._fresh[rows]]
+        answered = rows[events.ended("ok")[rows]]
+        self.talking = answered, self._channel[answered]
         self._count_host_hours(rows)
         clients = self._tables["targets"].visit(target[rows]).total("clients", opens[rows])
         self._clients = self._spread(rows, clients)
         # File sharing meets hundreds of unnamed peers on odd ports a day, and many are dead.
         odd = opens & ~context.dst_local & (context.name("key") == 0)
-        odd &= self._port_class == PORT_CODES["other"]
+        odd &= events.port_class == PORT_CODES["other"]
         visit = self._tables["strangers"].visit(mix(context.src_key, events.ts // DAY)[rows])
         self._strangers = self._spread(rows, visit.total("met", odd[rows]))
 
@@ -187,7 +191,7 @@ class _Pass:
 
     def _follow_contacts(self) -> None:
         events, context = self._events, self._context
-        browsing = (context.name("key") != 0) | (self._port_class == PORT_CODES["web"])
+        browsing = (context.name("key") != 0) | (events.port_class == PORT_CODES["web"])
         browsing &= ~context.dst_local & ~events.ended("rejected")
         browsing &= (context.name("key") != 0) | events.ended("ok")
         probing = self._fresh & (events.is_flow | events.is_kind("session")) & ~browsing
@@ -242,7 +246,7 @@ class _Pass:
             "dst_key": self._context.dst_key,
             "kind": events.kind,
             "proto": events.proto,
-            "port_class": self._port_class,
+            "port_class": events.port_class,
             "end": events.ts + events.duration,
             "duration": events.duration,
             "bytes_out": events.bytes_out,

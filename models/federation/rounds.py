@@ -9,6 +9,7 @@ from msgspec import Meta, Struct
 
 from models.federation import fedavg
 from models.federation.clipping import Bounds, clip
+from models.mapper import knowledge
 from models.model import Model
 from models.weights import Floats, flatten, from_bytes, unflatten
 from streams.errors import BadInput
@@ -38,6 +39,7 @@ class Contribution(NamedTuple):
     arrived: float
     examples: int
     delta: Floats
+    cases: bytes = b""  # for the knowledge base
 
 
 class Closed(NamedTuple):
@@ -54,10 +56,11 @@ def screen(current: Round, update: Update, agent: str, now: float) -> Contributi
     if (update.base_version, update.base_sha256) != (model.version, model.sha256):
         raise Refused("round", f"it does not start from this fleet's model {model.version}")
     try:
-        delta = flatten(from_bytes(update.tensors, like=model.weights))
+        delta = flatten(from_bytes(update.tensors, like=model.learnt))
+        knowledge.unpack(update.cases)
     except BadInput as error:
         raise Refused("tensors", str(error)) from error
-    return Contribution(agent, now, update.examples, delta)
+    return Contribution(agent, now, update.examples, delta, update.cases)
 
 
 def is_due(settings: RoundSettings, arrivals: Sequence[float], agents: int, now: float) -> bool:
@@ -77,7 +80,10 @@ def close(
     step = COMBINE[model.task.contribution](clipped.updates, [p.examples for p in contributions])
     if current.velocity.size:
         step = step + model.task.momentum * current.velocity
-    weights = unflatten(flatten(model.weights) + step, like=model.weights)
+    weights = unflatten(flatten(model.learnt) + step, like=model.learnt)
+    if (known := model.weights.get(knowledge.KNOWLEDGE)) is not None:
+        reports = [knowledge.unpack(part.cases) for part in contributions]
+        weights[knowledge.KNOWLEDGE] = knowledge.merge(known, reports)
     candidate = Model(model.task, weights, model.version + 1)
     accepted = acceptable(candidate)
     released = candidate if accepted else Model(model.task, model.weights, candidate.version)

@@ -22,7 +22,7 @@ class _WeightsAsInputs(nn.Module):
 
 def ship(model: Model) -> None:
     task = model.task
-    weights = {name: torch.tensor(value) for name, value in model.weights.items()}
+    weights = {name: torch.tensor(value) for name, value in model.learnt.items()}
     program = torch.onnx.export(
         _WeightsAsInputs(task).eval(),
         kwargs={"rows": torch.zeros(2, len(task.features)), "weights": weights},

@@ -51,7 +51,7 @@ def _repeats(labelled: Examples, rehearsal: Examples) -> int:
 def answer(request: bytes) -> bytes:
     lesson = msgspec.msgpack.decode(request, type=Lesson)
     task = TASKS[lesson.task]
-    start = from_bytes(lesson.weights, like=shipped(task).weights)
+    start = from_bytes(lesson.weights, like=shipped(task).learnt)
     ordinary, labelled = Examples.from_bytes(lesson.ordinary), Examples.from_bytes(lesson.labelled)
     return to_bytes(local_delta(task, start, ordinary, labelled, lesson.seed))
 

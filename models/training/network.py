@@ -4,7 +4,9 @@ from itertools import pairwise
 
 import torch
 from torch import nn
+from torch.nn import functional
 
+from models.mapper.nearness import MARGIN, SHARPNESS
 from models.tasks import Task
 from models.weights import Floats, Weights
 
@@ -24,6 +26,23 @@ class Denoiser(nn.Module):
     def forward(self, rows: torch.Tensor) -> torch.Tensor:
         logits: torch.Tensor = self.head(self.encoder(rows))
         return logits
+
+
+class Siamese(nn.Module):
+    """A row holds two meanings. One tower embeds both, and their cosine says if they fit."""
+
+    def __init__(self, task: Task) -> None:
+        super().__init__()
+        self.width = len(task.features) // 2
+        self.tower = _perceptron(self.width, *task.hidden, self.width)
+
+    def embed(self, meanings: torch.Tensor) -> torch.Tensor:
+        return functional.normalize(meanings + self.tower(meanings))
+
+    def forward(self, rows: torch.Tensor) -> torch.Tensor:
+        first, second = self.embed(rows[:, : self.width]), self.embed(rows[:, self.width :])
+        odds = SHARPNESS * ((first * second).sum(dim=1) - MARGIN)
+        return torch.stack([torch.zeros_like(odds), odds], dim=1)
 
 
 def _perceptron(*widths: int) -> nn.Sequential:
@@ -48,7 +67,8 @@ def _cnn(task: Task) -> nn.Module:
 
 
 def build(task: Task, weights: Weights | None = None) -> nn.Module:
-    network: nn.Module = {"mlp": _mlp, "cnn": _cnn, "dae": Denoiser}[task.learner](task)
+    builders = {"mlp": _mlp, "cnn": _cnn, "dae": Denoiser, "siamese": Siamese}
+    network: nn.Module = builders[task.learner](task)
     if weights is not None:
         network.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
     return network

@@ -4,14 +4,24 @@ import logging
 import os
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
 from streams.errors import BadConfiguration, VedetteError
-
-if TYPE_CHECKING:
-    from vedette.config import Config
+from vedette.cli import responding
+from vedette.cli.options import (
+    Broker,
+    ConfigFile,
+    Device,
+    Inputs,
+    Json,
+    Labels,
+    Site,
+    Sites,
+    configured,
+    group,
+)
 
 app = typer.Typer(
     help="Security agents for gateways that learn as a fleet.",
@@ -21,30 +31,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-ConfigFile = Annotated[
-    Path | None,
-    typer.Option("--config", metavar="FILE", envvar="VEDETTE_CONFIG", help="A YAML configuration."),
-]
-Json = Annotated[bool, typer.Option("--json", help="Print JSON on standard output.")]
-Broker = Annotated[str | None, typer.Option(metavar="HOST:PORT", help="Kafka; sets bus.brokers.")]
-Site = Annotated[str | None, typer.Option(metavar="NAME", help="The site that this is about.")]
-Sites = Annotated[
-    list[str] | None, typer.Option("--site", metavar="NAME", help="A site; repeat for more.")
-]
-Device = Annotated[str | None, typer.Option(metavar="auto|cpu|cuda", help="Where the models run.")]
-Labels = Annotated[Path, typer.Option(metavar="FILE", help="A CSV file of what happened.")]
-Inputs = Annotated[
-    list[Path],
-    typer.Argument(
-        metavar="PATH...", help="Logs, captures, executables, folders or a recording; - is stdin."
-    ),
-]
-
-
-def _config(file: Path | None, broker: str | None = None, **overrides: Any) -> "Config":
-    from vedette.config import load
-
-    return load(file, {"bus.brokers": broker, **overrides})
+app.add_typer(responding.app)
 
 
 @app.command()
@@ -59,7 +46,7 @@ def demo(
     """Run the whole loop on this machine: a broker, three agents and the aggregator."""
     from vedette.demo.run import run
 
-    run(_config(config), paths or [], as_json)
+    run(configured(config), paths or [], as_json)
 
 
 @app.command()
@@ -74,7 +61,7 @@ def scan(
     """Find incidents in files or in a recording, with no broker."""
     from vedette.scan import scan
 
-    scan(_config(config, device=device), paths, site, as_json, everything)
+    scan(configured(config, device=device), paths, site, as_json, everything)
 
 
 @app.command()
@@ -82,7 +69,7 @@ def events(paths: Inputs, as_json: Json = True, config: ConfigFile = None) -> No
     """Print the events in files as they are read, one JSON object a line."""
     from vedette.scan import print_events
 
-    _config(config)
+    configured(config)
     print_events(paths)
 
 
@@ -106,7 +93,7 @@ def agent(
     """Read events from Kafka, and publish findings and advice."""
     from vedette.services import run_agent
 
-    run_agent(_config(config, broker, device=device), site, tuple(topic or ()), baseline or [])
+    run_agent(configured(config, broker, device=device), site, tuple(topic or ()), baseline or [])
 
 
 @app.command()
@@ -114,7 +101,7 @@ def aggregator(broker: Broker = None, config: ConfigFile = None) -> None:
     """Combine the agents' updates, and publish signed models."""
     from vedette.services import run_aggregator
 
-    run_aggregator(_config(config, broker))
+    run_aggregator(configured(config, broker))
 
 
 @app.command("replay", help="Put a recording's messages on a site's topics again.")
@@ -129,7 +116,7 @@ def feed(
     """Put the events in files on a site's topics."""
     from vedette.transfer import feed
 
-    feed(_config(config, broker), paths, site, as_json)
+    feed(configured(config, broker), paths, site, as_json)
 
 
 @app.command()
@@ -143,7 +130,7 @@ def record(
     """Save what a site's input topics hold, with the journal of its agent."""
     from vedette.transfer import record
 
-    record(_config(config, broker), file, site, as_json)
+    record(configured(config, broker), file, site, as_json)
 
 
 @app.command()
@@ -172,17 +159,16 @@ def train(
     if labels:
         from vedette.train import train
 
-        train(_config(config), paths, labels, out, site, as_json)
+        train(configured(config), paths, labels, out, site, as_json)
     elif len(paths) == 1 and paths[0].is_dir():
         from vedette import images
 
-        images.train(_config(config), paths[0], out, fine_tune, as_json)
+        images.train(configured(config), paths[0], out, fine_tune, as_json)
     else:
         raise BadConfiguration("give --labels with logs, or else one folder of families")
 
 
-model = typer.Typer(help="Work with models.", no_args_is_help=True, rich_markup_mode=None)
-app.add_typer(model, name="model")
+model = group(app, "model", "Work with models.")
 
 
 @model.command()
@@ -201,7 +187,7 @@ def fetch(
     """Download a pretrained backbone for byte images, and write it as ONNX."""
     from vedette import images
 
-    _config(config)
+    configured(config)
     images.fetch(name, source, out, as_json)
 
 
@@ -219,7 +205,7 @@ def evaluate(
     """Measure detection, false findings and time to detect on labelled logs."""
     from vedette.evaluate import evaluate
 
-    evaluate(_config(config), paths, labels, plot, site, as_json)
+    evaluate(configured(config), paths, labels, plot, site, as_json)
 
 
 @app.command()
@@ -234,12 +220,14 @@ def init(
     from vedette.founding import found_fleet
     from vedette.terminal import report_result
 
-    settings = _config(config, broker)
+    settings = configured(config, broker)
     names = [settings.site(site)[0] for site in sites or settings.sites]
     files = {name: str(path) for name, path in found_fleet(folder, names, settings.bus).items()}
     lines = [f"Keep {folder / 'root.key'} offline. Then create the topics and start each service:"]
     lines.append(f"  vedette topics --config {files['aggregator']}")
-    lines += [f"  vedette {name.split('-')[0]} --config {path}" for name, path in files.items()]
+    services = {name: path for name, path in files.items() if name != "responder"}
+    lines += [f"  vedette {name.split('-')[0]} --config {path}" for name, path in services.items()]
+    lines.append(f"Analysts give verdicts and approvals with --config {files['responder']}")
     report_result(files, lines, as_json)
 
 
@@ -251,7 +239,7 @@ def topics(
     from vedette.founding import create_topics
     from vedette.terminal import report_result
 
-    created = create_topics(_config(config, broker), sites or [])
+    created = create_topics(configured(config, broker), sites or [])
     lines = [f"{'created' if new else 'exists ':} {name}" for name, new in created.items()]
     report_result(created, lines, as_json)
 

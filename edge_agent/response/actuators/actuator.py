@@ -1,0 +1,26 @@
+"""What an actuator consists of."""
+
+from abc import ABC, abstractmethod
+
+from streams.actions import Action, Proposal
+from streams.errors import VedetteError
+
+
+class Failed(VedetteError):
+    """The message is the action's result."""
+
+
+class Actuator(ABC):
+    """`apply` and `undo` return their result in words, or raise Failed."""
+
+    @abstractmethod
+    def takes(self, proposal: Proposal) -> bool: ...
+
+    @abstractmethod
+    def apply(self, action: Action) -> str: ...
+
+    @abstractmethod
+    def undo(self, action: Action) -> str: ...
+
+    def keep(self) -> None:  # noqa: B027
+        """Make the world agree with the ledger, where something else may have changed it."""

@@ -1,0 +1,22 @@
+"""Leaves an action to whichever OpenC2 actuator reads the orders topic."""
+
+from collections.abc import Collection
+
+from edge_agent.response.actuators.actuator import Actuator
+from streams.actions import Action, Proposal
+
+
+class Orders(Actuator):
+    """The ledger's entries are what `Post` publishes, so an order outlasts an absent broker."""
+
+    def __init__(self, responses: Collection[str]) -> None:
+        self._responses = responses
+
+    def takes(self, proposal: Proposal) -> bool:
+        return proposal.response in self._responses
+
+    def apply(self, action: Action) -> str:
+        return "ordered on the orders topic"
+
+    def undo(self, action: Action) -> str:
+        return "cancelled on the orders topic"

@@ -1,0 +1,62 @@
+"""A site's responder, put together from its settings."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from edge_agent.response.actuators import nftables
+from edge_agent.response.actuators.actuator import Actuator, Failed
+from edge_agent.response.actuators.orders import Orders
+from edge_agent.response.actuators.quarantine import Quarantine
+from edge_agent.response.actuators.webhook import Webhook
+from edge_agent.response.guard import Guard
+from edge_agent.response.ledger import Ledger
+from edge_agent.response.never_touch import NeverTouch
+from edge_agent.response.playbook import read_playbook
+from edge_agent.response.responder import Responder
+from edge_agent.settings import SiteSettings
+from streams.errors import BadConfiguration
+
+
+def responder_of(site: str, settings: SiteSettings, state_dir: Path) -> Responder:
+    response, ledger = settings.response, Ledger(state_dir, site)
+    # The first that takes a response does it, so an operator's choice goes before the built-in.
+    actuators: dict[str, Actuator] = {
+        **({"webhook": Webhook(response.webhook)} if response.webhook else {}),
+        "openc2": Orders(response.openc2),
+        "nftables": nftables.Nftables(site, ledger, response),
+        "quarantine": Quarantine(settings.files.watch, state_dir / f"quarantine-{site}"),
+    }
+    resolvers = [str(resolver.range) for resolver in settings.network.resolvers or ()]
+    guard = Guard(response, NeverTouch([*response.never_touch, *resolvers]))
+    return Responder(ledger, guard, actuators)
+
+
+def check_responses(sites: Mapping[str, SiteSettings]) -> None:
+    """What would fail at the first attack is said at the start."""
+    for site, settings in sites.items():
+        check_names(site, settings)
+    blocking = [
+        site for site, each in sites.items() if each.response.acts and each.response.nftables
+    ]
+    if len(blocking) > 1:
+        raise BadConfiguration(
+            f"{' and '.join(blocking)} would share one firewall, though they may use the same "
+            "addresses: set response.nftables to false for all but one"
+        )
+    for site in blocking:
+        try:
+            nftables.run("list tables")
+        except Failed as failure:
+            raise BadConfiguration(
+                f"{failure}. Install nftables and grant NET_ADMIN, "
+                f"or set sites.{site}.response.nftables to false"
+            ) from failure
+
+
+def check_names(site: str, settings: SiteSettings) -> None:
+    """A mistyped name in a rule could leave a response enforced that was meant to be held back."""
+    listed = {response.id for response in read_playbook(settings.playbook)}
+    if wrong := sorted(settings.response.named_responses - listed):
+        raise BadConfiguration(
+            f"sites.{site}.response names {wrong[0]!r}, which `vedette playbook list` does not"
+        )

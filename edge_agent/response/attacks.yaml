@@ -1,0 +1,22 @@
+# The known attacks: what each looks like, and its responses, of which the first that applies is taken.
+- {id: sweep from inside, behaviour: scan, traits: [internal, probing, many-hosts, failing, rapid], responses: [isolate-host, block-port, scan-host]}
+- {id: sweep of the internet, behaviour: scan, traits: [outbound, probing, many-hosts, failing, rapid], responses: [block-port, isolate-host, scan-host]}
+- {id: port scan from inside, behaviour: scan, traits: [internal, probing, many-ports, failing, rapid], responses: [isolate-host, scan-host]}
+- {id: scan from outside, behaviour: scan, traits: [inbound, probing, many-ports, failing, rapid], responses: [block-source]}
+- {id: beacon, behaviour: beacon, traits: [outbound, web, one-peer, periodic], responses: [block-peer, sinkhole-domain]}
+- {id: calls to a dead peer, behaviour: beacon, traits: [outbound, one-peer, failing, periodic], responses: [block-peer, scan-host]}
+- {id: held channel, behaviour: beacon, traits: [outbound, one-peer, long-lived], responses: [block-peer, sinkhole-domain]}
+- {id: beacon over DNS, behaviour: beacon, traits: [outbound, dns, domain, periodic], responses: [sinkhole-domain, filter-dns]}
+- {id: guessing from outside, behaviour: brute, traits: [inbound, login, one-peer, refused, rapid], responses: [block-source, lock-accounts]}
+- {id: guessing from inside, behaviour: brute, traits: [internal, login, one-peer, refused, rapid], responses: [block-peer, lock-accounts]}
+- {id: login after guessing, behaviour: brute, traits: [login, one-peer, refused, let-in], responses: [block-peer, reset-credentials]}
+- {id: flood from one source, behaviour: flood, traits: [one-peer, volume, failing], responses: [rate-limit, block-source]}
+- {id: distributed flood, behaviour: flood, traits: [inbound, many-sources, volume, failing], responses: [filter-upstream]}
+- {id: remote execution, behaviour: lateral, traits: [internal, windows, one-peer, remote-execution], responses: [isolate-host, reset-credentials]}
+- {id: large upload, behaviour: exfiltration, traits: [outbound, web, one-peer, upload], responses: [block-peer, review-data-loss]}
+- {id: DNS tunnel, behaviour: tunnel, traits: [outbound, dns, domain, changing-names, rapid], responses: [sinkhole-domain, filter-dns]}
+- {id: generated domains, behaviour: dga, traits: [outbound, dns, many-domains, missing-names], responses: [filter-dns, isolate-host, scan-host]}
+- {id: malicious executable, behaviour: malware, traits: [file, malware], responses: [quarantine-file, deny-executable]}
+- {id: exploit, behaviour: exploit, traits: [inbound, one-peer, exploit], responses: [block-source, patch-service]}
+- {id: compromised host, behaviour: infected, traits: [on-host, infected], responses: [isolate-host, scan-host, restore-host]}
+- {id: minor finding, behaviour: minor, traits: [], responses: [examine-file, watch]}

@@ -1,0 +1,111 @@
+"""A site's actions, its breaker and its audit log on disk. The agent and `action lift` share it."""
+
+import fcntl
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgspec
+
+from streams.actions import Action, Proposal, State
+from streams.commands import Entry
+from streams.store import Store
+
+FORMAT_VERSION = 1
+KEPT_SECONDS = 90 * 86_400
+KEPT_ROWS = 100_000
+_SCHEMA = """
+CREATE TABLE actions (
+    id TEXT PRIMARY KEY, finding TEXT, host TEXT, state TEXT, changed REAL, action BLOB
+);
+CREATE INDEX by_state ON actions (state, changed);
+CREATE INDEX by_host ON actions (host, changed);
+CREATE TABLE audit (number INTEGER PRIMARY KEY AUTOINCREMENT, time REAL, what TEXT, entry BLOB);
+CREATE INDEX by_kind ON audit (what, time);
+CREATE TABLE nonces (nonce TEXT PRIMARY KEY, time REAL);
+CREATE TABLE halt (reason TEXT)"""
+
+
+class Ledger(Store):
+    def __init__(self, folder: Path, site: str) -> None:
+        super().__init__(self.path(folder, site), FORMAT_VERSION, _SCHEMA, writer=False)
+
+    @staticmethod
+    def path(folder: Path, site: str) -> Path:
+        return folder / f"actions-{site}.sqlite"
+
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        """No other process decides or acts meanwhile. What is written inside is committed."""
+        fcntl.flock(self._lock, fcntl.LOCK_EX)
+        try:
+            with self.db:
+                yield
+        finally:
+            fcntl.flock(self._lock, fcntl.LOCK_UN)
+
+    def write(self, entry: Entry) -> None:
+        row = entry.time, entry.what, msgspec.json.encode(entry)
+        self.db.execute("INSERT INTO audit (time, what, entry) VALUES (?, ?, ?)", row)
+        if action := entry.action:
+            self.keep(action)
+
+    def keep(self, action: Action) -> None:
+        about = action.proposal.id, action.proposal.finding_id, action.proposal.host
+        row = *about, action.state, action.changed, msgspec.json.encode(action)
+        self.db.execute("REPLACE INTO actions VALUES (?, ?, ?, ?, ?, ?)", row)
+
+    def entries(self, after: int) -> list[tuple[int, Entry]]:
+        query = "SELECT number, entry FROM audit WHERE number > ? ORDER BY number LIMIT 1000"
+        rows = self.db.execute(query, (after,))
+        return [(number, msgspec.json.decode(raw, type=Entry)) for number, raw in rows]
+
+    @property
+    def last_entry(self) -> int:
+        return int(self.db.execute("SELECT max(number) FROM audit").fetchone()[0] or 0)
+
+    def times(self, what: str, since: float) -> list[float]:
+        query = "SELECT time FROM audit WHERE what = ? AND time > ?"
+        return [time for (time,) in self.db.execute(query, (what, since))]
+
+    def action(self, identity: str) -> Action | None:
+        return next(iter(self._actions("id = ?", identity)), None)
+
+    def in_state(self, state: State, before: float = float("inf")) -> list[Action]:
+        return self._actions("state = ? AND changed < ?", state, before)
+
+    def of_finding(self, finding_id: str) -> list[Action]:
+        return self._actions("finding = ?", finding_id)
+
+    def settled(self, proposal: Proposal, since: float) -> list[Action]:
+        """The actions for the same host that were more than advice."""
+        where = "host = ? AND changed > ? AND state IN ('active', 'expired', 'undone', 'rejected')"
+        return self._actions(where, proposal.host, since)
+
+    def is_new(self, nonce: str, now: float) -> bool:
+        added = self.db.execute("INSERT OR IGNORE INTO nonces VALUES (?, ?)", (nonce, now))
+        return added.rowcount == 1
+
+    @property
+    def halted(self) -> str:
+        """Why all is back to advice; empty if it is not."""
+        return str((self.db.execute("SELECT reason FROM halt").fetchone() or ("",))[0])
+
+    @halted.setter
+    def halted(self, reason: str) -> None:
+        self.db.execute("REPLACE INTO halt (rowid, reason) VALUES (1, ?)", (reason,))
+
+    def forget_old(self, now: float) -> None:
+        long_ago, oldest = now - KEPT_SECONDS, self.last_entry - KEPT_ROWS
+        self.db.execute("DELETE FROM audit WHERE number < ?", (oldest,))
+        self.db.execute("DELETE FROM nonces WHERE time < ?", (long_ago,))
+        self.db.execute(
+            """DELETE FROM actions WHERE state != 'active' AND (changed < ? OR (
+                rowid < (SELECT max(rowid) FROM actions) - ? AND state NOT IN ('undone', 'rejected')
+            ))""",
+            (long_ago, KEPT_ROWS),
+        )
+
+    def _actions(self, where: str, *values: object) -> list[Action]:
+        rows = self.db.execute(f"SELECT action FROM actions WHERE {where} ORDER BY rowid", values)
+        return [msgspec.json.decode(raw, type=Action) for (raw,) in rows]

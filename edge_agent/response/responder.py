@@ -1,0 +1,247 @@
+"""Takes each proposal through the mode and the guard to its actuator, and to its end."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from edge_agent.response.actuators.actuator import Actuator, Failed
+from edge_agent.response.guard import Guard
+from edge_agent.response.ledger import Ledger
+from streams.actions import MAX_SECONDS, Action, Proposal, State, Target
+from streams.commands import Entry, Outcome
+from streams.errors import VedetteError
+
+log = logging.getLogger(__name__)
+BURST_SECONDS = 300
+PENDING_SECONDS = 86_400
+DEFAULT_SECONDS = 3600  # for an approved response that states none
+APPROVED, RECURRED, OVERRULED = 1.0, -0.25, -1.0
+_UNFINISHED = "the agent stopped before the actuator had answered"
+
+
+class Declined(VedetteError):
+    """A person asked for what cannot be done."""
+
+
+class Cause(NamedTuple):
+    now: float
+    by: str = "agent"
+    nonce: str = ""
+
+
+class Responder:
+    """It is handed the time and knows no bus. Callers hold the ledger `alone`."""
+
+    def __init__(self, ledger: Ledger, guard: Guard, actuators: Mapping[str, Actuator]) -> None:
+        self.ledger, self.guard, self._actuators = ledger, guard, actuators
+
+    def propose(self, proposals: Sequence[Proposal], cause: Cause) -> None:
+        for proposal in proposals:
+            if self.ledger.action(proposal.id):  # a restart repeats proposals
+                continue
+            earlier = self.ledger.settled(proposal, cause.now - MAX_SECONDS)
+            action = self._weigh(proposal, earlier, cause)
+            if action.state == "active":
+                self._apply(action, "enforced", cause)
+            else:
+                self._record(action, action.state, cause)
+            for failed in (each for each in earlier if _recurs(each, proposal, cause.now)):
+                told = _outcome(failed, RECURRED)
+                entry = Entry(time=cause.now, by=cause.by, what="recurred", feedback=told)
+                self.ledger.write(replace(entry, subject=failed.proposal.id))
+
+    def approve(self, identity: str, target: Target | None, cause: Cause) -> None:
+        action = self._find(identity, "advised", "pending", "failed")
+        if target != action.proposal.target:
+            raise Declined("the approval names another target than the action has")
+        if reason := self.guard.forbids(action.proposal):
+            raise Declined(reason)
+        mode = self.guard.settings.mode_of(action.proposal)
+        action = replace(action, mode=mode, actuator=self._actuator_of(action.proposal))
+        if mode == "advise" or not action.actuator:
+            why = "the mode is advise" if action.actuator else "no actuator does this"
+            action = replace(action, state="accepted", detail=f"a step for a person: {why}")
+            self._record(action, "approved", cause, APPROVED)
+        elif reason := self._halted() or self.guard.is_full(len(self.ledger.in_state("active"))):
+            raise Declined(reason)
+        else:
+            self._apply(action, "approved", cause, APPROVED)
+
+    def reject(self, identity: str, cause: Cause) -> None:
+        action = self._find(identity, "advised", "pending", "refused", "failed")
+        self._record(replace(action, state="rejected", detail=""), "rejected", cause, OVERRULED)
+
+    def undo(self, identity: str, cause: Cause) -> None:
+        action = self._find(identity, "active", "accepted", "expired")
+        if trouble := self._end(action, cause, OVERRULED):
+            raise Declined(trouble)
+
+    def dismiss(self, finding_id: str, cause: Cause) -> None:
+        """The finding was no attack. That says nothing of how well its response fitted one."""
+        for action in self.ledger.of_finding(finding_id):
+            if action.state in ("advised", "pending"):
+                rejected = replace(action, state="rejected", detail="the finding was dismissed")
+                self._record(rejected, "rejected", cause)
+            elif action.state == "active" or (action.state == "expired" and action.expires):
+                self._end(action, cause)
+
+    def lift(self, cause: Cause) -> tuple[int, list[str]]:
+        """End everything and go back to advice. Returns how many ended, and what did not."""
+        self.ledger.halted = f"{cause.by} lifted everything"
+        self.ledger.db.commit()
+        troubles = [self._end(action, cause) for action in self.ledger.in_state("active")]
+        return troubles.count(""), [*filter(None, troubles), *self._keep()]
+
+    def tick(self, cause: Cause) -> None:
+        for action in self.ledger.in_state("active"):
+            if action.expires <= cause.now:
+                self._record(replace(action, state="expired", detail=""), "expired", cause)
+                self._keep()
+            elif self.guard.forbids(action.proposal):
+                self._end(action, cause)
+            elif action.detail == _UNFINISHED:
+                self._finish(action, cause)
+        for action in self.ledger.in_state("pending", before=cause.now - PENDING_SECONDS):
+            lapsed = replace(action, state="expired", detail="nobody approved it within a day")
+            self._record(lapsed, "expired", cause)
+
+    def mend(self, cause: Cause) -> None:
+        """After a reboot or a flushed firewall, put back what should be in force."""
+        self.ledger.forget_old(cause.now)
+        if self.ledger.in_state("active"):
+            self._keep()
+
+    def _weigh(self, proposal: Proposal, earlier: Sequence[Action], cause: Cause) -> Action:
+        mode, actuator = self.guard.settings.mode_of(proposal), self._actuator_of(proposal)
+
+        def held(state: State, detail: str = "") -> Action:
+            action = Action(proposal=proposal, mode=mode, state=state, changed=cause.now)
+            return replace(action, actuator=actuator, detail=detail)
+
+        if reason := self.guard.forbids(proposal):
+            return held("refused", reason)
+        if not actuator:
+            return held("advised", "a step for a person")
+        if mode == "advise" or self._halted():
+            return held("advised", self._halted())
+        if mode == "approve":
+            return held("pending", "the mode is approve")
+        overruled = any(_overrules(action, proposal) for action in earlier)
+        doubts = self.guard.wants_a_person(proposal, cause.now, overruled)
+        if full := self.guard.is_full(len(self.ledger.in_state("active"))):
+            doubts.append(full)
+        if doubts:
+            return held("pending", "; ".join(doubts))
+        if self._trips(cause):
+            return held("advised", self._halted())
+        return held("active")
+
+    def _trips(self, cause: Cause) -> bool:
+        """Only what would be done unattended counts, so that forged packets cannot trip it."""
+        since = max([cause.now - BURST_SECONDS, *self.ledger.times("resume", 0)])
+        most = self.guard.settings.max_burst
+        if len(self.ledger.times("enforced", since)) < most:
+            return False
+        self.ledger.halted = f"the breaker tripped at over {most} actions in {BURST_SECONDS} s"
+        self.ledger.write(Entry(time=cause.now, by=cause.by, what="halted", detail=self._halted()))
+        log.error("Back to advice: %s", self._halted())
+        return True
+
+    def _halted(self) -> str:
+        return self.ledger.halted and f"{self.ledger.halted}; `vedette action resume` ends that"
+
+    def _apply(self, action: Action, what: str, cause: Cause, outcome: float = 0) -> None:
+        """It is on disk before it is done, so a crash never leads to doing it twice."""
+        seconds = min(action.proposal.seconds or DEFAULT_SECONDS, MAX_SECONDS)
+        action = replace(action, state="active", expires=cause.now + seconds, detail=_UNFINISHED)
+        self.ledger.keep(action)
+        self.ledger.db.commit()
+        try:
+            action = replace(action, detail=self._actuators[action.actuator].apply(action))
+        except Failed as failure:
+            log.error("%s failed: %r", action.actuator, str(failure))
+            action, what = replace(action, state="failed", expires=0, detail=str(failure)), "failed"
+        self._record(action, what, cause, outcome)
+        self.ledger.db.commit()
+
+    def _finish(self, action: Action, cause: Cause) -> None:
+        detail = f"{_UNFINISHED}, and it is not asked again"
+        self._record(replace(action, detail=detail), "enforced", cause)
+
+    def _end(self, action: Action, cause: Cause, outcome: float = 0) -> str:
+        """Returns what went wrong; the action then stays as it was."""
+        ended = replace(action, state="undone", detail="")
+        if action.expires:
+            if action.actuator not in self._actuators:
+                return f"{action.proposal.id}: {action.actuator} is no longer configured"
+            self.ledger.keep(ended)
+            try:
+                ended = replace(ended, detail=self._actuators[action.actuator].undo(action))
+            except Failed as failure:
+                self.ledger.keep(action)
+                log.error(
+                    "%s could not undo %s: %r", action.actuator, action.proposal.id, str(failure)
+                )
+                return f"{action.proposal.id} is not undone: {failure}"
+        self._record(ended, "undone", cause, outcome)
+        self.ledger.db.commit()
+        return ""
+
+    def _keep(self) -> list[str]:
+        troubles = []
+        for name, actuator in self._actuators.items():
+            try:
+                actuator.keep()
+            except Failed as failure:
+                log.error("%s failed: %r", name, str(failure))
+                troubles.append(str(failure))
+        return troubles
+
+    def _actuator_of(self, proposal: Proposal) -> str:
+        return next((name for name, each in self._actuators.items() if each.takes(proposal)), "")
+
+    def _find(self, identity: str, *states: State) -> Action:
+        action = self.ledger.action(identity)
+        if action is None:
+            raise Declined(f"the agent keeps no action {identity}")
+        if action.state not in states:
+            raise Declined(f"the action is {action.state}, and not {' or '.join(states)}")
+        return action
+
+    def _record(self, action: Action, what: str, cause: Cause, outcome: float = 0) -> None:
+        entry = Entry(
+            time=cause.now,
+            by=cause.by,
+            what=what,
+            subject=action.proposal.id,
+            detail=action.detail,
+            done=what != "failed",
+            nonce=cause.nonce,
+            action=replace(action, changed=cause.now),
+            feedback=_outcome(action, outcome) if outcome else None,
+        )
+        self.ledger.write(entry)
+
+
+def _outcome(action: Action, value: float) -> Outcome:
+    return Outcome(action.proposal.id, action.proposal.traits, action.proposal.response, value)
+
+
+def _overrules(earlier: Action, proposal: Proposal) -> bool:
+    """Also another response to the same behaviour: a no must not lead to something harsher."""
+    alike = earlier.proposal.target == proposal.target or (
+        earlier.proposal.behaviour == proposal.behaviour
+        and earlier.proposal.response != proposal.response
+    )
+    return alike and earlier.state in ("undone", "rejected")
+
+
+def _recurs(earlier: Action, proposal: Proposal, now: float) -> bool:
+    """The host got round it, or went on when it ended. Knocking at a block is no recurrence."""
+    if earlier.proposal.behaviour != proposal.behaviour or not earlier.expires:
+        return False
+    if earlier.state == "active":
+        return earlier.proposal.target != proposal.target and proposal.seen > earlier.changed + 60
+    return earlier.state == "expired" and now - earlier.expires < 86_400

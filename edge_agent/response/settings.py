@@ -1,0 +1,70 @@
+"""What an operator allows a site's agent to do."""
+
+from ipaddress import ip_address, ip_network
+from pathlib import Path
+from typing import Annotated
+from urllib.parse import urlsplit
+
+from msgspec import Meta, Struct
+
+from models.features.site import Network
+from streams.actions import HOST_NAME, Mode, Proposal
+
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+
+
+class Rule(Struct, frozen=True, forbid_unknown_fields=True):
+    mode: Mode
+    network: Network | None = None  # that holds the finding's host
+    response: str = ""
+
+    def covers(self, proposal: Proposal) -> bool:
+        inside = not self.network or (
+            bool(proposal.host) and ip_address(proposal.host) in self.network.range
+        )
+        return inside and self.response in ("", proposal.response)
+
+
+class WebhookSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    url: str
+    secret_file: Path
+    responses: Annotated[tuple[str, ...], Meta(min_length=1)]
+
+    def __post_init__(self) -> None:
+        url = urlsplit(self.url)
+        private = url.scheme == "https" or (url.scheme == "http" and url.hostname in _LOOPBACK)
+        if not private or not url.hostname or url.port == 0 or url.username:
+            raise ValueError("the url must be https://HOST/..., or http:// on loopback")
+
+
+class ResponseSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    mode: Mode = "advise"
+    rules: tuple[Rule, ...] = ()
+    never_touch: tuple[str, ...] = ()  # addresses, ranges and domains
+    max_active: Annotated[int, Meta(ge=0, le=1000)] = 50
+    max_burst: Annotated[int, Meta(ge=1)] = 10  # unattended actions in five minutes
+    max_age_seconds: Annotated[float, Meta(gt=0)] = 300.0
+    nftables: bool = True
+    webhook: WebhookSettings | None = None
+    openc2: tuple[str, ...] = ()  # responses that go to the orders topic
+
+    def __post_init__(self) -> None:
+        for entry in self.never_touch:
+            if not is_domain(entry):
+                ip_network(entry)
+
+    @property
+    def acts(self) -> bool:
+        return any(each.mode != "advise" for each in (self, *self.rules))
+
+    @property
+    def named_responses(self) -> set[str]:
+        hooked = self.webhook.responses if self.webhook else ()
+        return {*self.openc2, *hooked, *(rule.response for rule in self.rules)} - {""}
+
+    def mode_of(self, proposal: Proposal) -> Mode:
+        return next((rule.mode for rule in self.rules if rule.covers(proposal)), self.mode)
+
+
+def is_domain(entry: str) -> bool:
+    return bool(HOST_NAME.fullmatch(entry.lower())) and not entry[-1].isdigit()

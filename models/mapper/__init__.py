@@ -1,0 +1,1 @@
+"""The semantic mapper: attacks and responses as points in one space."""

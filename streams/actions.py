@@ -1,0 +1,114 @@
+"""A response on its way from proposal to its end."""
+
+import re
+from typing import Literal
+
+from msgspec import Struct
+
+from streams.findings import Caution, Finding
+
+MAX_SECONDS = 7 * 86_400
+
+Verb = Literal[
+    "deny", "contain", "investigate", "scan", "update", "restore", "redirect", "delete", "stop"
+]
+# connection: a source, a peer and a port. port: a source and a port. service: a peer and a port.
+Scope = Literal["connection", "port", "service", "source", "host", "domain", "file"]
+Effect = Literal["", "block", "limit", "quarantine"]
+Cost = Literal["low", "medium", "high"]
+Mode = Literal["advise", "approve", "enforce"]
+State = Literal[
+    "advised",  # nothing is done unless a person does it
+    "pending",  # it waits for an approval
+    "refused",  # by the guard, whatever a person says
+    "active",
+    "accepted",  # a person approved it, and it is theirs to do
+    "rejected",
+    "undone",
+    "expired",
+    "failed",
+]
+_ADDRESSED: tuple[Scope, ...] = ("connection", "port", "service", "source", "host")
+EFFECTS: dict[Effect, tuple[Scope, ...]] = {
+    "block": _ADDRESSED,
+    "limit": _ADDRESSED,
+    "quarantine": ("file",),
+}
+HOST_NAME = re.compile(r"([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?\.)+[a-z0-9-]{1,63}")
+SHA256 = re.compile("[0-9a-f]{64}")
+
+
+class Target(Struct, frozen=True, omit_defaults=True):
+    """What is left empty matches anything. A host or a source is `src`, in both directions."""
+
+    scope: Scope
+    src: str = ""
+    dst: str = ""
+    proto: str = ""
+    port: int = 0
+    domain: str = ""
+    sha256: str = ""
+    path: str = ""
+
+    def __str__(self) -> str:
+        if self.scope not in ("connection", "port", "service"):
+            return self.src or self.domain or self.path or self.sha256
+        service = f" {self.proto}/{self.port}" if self.port else f" {self.proto}".rstrip()
+        return f"{self.src or 'anyone'} to {self.dst or 'anyone'}{service}"
+
+
+class Proposal(Struct, frozen=True, kw_only=True):
+    id: str
+    finding_id: str
+    host: str
+    behaviour: str
+    traits: tuple[str, ...]
+    cautions: tuple[Caution, ...]
+    seen: float  # when the evidence ended, by the sensor's clock
+    minor: bool
+    response: str  # a playbook entry's id
+    title: str
+    verb: Verb
+    target: Target
+    effect: Effect = ""
+    seconds: int = 0
+    cost: Cost = "low"
+    reversible: bool = True
+    method: Literal["known", "blend", "ask"]
+    similarity: float  # of the finding and the response
+    nearest: dict[str, float]  # known attacks
+    runners_up: tuple[str, ...]
+    cuts: tuple[str, ...] = ()  # recent traffic that it would stop
+
+
+class Action(Struct, frozen=True, kw_only=True):
+    proposal: Proposal
+    mode: Mode
+    state: State
+    changed: float
+    detail: str = ""  # why it is in this state, or what its actuator reported
+    actuator: str = ""  # empty for a step that a person takes
+    expires: float = 0.0  # once it has been active
+
+
+def target_of(finding: Finding, scope: Scope) -> Target | None:
+    """None when the finding does not name what a response of this scope needs."""
+    src, dst = finding.src_ip, finding.dst_ip
+    proto = finding.proto if finding.proto in ("tcp", "udp", "icmp") else ""
+    port = finding.dst_port if proto in ("tcp", "udp") else 0
+    match scope:
+        case "connection" if src and dst and (":" in src) == (":" in dst):
+            return Target(scope, src, dst, proto, port)
+        case "port" if src and port:
+            return Target(scope, src, "", proto, port)
+        case "service" if dst and port:
+            return Target(scope, "", dst, proto, port)
+        case "source" if src:
+            return Target(scope, src)
+        case "host" if finding.host:
+            return Target(scope, finding.host)
+        case "domain" if HOST_NAME.fullmatch(finding.domain):
+            return Target(scope, domain=finding.domain)
+        case "file" if finding.file and SHA256.fullmatch(finding.file.sha256):
+            return Target(scope, sha256=finding.file.sha256, path=finding.file.path)
+    return None

@@ -1,0 +1,73 @@
+"""What people tell an agent, what it keeps of that, and its audit log."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from streams.actions import Action, Target
+
+MAX_VALID_SECONDS = 7 * 86_400
+MAX_SILENT_SECONDS = 366 * 86_400
+Text = Annotated[str, Meta(max_length=1000)]
+Verdict = Literal["true", "false", "authorised"]
+
+
+class Command(Struct, frozen=True, tag=True, kw_only=True):
+    """Signed by a responder. It holds for one site, once, until it expires."""
+
+    site: str
+    nonce: Annotated[str, Meta(min_length=16, max_length=64)]
+    expires: float
+    user: Text  # whom the key's holder claims to be
+    verb: Literal[
+        "approve", "reject", "undo", "lift", "resume", Verdict, "suppress", "retract", "list"
+    ]
+    subject: Text = ""  # the id of an action, a finding or a suppression, or its start
+    target: Target | None = None  # as the approver saw it: the actions topic is not signed
+    host: Text = ""
+    behaviour: Text = ""
+    peer: Text = ""
+    seconds: Annotated[int, Meta(ge=0, le=MAX_SILENT_SECONDS)] = 0
+    note: Text = ""
+
+
+class Ruling(Struct, frozen=True, tag=True, omit_defaults=True):
+    """A verdict or a suppression that was accepted, or its end."""
+
+    id: str
+    kind: Literal[Verdict, "suppress", "retract", "lapse"]
+    host: str = ""  # an address or a range
+    tenure: int | None = None
+    behaviour: str = ""
+    peer: str | None = None  # None for any
+    until: float = 0.0  # it silences until then; zero once it does not
+    taught: str = ""  # the class that it is an example of
+    example: bytes = b""  # the flow model's inputs
+    sha256: str = ""
+
+
+class Outcome(Struct, frozen=True, tag=True):
+    """How a response turned out, from -1 to 1."""
+
+    id: str  # the action's
+    traits: tuple[str, ...]
+    response: str
+    value: float
+
+
+Feedback = Ruling | Outcome
+
+
+class Entry(Struct, frozen=True, kw_only=True):
+    """A line of the audit log."""
+
+    schema_version: int = 1
+    time: float
+    by: str
+    what: str
+    subject: str = ""
+    detail: str = ""
+    done: bool = True
+    nonce: str = ""  # of the command that it answers
+    action: Action | None = None
+    feedback: Feedback | None = None

@@ -1,0 +1,196 @@
+"""`action`, `verdict` and `suppress`: signed commands to a site's agent, and its answers."""
+
+import getpass
+import logging
+import re
+import secrets
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from datetime import UTC, datetime
+from functools import partial
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from edge_agent.response import desk
+from edge_agent.response.assembly import responder_of
+from edge_agent.response.ledger import Ledger
+from streams import openc2
+from streams.actions import Action
+from streams.commands import MAX_SILENT_SECONDS, MAX_VALID_SECONDS, Command, Entry
+from streams.errors import BadConfiguration, VedetteError
+from streams.partitions import Run
+from streams.publisher import Publisher
+from streams.signing import GATEWAY_KEY, Identity, read_private_key, seal
+from streams.subscriber import Subscriber
+from streams.topics import SiteTopic
+from vedette.config import Config
+from vedette.terminal import report_result
+
+Message = TypeVar("Message")
+ANSWER_SECONDS = 20
+URGENT_SECONDS = 600  # an approval that arrives later would act on a network that has moved on
+_UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
+_OPEN = ("pending", "active", "advised", "failed", "refused")
+
+
+class Analyst:
+    def __init__(self, config: Config, site: str | None, as_json: bool) -> None:
+        self._config, self._as_json = config, as_json
+        self._site, self._settings = config.served_site(site)
+
+    def list_actions(self, everything: bool) -> None:
+        actions = [
+            action
+            for action in sorted(self._actions().values(), key=lambda action: action.changed)
+            if everything or (action.state in _OPEN and not action.proposal.minor)
+        ]
+        lines = [line for action in actions for line in action_lines(action)]
+        report_result(actions, lines or ["No action is open."], self._as_json)
+
+    def show_log(self) -> None:
+        entries = list(dict.fromkeys(self._read("audit", _decode_entry_text)))
+        report_result(
+            [msgspec.Raw(raw) for raw, _ in entries], [line for _, line in entries], self._as_json
+        )
+
+    def decide(self, verb: str, start: str) -> None:
+        found = [action for name, action in self._actions().items() if name.startswith(start)]
+        if len(found) != 1 or len(start) < desk.SHORTEST_ID:
+            trouble = "give more of the action's id than" if found else "no action is listed as"
+            raise VedetteError(f"{trouble} {start!r}")
+        proposal = found[0].proposal
+        if proposal.minor:
+            raise VedetteError("advice on a minor finding takes no decision: give it a verdict")
+        self.ask(verb, subject=proposal.id, target=proposal.target)
+
+    def lift(self) -> None:
+        """On the gateway it needs neither the broker nor the agent."""
+        if not Ledger.path(self._config.state_dir, self._site).exists():
+            return self.ask("lift")
+        logging.getLogger("edge_agent").addHandler(logging.NullHandler())  # the answer says it all
+        responder = responder_of(self._site, self._settings, self._config.state_dir)
+        with closing(responder.ledger) as ledger, ledger.alone():
+            asked = Entry(time=time.time(), by=f"{getpass.getuser()} (gateway)", what="lift")
+            answer = desk.lift(responder, asked)
+            ledger.write(answer)
+        return self._tell(answer)
+
+    def ask(self, verb: str, **details: Any) -> None:
+        valid = URGENT_SECONDS if verb in ("approve", "resume", "list") else MAX_VALID_SECONDS
+        given = {"site": self._site, "nonce": secrets.token_hex(16), "expires": time.time() + valid}
+        try:
+            given |= {"user": getpass.getuser(), "verb": verb, **details}
+            command = msgspec.convert(msgspec.to_builtins(given), Command)
+        except msgspec.ValidationError as error:
+            raise BadConfiguration(str(error).replace("`$.", "`")) from error
+        bus, sealed = self._config.bus, self._signer()(command)
+        with closing(self._subscribe("audit")) as answers:
+            answers.skip_to_end()
+            publisher = Publisher(bus)
+            publisher.send(bus.site_topic("commands", self._site), sealed, self._site)
+            publisher.confirm()
+            deadline = time.monotonic() + ANSWER_SECONDS
+            while time.monotonic() < deadline:
+                for entry in _decoded(answers.read(1000, 0.05), _decode_entry):
+                    if entry.nonce == command.nonce:
+                        return self._tell(entry)
+        raise VedetteError(
+            f"the agent of {self._site} has not answered: it is down, or does not know this key. "
+            f"The command holds until {_time(command.expires)} UTC"
+        )
+
+    def _tell(self, answer: Entry) -> None:
+        if not answer.done:
+            raise VedetteError(answer.detail)
+        lines = action_lines(answer.action) if answer.action else answer.detail.splitlines()
+        report_result(replace(answer, feedback=None), lines, self._as_json)
+
+    def _signer(self) -> Callable[[Struct], bytes]:
+        own = self._config.state_dir / GATEWAY_KEY
+        if own.exists():
+            return partial(seal, key=read_private_key(own))
+        if not self._config.keys:
+            raise BadConfiguration(
+                f"no agent has run with the state in {self._config.state_dir}: give the agent's "
+                "configuration on its gateway, or a responder's from `vedette init`"
+            )
+        return Identity(self._config.keys, "responder").seal
+
+    def _actions(self) -> dict[str, Action]:
+        return {action.proposal.id: action for action in self._read("actions", openc2.decode)}
+
+    def _read(self, kind: SiteTopic, decode: Callable[[bytes], Message]) -> Iterator[Message]:
+        with closing(self._subscribe(kind)) as subscriber:
+            yield from _decoded(subscriber.read_to_end(), decode)
+
+    def _subscribe(self, kind: SiteTopic) -> Subscriber:
+        bus = self._config.bus
+        subscriber = Subscriber(bus, [bus.site_topic(kind, self._site)])
+        if missing := subscriber.discover({}):
+            raise VedetteError(f"there is no topic {missing[0]}: has the site's agent run?")
+        return subscriber
+
+
+def lift_all(config: Config, site: str | None, as_json: bool) -> None:
+    """In an emergency one command does every site, and one that fails does not stop the others."""
+    troubles = []
+    for name in [site] if site else config.sites:
+        try:
+            Analyst(config, name, as_json).lift()
+        except VedetteError as error:
+            troubles.append(f"{name}: {error}")
+    if troubles:
+        raise VedetteError("\n".join(troubles))
+
+
+def seconds_of(duration: str) -> int:
+    match = re.fullmatch(r"(\d{1,9}) ?([smhd])", duration.strip().lower())
+    seconds = int(match[1]) * _UNITS[match[2]] if match else 0
+    if not 0 < seconds <= MAX_SILENT_SECONDS:
+        raise BadConfiguration(f"{duration!r} is not a time like 90m, 12h or 30d, of up to a year")
+    return seconds
+
+
+def action_lines(action: Action) -> list[str]:
+    proposal = action.proposal
+    until = f" until {_time(action.expires)} UTC" if action.state == "active" else ""
+    nearest = ", ".join(f"{name} ({near:.2f})" for name, near in proposal.nearest.items())
+    details = {
+        "Target": str(proposal.target),
+        "State": action.detail,
+        "Finding": f"{proposal.finding_id[:12]}, {proposal.behaviour}, {_time(proposal.seen)} UTC",
+        "Cuts": ", ".join(proposal.cuts),
+        "Nearest known attacks": nearest,
+        "Runners-up": ", ".join(proposal.runners_up),
+    }
+    heading = f"{proposal.id[:12]}  {action.state}{until}  {proposal.title} [{proposal.response}]"
+    return [heading, *(f"  {name}: {text}" for name, text in details.items() if text)]
+
+
+def _decode_entry(raw: bytes) -> Entry:
+    return msgspec.json.decode(raw, type=Entry)
+
+
+def _decode_entry_text(raw: bytes) -> tuple[bytes, str]:
+    entry = _decode_entry(raw)
+    about = entry.action and f"{entry.action.proposal.response} {entry.action.proposal.target}"
+    what = entry.what if entry.done else f"{entry.what} (not done)"
+    parts = _time(entry.time), entry.by, what, entry.subject[:12], about, entry.detail
+    return raw, "  ".join(filter(None, parts))
+
+
+def _decoded(runs: Iterable[Run], decode: Callable[[bytes], Message]) -> Iterator[Message]:
+    """Other programs may write to these topics too."""
+    for raw in (raw for run in runs for raw in run.values):
+        try:
+            yield decode(raw)
+        except (msgspec.MsgspecError, ValueError, RecursionError, OverflowError):
+            continue
+
+
+def _time(seconds: float) -> str:
+    return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d %H:%M:%S}"

@@ -1,0 +1,181 @@
+"""The analyst's commands: `action`, `verdict`, `suppress` and `playbook`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from streams.errors import BadConfiguration
+from vedette.cli.options import Broker, ConfigFile, Json, Site, configured, group
+
+if TYPE_CHECKING:
+    from vedette.analyst import Analyst
+    from vedette.playbook import Playbook
+
+app = typer.Typer()
+action = group(app, "action", "List, approve, reject and undo responses.")
+playbook = group(app, "playbook", "List, check and try the responses that can be chosen.")
+
+Id = Annotated[str, typer.Argument(metavar="ID", help="An id, or its first six characters.")]
+Note = Annotated[str, typer.Option(metavar="TEXT", help="Why, for the audit log.")]
+File = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Your entries, in place of the configured ones.")
+]
+_DECISIONS = {
+    "approve": "Carry out an action that waits, or accept a piece of advice.",
+    "reject": "Decline a proposal.",
+    "undo": "End an action that is in force.",
+}
+
+
+class Verdict(StrEnum):
+    true = "true"
+    false = "false"
+    authorised = "authorised"
+    retract = "retract"
+
+
+def _analyst(config: Path | None, broker: str | None, site: str | None, as_json: bool) -> "Analyst":
+    from vedette.analyst import Analyst
+
+    return Analyst(configured(config, broker), site, as_json)
+
+
+def _playbook(
+    config: Path | None, site: str | None, file: Path | None, as_json: bool
+) -> "Playbook":
+    from vedette.playbook import Playbook
+
+    return Playbook(configured(config), site, file, as_json)
+
+
+@action.command("list")
+def list_actions(
+    everything: Annotated[bool, typer.Option("--all", help="Also ended and minor ones.")] = False,
+    site: Site = None,
+    broker: Broker = None,
+    as_json: Json = False,
+    config: ConfigFile = None,
+) -> None:
+    """Show the open actions, with their reasons and the traffic that each cuts."""
+    _analyst(config, broker, site, as_json).list_actions(everything)
+
+
+def decide(
+    context: typer.Context,
+    identity: Id,
+    site: Site = None,
+    broker: Broker = None,
+    as_json: Json = False,
+    config: ConfigFile = None,
+) -> None:
+    _analyst(config, broker, site, as_json).decide(str(context.info_name), identity)
+
+
+for name, meaning in _DECISIONS.items():
+    action.command(name, help=meaning)(decide)
+
+
+@action.command()
+def lift(
+    site: Site = None, broker: Broker = None, as_json: Json = False, config: ConfigFile = None
+) -> None:
+    """End every action and go back to advice. On the gateway it needs no broker."""
+    from vedette.analyst import lift_all
+
+    lift_all(configured(config, broker), site, as_json)
+
+
+@action.command()
+def resume(
+    site: Site = None, broker: Broker = None, as_json: Json = False, config: ConfigFile = None
+) -> None:
+    """Act again, after `lift` or a tripped breaker."""
+    _analyst(config, broker, site, as_json).ask("resume")
+
+
+@action.command()
+def log(
+    site: Site = None, broker: Broker = None, as_json: Json = False, config: ConfigFile = None
+) -> None:
+    """Show who did what."""
+    _analyst(config, broker, site, as_json).show_log()
+
+
+@app.command()
+def verdict(
+    finding: Id,
+    said: Annotated[Verdict, typer.Argument(metavar="true|false|authorised|retract")],
+    behaviour: Annotated[
+        str, typer.Option(metavar="NAME", help="With true: what it really was, such as beacon.")
+    ] = "",
+    lasting: Annotated[
+        str, typer.Option("--for", metavar="TIME", help="How long false or authorised silences it.")
+    ] = "90d",
+    note: Note = "",
+    site: Site = None,
+    broker: Broker = None,
+    as_json: Json = False,
+    config: ConfigFile = None,
+) -> None:
+    """Say what a finding was. True and false teach the fleet; authorised never does."""
+    from vedette.analyst import seconds_of
+
+    details = {"subject": finding, "behaviour": behaviour, "seconds": seconds_of(lasting)}
+    _analyst(config, broker, site, as_json).ask(said.value, note=note, **details)
+
+
+@app.command()
+def suppress(
+    host: Annotated[str, typer.Argument(help="An address or a range.")] = "",
+    behaviour: Annotated[str, typer.Argument(help="Such as scan or beacon.")] = "",
+    peer: Annotated[str, typer.Option(metavar="ADDRESS|DOMAIN", help="Only with this peer.")] = "",
+    lasting: Annotated[str, typer.Option("--for", metavar="TIME", help="Such as 12h.")] = "7d",
+    listing: Annotated[bool, typer.Option("--list", help="Show what is silenced.")] = False,
+    end: Annotated[str, typer.Option(metavar="ID", help="End one early.")] = "",
+    note: Note = "",
+    site: Site = None,
+    broker: Broker = None,
+    as_json: Json = False,
+    config: ConfigFile = None,
+) -> None:
+    """Silence a host's findings of one behaviour for a time. It teaches nothing."""
+    from vedette.analyst import seconds_of
+
+    if bool(host) + listing + bool(end) != 1 or bool(host) != bool(behaviour):
+        raise BadConfiguration("give a host and a behaviour, or --list, or --end ID")
+    details = {"host": host, "behaviour": behaviour, "peer": peer, "seconds": seconds_of(lasting)}
+    verb = "list" if listing else "retract" if end else "suppress"
+    _analyst(config, broker, site, as_json).ask(verb, subject=end, note=note, **details)
+
+
+@playbook.command("list")
+def list_responses(
+    file: File = None, site: Site = None, as_json: Json = False, config: ConfigFile = None
+) -> None:
+    """Show each response."""
+    _playbook(config, site, file, as_json).list()
+
+
+@playbook.command()
+def check(
+    file: File = None, site: Site = None, as_json: Json = False, config: ConfigFile = None
+) -> None:
+    """Say what is wrong with your entries, and which of their words the mapper does not know."""
+    _playbook(config, site, file, as_json).check()
+
+
+@playbook.command("try")
+def try_traits(
+    traits: Annotated[
+        list[str], typer.Argument(metavar="TRAIT...", help="Such as: outbound one-peer periodic")
+    ],
+    behaviour: Annotated[str, typer.Option(metavar="NAME", help="If it has a name.")] = "unknown",
+    file: File = None,
+    site: Site = None,
+    as_json: Json = False,
+    config: ConfigFile = None,
+) -> None:
+    """Show which response a finding with these traits would get."""
+    _playbook(config, site, file, as_json).choose(traits, behaviour)
