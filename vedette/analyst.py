@@ -177,7 +177,8 @@ def _decode_entry(raw: bytes) -> Entry:
 
 def _decode_entry_text(raw: bytes) -> tuple[bytes, str]:
     entry = _decode_entry(raw)
-    about = entry.action and f"{entry.action.proposal.response} {entry.action.proposal.target}"
+    action = entry.action
+    about = f"{action.proposal.response} {action.proposal.target}" if action else ""
     what = entry.what if entry.done else f"{entry.what} (not done)"
     parts = _time(entry.time), entry.by, what, entry.subject[:12], about, entry.detail
     return raw, "  ".join(filter(None, parts))

@@ -55,7 +55,7 @@ class ResponseSettings(Struct, frozen=True, forbid_unknown_fields=True):
 
     @property
     def acts(self) -> bool:
-        return any(each.mode != "advise" for each in (self, *self.rules))
+        return {self.mode, *(rule.mode for rule in self.rules)} != {"advise"}
 
     @property
     def named_responses(self) -> set[str]:

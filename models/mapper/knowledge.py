@@ -58,7 +58,7 @@ def unpack(raw: bytes) -> Floats:
     lengths = np.linalg.norm(cases[:, :-1].reshape(-1, WIDTH).astype("f8"), axis=1)
     if (lengths > 1.001).any() or (np.abs(cases[:, -1]) > 1).any():
         raise BadInput("a case is out of range")
-    return cases[cases[:, -1] != 0]
+    return cases.compress(cases[:, -1] != 0, axis=0)
 
 
 def _weight(cosines: Floats) -> Floats:

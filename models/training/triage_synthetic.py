@@ -36,7 +36,8 @@ def generate(corpus: Corpus, teachers: Sequence[Model], seed: int) -> Examples:
 def clear_cases(made: Examples, teachers: Sequence[Model]) -> Examples:
     """A row on a boundary changes sides with any training, and so could refuse every round."""
     ranked = np.sort([logits(each.task, each.weights, made.rows) for each in teachers], axis=2)
-    return made[((ranked[..., -1] - ranked[..., -2]) >= CLEAR_MARGIN).all(axis=0)]
+    clear = (ranked[..., -1] - ranked[..., -2]) >= CLEAR_MARGIN
+    return made[np.flatnonzero(clear.all(axis=0))]
 
 
 def _mixture(raw: Raw, random: np.random.Generator) -> Raw:
