@@ -18,6 +18,7 @@ running() {
 }
 
 fetch() {
+  [ -d "$jars" ] && return
   command -v mvn >/dev/null || fail "Maven is missing (Debian: apt-get install maven)"
   echo "Fetching Kafka's jars" >&2
   mvn -q -B -f "$pom" dependency:copy-dependencies -DoutputDirectory="$jars.part" >&2
@@ -48,7 +49,7 @@ start() {
   command -v java >/dev/null || fail "Java 17 is missing (Debian: apt-get install default-jre-headless)"
   running && fail "a broker is already running from $folder"
   listening && fail "port $port is taken"
-  [ -d "$jars" ] || fetch
+  fetch
   configure
   nohup java -Xmx1g -XX:+UseSerialGC -cp "$jars/*" kafka.Kafka "$folder/server.properties" \
     >"$folder/log" 2>&1 </dev/null &
@@ -74,5 +75,6 @@ case "${1:-}" in
     mkdir -p "$folder"
     folder="$(cd "$folder" && pwd)"
     "$1" ;;
-  *) echo "usage: $0 start|stop [FOLDER] [PORT]" >&2; exit 2 ;;
+  fetch) fetch ;;
+  *) echo "usage: $0 start|stop [FOLDER] [PORT], or fetch" >&2; exit 2 ;;
 esac

@@ -1,5 +1,6 @@
 """The agent's main loop."""
 
+import ctypes
 import gc
 import logging
 import threading
@@ -31,6 +32,7 @@ log = logging.getLogger(__name__)
 POLL_SECONDS = 0.05
 CONNECT_SECONDS = 2.0
 REDISCOVER_SECONDS = 30.0
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 class Agent:
@@ -65,6 +67,9 @@ class Agent:
         # A batch makes many short-lived objects and no cycles; collecting for each is wasted.
         gc.freeze()
         gc.set_threshold(100_000)
+        # Nor are its arrays worth handing back to the kernel, only to be faulted in again.
+        for threshold in (_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD):
+            ctypes.CDLL(None).mallopt(threshold, 16 << 20)
         try:
             if baseline and not self._learn(self._workers[0], baseline, stop):
                 return

@@ -3,7 +3,7 @@
 import hashlib
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -47,10 +47,11 @@ class Fleet:
         bus: Bus,
         identity: Identity,
         settings: AgentSettings,
+        origins: Mapping[str, Model],
         images: ImageTrainer | None = None,
     ) -> None:
         self._bus, self._identity, self._settings = bus, identity, settings
-        self._publisher = Publisher(bus)
+        self._origins, self._publisher = origins, Publisher(bus)
         self._releases = Subscriber(bus, [bus.fleet_topic("models")])
         self._trainer, self._images = Trainer(settings.train_seconds), images
         self._trainers = [self._trainer, *([images] if images else [])]
@@ -107,7 +108,8 @@ class Fleet:
             ordinary, labelled = map(Examples.join, *(p.examples(model.task) for p in pipelines))
             cases = np.vstack([pipeline.selector.cases for pipeline in pipelines])
             packed = knowledge.pack(cases) if model.task == MAPPER else b""
-            if self._trainer.start(model, ordinary, labelled, packed):
+            origin = self._origins[model.task.name]
+            if self._trainer.start(origin, model, ordinary, labelled, packed):
                 return
         self._next_look = time.monotonic() + 1
 

@@ -42,7 +42,7 @@ class Notebook:
         return _examples(self._labelled)
 
     def snapshot(self) -> dict[str, Column]:
-        return {"ordinary": self._ordinary, "labelled": self._labelled}
+        return {"ordinary": self._ordinary.copy(), "labelled": self._labelled.copy()}
 
     def restore(self, snapshot: Mapping[str, Column]) -> None:
         self._ordinary, self._labelled = snapshot["ordinary"].copy(), snapshot["labelled"].copy()

@@ -180,6 +180,7 @@ class Pipeline:
         self.examiner.close()
 
     def snapshot(self) -> dict[str, Column]:
+        """Copies: they are written out while the pipeline goes on."""
         memory = msgspec.structs.replace(
             self._memory,
             files=self.examiner.pending(),

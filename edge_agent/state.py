@@ -1,6 +1,9 @@
-"""A site's state on disk: the checkpoint, the journal, and the models that the journal names."""
+"""A site's state on disk: the checkpoint, the journal, and the models that the journal names.
 
-import io
+A checkpoint's arrays are in one of two files, so the older stays whole while the other is written.
+"""
+
+import os
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -19,7 +22,7 @@ FORMAT_VERSION = 1
 KEPT_STEPS = 200_000
 KEPT_MODELS = 100
 _SCHEMA = """
-CREATE TABLE checkpoint (id INTEGER PRIMARY KEY, progress BLOB, arrays BLOB);
+CREATE TABLE checkpoint (id INTEGER PRIMARY KEY, progress BLOB, arrays TEXT);
 CREATE TABLE journal (number INTEGER PRIMARY KEY AUTOINCREMENT, step BLOB);
 CREATE TABLE models (
     task TEXT, schema TEXT, version INTEGER, tensors BLOB, first_step INTEGER,
@@ -40,6 +43,7 @@ class Progress(Struct):
 class SiteState(Store):
     def __init__(self, folder: Path, site: str, writer: bool = True) -> None:
         super().__init__(self.path(folder, site), FORMAT_VERSION, _SCHEMA, writer)
+        self._folder, self._site = folder, site
         # A power cut may cost the newest entries, never the file: their events are read again.
         self.db.execute("PRAGMA synchronous = NORMAL")
 
@@ -52,18 +56,25 @@ class SiteState(Store):
         return msgspec.json.decode(row[0], type=Progress) if row else Progress()
 
     def arrays(self) -> dict[str, Column]:
-        for (raw,) in self.db.execute("SELECT arrays FROM checkpoint"):
-            with np.load(io.BytesIO(raw), allow_pickle=False) as arrays:
+        for (name,) in self.db.execute("SELECT arrays FROM checkpoint"):
+            with np.load(self._folder / name, allow_pickle=False) as arrays:
                 return dict(arrays)
         return {}
 
-    def save(self, progress: Progress, arrays: Mapping[str, Column]) -> None:
-        raw = io.BytesIO()
-        np.savez(raw, allow_pickle=False, **arrays)
-        row = msgspec.json.encode(progress), raw.getbuffer()
+    def spare_file(self) -> Path:
+        """For the next checkpoint's arrays."""
+        first, second = (f"site-{self._site}.{letter}.npz" for letter in "ab")
+        used = self.db.execute("SELECT arrays FROM checkpoint").fetchone()
+        return self._folder / (second if used == (first,) else first)
+
+    def save(self, progress: Progress, arrays: Path) -> None:
+        row = msgspec.json.encode(progress), arrays.name
+        # This entry must outlast a power cut, since the file that it frees is written over next.
+        self.db.execute("PRAGMA synchronous = FULL")
         with self.db:
             self.db.execute("REPLACE INTO checkpoint VALUES (1, ?, ?)", row)
             self._forget_old(progress.step)
+        self.db.execute("PRAGMA synchronous = NORMAL")
 
     def write_step(self, step: Step) -> int:
         with self.db:
@@ -99,3 +110,11 @@ class SiteState(Store):
                 AND newer.version > models.version AND newer.first_step <= ?)""",
             (oldest,),
         )
+
+
+def write_arrays(path: Path, arrays: Mapping[str, Column]) -> Path:
+    with path.open("wb") as file:
+        np.savez(file, allow_pickle=False, **arrays)
+        file.flush()
+        os.fsync(file.fileno())
+    return path

@@ -41,7 +41,9 @@ class Trainer:
     def last_trained(self, model: Model) -> float:
         return self._last.get(model.task.name, (-1, -inf))[1]
 
-    def start(self, model: Model, ordinary: Examples, labelled: Examples, cases: bytes) -> bool:
+    def start(
+        self, origin: Model, model: Model, ordinary: Examples, labelled: Examples, cases: bytes
+    ) -> bool:
         """False while there are too few examples."""
         examples = len(ordinary) + len(labelled)
         metrics.EXAMPLES.labels(model.task.name).set(examples)
@@ -51,6 +53,7 @@ class Trainer:
         sets = ordinary.to_bytes(), labelled.to_bytes()
         lesson = Lesson(
             task.name,
+            to_bytes(origin.learnt),
             to_bytes(model.learnt),
             *sets,
             seed=zlib.crc32(b"".join(sets)) + model.version,

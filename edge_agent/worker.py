@@ -4,15 +4,18 @@ import logging
 import time
 from collections import deque
 from collections.abc import Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from edge_agent import metrics
 from edge_agent.files.watcher import Watcher
 from edge_agent.pipeline import Output, Pipeline
 from edge_agent.response.post import Post
 from edge_agent.settings import AgentSettings
-from edge_agent.state import SiteState
+from edge_agent.state import Progress, SiteState, write_arrays
 from models.model import Model, unpack
 from streams import ocsf
 from streams.actions import Proposal
@@ -54,7 +57,8 @@ class SiteWorker:
         self._offsets: Offsets = dict(self.progress.offsets)
         self._redo = deque(state.steps(after=self.progress.step))
         self._unsaved = False
-        self._next_checkpoint = 0.0
+        self._next_checkpoint, self._writer = 0.0, ThreadPoolExecutor(1)
+        self._saving: tuple[Progress, Future[Path]] | None = None
         self._connected = False
 
     @property
@@ -91,27 +95,42 @@ class SiteWorker:
         self._publish(self.pipeline.examined())
         if busy:
             metrics.BATCH.labels(self.site).observe(time.monotonic() - began)
-        if self._unsaved and began >= self._next_checkpoint:
-            self.checkpoint(patience=0.5)
+        if self._saving and self._saving[1].done():
+            self._finish_checkpoint()
+        if self._unsaved and not self._saving and began >= self._next_checkpoint:
+            self._begin_checkpoint(patience=0.5)
 
     def checkpoint(self, patience: float) -> bool:
-        """The one place that orders: 1. delivery confirmed, 2. state with offsets, 3. commit.
+        self._finish_checkpoint()
+        delivered = self._begin_checkpoint(patience)
+        self._finish_checkpoint()
+        return delivered
+
+    def _begin_checkpoint(self, patience: float) -> bool:
+        """The one order: 1. delivery confirmed, 2. arrays written, 3. their offsets, 4. commit.
 
         Until the first succeeds the others wait, so a crash repeats findings and never loses one.
+        Detection goes on during the second.
         """
         began = time.monotonic()
         delivered = self._publisher.unconfirmed(patience) == 0
         if delivered and self._unsaved:
-            self.progress.offsets = tuple(self._offsets.items())
-            self.state.save(self.progress, self.pipeline.snapshot())
-            self._subscriber.commit(self._offsets)
+            progress = replace(self.progress, offsets=tuple(self._offsets.items()))
+            file, arrays = self.state.spare_file(), self.pipeline.snapshot()
+            self._saving = progress, self._writer.submit(write_arrays, file, arrays)
             self._unsaved = False
-            metrics.CHECKPOINT.labels(self.site).set_to_current_time()
         took = time.monotonic() - began
         self._next_checkpoint = began + max(
             self._settings.checkpoint_seconds, took / CHECKPOINT_SHARE
         )
         return delivered
+
+    def _finish_checkpoint(self) -> None:
+        if self._saving:
+            (progress, arrays), self._saving = self._saving, None
+            self.state.save(progress, arrays.result())
+            self._subscriber.commit(dict(progress.offsets))
+            metrics.CHECKPOINT.labels(self.site).set_to_current_time()
 
     def keep_baseline(self) -> None:
         self.pipeline.forget_reports()
@@ -119,6 +138,7 @@ class SiteWorker:
         self.checkpoint(patience=0)
 
     def close(self) -> None:
+        self._writer.shutdown()
         self._watcher.close()
         self._post.close()
         self.pipeline.close()

@@ -27,7 +27,6 @@ class Task:
     contribution: Literal["delta", "moments", "head", ""] = ""
     learner: Literal["mlp", "cnn", "dae", "siamese"] = "mlp"  # see `models.training.network`
     local: Schedule = LOCAL  # a site's share of a round
-    anchored: bool = False  # rehearsal keeps the shipped model's doubt, and so its calibration
     momentum: float = 0.0  # the share of a round's step that the aggregator adds to the next
 
     @property
@@ -61,7 +60,6 @@ TRIAGE = Task(
     contribution="delta",
     # Sites hold different groups. Short steps keep them close, and momentum makes up the way.
     local=Schedule(steps=8, rate=3e-4, batch=64, decay=0.0, noise=0.0, balance=0.0),
-    anchored=True,
     momentum=0.9,
 )
 TRIAGE_CNN = replace(TRIAGE, name="triage_cnn", learner="cnn", hidden=(16, 16, 64))
@@ -75,7 +73,6 @@ MAPPER = Task(
     contribution="delta",
     learner="siamese",
     local=Schedule(steps=40, rate=1e-3, batch=128, decay=0.0, noise=0.01, balance=0.0),
-    anchored=True,
 )
 _IMAGE_FEATURES = (f"{shape.WIDTH} of a byte image", f"{shape.COMPONENTS} components")
 IMAGE_BASIS = Task("image_basis", _IMAGE_FEATURES, (), hidden=(), contribution="moments")

@@ -62,7 +62,7 @@ def create_topics(config: Config, sites: Sequence[str]) -> dict[str, bool]:
     if not sites:
         roster = config.keys and read_roster(config.keys)
         sites = [s for m in roster.members for s in m.sites] if roster else list(config.sites)
-    names = [config.site(site)[0] for site in sites]
+    names = [config.site(site)[0] for site in dict.fromkeys(sites)]
     of_sites = [config.bus.site_topic(kind, site) for site in names for kind in SITE_TOPICS]
     of_fleet = map(config.fleet.fleet_topic, FLEET_TOPICS)
     return admin.create_topics(config.bus, of_sites) | admin.create_topics(config.fleet, of_fleet)

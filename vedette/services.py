@@ -31,6 +31,7 @@ def run_agent(
         name, settings = config.served_site(site)
         sites = {name: replace(settings, topics=topics or settings.topics)}
     check_responses(sites)
+    models = starting_models(config.models)
     gateway = gateway_responder(config.state_dir, tuple(sites))
     fleet, responders = None, {gateway.public_key: gateway}
     if config.keys:
@@ -43,8 +44,7 @@ def run_agent(
             images = ImageTrainer(
                 config.agent.train_seconds, config.images, config.device, config.state_dir
             )
-        fleet = Fleet(config.fleet, identity, config.agent, images)
-    models = starting_models(config.models)
+        fleet = Fleet(config.fleet, identity, config.agent, models, images)
     agent = Agent(
         config.bus,
         sites,

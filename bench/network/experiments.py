@@ -139,7 +139,7 @@ def _federated(start: Model, sites: Sequence[Examples]) -> Model:
         parts = []
         for seat, site in enumerate(sites):
             sets = site[site.labels == 0], site[site.labels > 0]
-            delta = local_delta(start.task, current.model.weights, *sets, seed=number * 100 + seat)
+            delta = local_delta(start, current.model.weights, *sets, seed=number * 100 + seat)
             parts.append(rounds.Contribution(str(seat), 0, max(len(site), 1), flatten(delta)))
         current = rounds.close(current, parts, check).following
     return current.model

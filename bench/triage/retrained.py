@@ -50,7 +50,7 @@ def after_rounds(task: Task, test: Corpus) -> Figures:
     for number in range(ROUNDS):
         parts = []
         for seat, site in enumerate((labelled, labelled[:0])):
-            delta = local_delta(task, current.model.weights, site[:0], site, 2 * number + seat)
+            delta = local_delta(start, current.model.weights, site[:0], site, 2 * number + seat)
             parts.append(rounds.Contribution(str(seat), 0, max(len(site), 1), flatten(delta)))
         closed = rounds.close(current, parts, check)
         current, accepted = closed.following, accepted + closed.accepted

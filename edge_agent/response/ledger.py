@@ -19,7 +19,7 @@ CREATE TABLE actions (
     id TEXT PRIMARY KEY, finding TEXT, host TEXT, state TEXT, changed REAL, action BLOB
 );
 CREATE INDEX by_state ON actions (state, changed);
-CREATE INDEX by_host ON actions (host, changed);
+CREATE INDEX by_host ON actions (host, state, changed);
 CREATE TABLE audit (number INTEGER PRIMARY KEY AUTOINCREMENT, time REAL, what TEXT, entry BLOB);
 CREATE INDEX by_kind ON audit (what, time);
 CREATE TABLE nonces (nonce TEXT PRIMARY KEY, time REAL);

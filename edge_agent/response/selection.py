@@ -17,7 +17,7 @@ from models.mapper import knowledge
 from models.mapper.lexicon import Lexicon
 from models.mapper.nearness import cosines
 from models.weights import Floats
-from streams.actions import Proposal, Target, target_of
+from streams.actions import Proposal, Scope, target_of
 from streams.commands import Outcome
 from streams.findings import Finding, Severity, stable_id
 
@@ -39,6 +39,12 @@ class _Place(NamedTuple):
     responses: Floats
 
 
+class _Choice(NamedTuple):
+    method: Literal["known", "blend", "ask"]
+    ranked: list[int]  # responses
+    nearest: dict[str, float]
+
+
 class Selector:
     def __init__(
         self, responses: Sequence[Response], attacks: Sequence[KnownAttack], lexicon: Lexicon
@@ -48,11 +54,13 @@ class Selector:
         self._meanings = np.array([lexicon.meaning(r.text) for r in (*responses, ASK)])[:-1]
         self._known = np.array([lexicon.meaning(in_words(attack.traits)) for attack in attacks])
         self._costs = np.array([COSTS[response.cost] for response in responses])
+        self._scopes: set[Scope] = {"host", "file", *(response.scope for response in responses)}
         self.recall([])
 
     def use(self, mapper: Scorer) -> None:
         self._mapper, self._place = mapper, lru_cache(1024)(self._locate)
         self._alike = cosines(mapper, self._meanings, self._meanings)
+        self._choice = lru_cache(1024)(self._choose)
 
     def learn(self, outcome: Outcome) -> None:
         """An action's newest outcome takes the place of its earlier one."""
@@ -67,34 +75,30 @@ class Selector:
             if o.response in self._places
         ]
         self.cases = np.vstack([knowledge.no_cases(), *rows], dtype=np.float32)
+        self._choice = lru_cache(1024)(self._choose)
 
     def propose(self, finding: Finding) -> Proposal | None:
         """None when the finding names nothing that a response could be about."""
-        place = self._place(finding.traits)
-        usable = {
-            number: target
+        targets = {scope: target_of(finding, scope) for scope in self._scopes}
+        usable = tuple(
+            number
             for number, response in enumerate(self._responses)
-            if (target := _target(finding, response))
-        }
+            if targets[response.scope] and _applies(response, finding.traits, finding.cautions)
+        )
         minor = finding.severity < Severity.MEDIUM
-        known = self._known_response("minor" if minor else finding.behaviour, place, usable)
-        scores = self._scores(place, known, usable)
-        ranked = sorted(usable, key=lambda number: -scores[number])
-        if minor:
-            ranked = [] if known is None else [known]
-        nearest = np.argsort(-place.attacks, kind="stable")[:NEIGHBOURS]
-        method: Literal["known", "blend", "ask"] = "known" if ranked[:1] == [known] else "blend"
-        near = max([place.attacks.max(), *place.responses[ranked[:1]]]) >= NEAR
-        if ranked and (known is not None or near):
+        method, ranked, nearest = self._choice(
+            finding.traits, "minor" if minor else finding.behaviour, usable
+        )
+        if method != "ask":
             first, *ranked = ranked
-            response, target, similarity = (
-                self._responses[first],
-                usable[first],
-                place.responses[first],
+            response = self._responses[first]
+            target, similarity = (
+                targets[response.scope],
+                self._place(finding.traits).responses[first],
             )
-        elif not minor and (anything := target_of(finding, "host") or target_of(finding, "file")):
-            method, response, target, similarity = "ask", ASK, anything, 0.0
         else:
+            response, target, similarity = ASK, targets["host"] or targets["file"], 0.0
+        if not target or (minor and method == "ask"):
             return None
         return Proposal(
             id=stable_id(finding.id, response.id),
@@ -115,13 +119,25 @@ class Selector:
             reversible=response.reversible,
             method=method,
             similarity=round(float(similarity), 3),
-            nearest={self._attacks[n].id: round(float(place.attacks[n]), 3) for n in nearest},
+            nearest=nearest,
             runners_up=tuple(self._responses[number].id for number in ranked[:2]),
         )
 
-    def _known_response(
-        self, behaviour: str, place: _Place, usable: dict[int, Target]
-    ) -> int | None:
+    def _choose(self, traits: tuple[str, ...], behaviour: str, usable: tuple[int, ...]) -> _Choice:
+        place = self._place(traits)
+        known = self._known_response(behaviour, place, usable)
+        scores = self._scores(place, known, usable)
+        ranked = sorted(usable, key=lambda number: -scores[number])
+        if behaviour == "minor":
+            ranked = [] if known is None else [known]
+        attacks = np.argsort(-place.attacks, kind="stable")[:NEIGHBOURS]
+        nearest = {self._attacks[n].id: round(float(place.attacks[n]), 3) for n in attacks}
+        near = max([place.attacks.max(), *place.responses[ranked[:1]]]) >= NEAR
+        if not ranked or (known is None and not near):
+            return _Choice("ask", ranked, nearest)
+        return _Choice("known" if ranked[0] == known else "blend", ranked, nearest)
+
+    def _known_response(self, behaviour: str, place: _Place, usable: Sequence[int]) -> int | None:
         own = (n for n, response in enumerate(self._responses) if behaviour in response.answers)
         listed = (
             self._places.get(response, -1)
@@ -131,7 +147,7 @@ class Selector:
         )
         return next((number for number in (*own, *listed) if number in usable), None)
 
-    def _scores(self, place: _Place, known: int | None, usable: dict[int, Target]) -> Floats:
+    def _scores(self, place: _Place, known: int | None, usable: Sequence[int]) -> Floats:
         scores = place.responses + BLEND * self._blend(place, usable) - self._costs
         if known is None:
             fleet = self._mapper.model.weights[knowledge.KNOWLEDGE]
@@ -141,7 +157,7 @@ class Selector:
         scores += SITE * knowledge.advice(self.cases, place.meaning, self._meanings)
         return np.asarray(scores.round(3), np.float32)
 
-    def _blend(self, place: _Place, usable: dict[int, Target]) -> Floats:
+    def _blend(self, place: _Place, usable: Sequence[int]) -> Floats:
         """How like each response is to those that the nearest known attacks would take here."""
         nearest = np.argsort(-place.attacks, kind="stable")[:NEIGHBOURS]
         shares = np.exp(place.attacks[nearest] / TEMPERATURE)
@@ -163,10 +179,8 @@ class Selector:
         return self._lexicon.meaning(in_words(traits))
 
 
-def _target(finding: Finding, response: Response) -> Target | None:
-    if response.only and not {*response.only} & {*finding.traits}:
-        return None
-    cuts_off = response.scope in ("host", "source") and response.action in ("deny", "contain")
-    if cuts_off and "shared" in finding.cautions:  # that would hit many machines
-        return None
-    return target_of(finding, response.scope)
+def _applies(response: Response, traits: tuple[str, ...], cautions: tuple[str, ...]) -> bool:
+    broad = response.scope in ("host", "source", "port") and response.action in ("deny", "contain")
+    if broad and "shared" in cautions:  # that would hit many machines
+        return False
+    return not response.only or bool({*response.only} & {*traits})

@@ -1,6 +1,7 @@
 """A sample of who has talked to whom lately, to tell what a block would cut."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from ipaddress import IPv6Address
 
 import numpy as np
@@ -9,7 +10,7 @@ from models.features.table import Column, Index, Keys
 from streams.actions import Target
 from streams.batch import PROTOCOLS, Batch, addresses
 
-SLOTS = 16_384  # a channel takes the slot of its hash, from whichever had it
+SLOTS = 8192  # a channel takes the slot of its hash, from whichever had it
 MAX_LISTED = 10
 LATELY_SECONDS = 86_400
 _SHAPES = {"src": "2u8", "dst": "2u8", "proto": "u1", "dst_port": "u2", "ts": "f8"}
@@ -26,30 +27,42 @@ class Traffic:
             column[slots] = batch.columns[name].take(rows, axis=0)
 
     def cut_by(self, target: Target, now: float) -> tuple[str, ...]:
-        seen = self._columns
-        hit = seen["ts"] > max(now - LATELY_SECONDS, 0)
+        sent = self._with("src", target.src) if target.src else self._with("dst", target.dst)
         if target.scope in ("host", "source"):
-            hit &= self._has("src", target.src) | self._has("dst", target.src)
-        else:
-            hit &= self._has("src", target.src) & self._has("dst", target.dst)
-            hit &= (seen["proto"] == PROTOCOLS.get(target.proto)) | (not target.proto)
-            hit &= (seen["dst_port"] == target.port) | (not target.port)
-        rows = hit.nonzero()[0]
-        listed = dict.fromkeys(map(self._words, rows[np.argsort(-seen["ts"][rows])][:MAX_LISTED]))
+            sent = np.append(sent, self._with("dst", target.src))
+        elif target.src and target.dst and len(sent):
+            sent = np.intersect1d(sent, self._with("dst", target.dst), assume_unique=True)
+        if not len(sent):
+            return ()
+        seen = {name: self._columns[name][sent] for name in ("ts", "proto", "dst_port")}
+        hit = seen["ts"] > max(now - LATELY_SECONDS, 0)
+        if target.proto:
+            hit &= seen["proto"] == PROTOCOLS[target.proto]
+        if target.port:
+            hit &= seen["dst_port"] == target.port
+        rows = sent[hit][np.argsort(-seen["ts"][hit])]
+        listed = dict.fromkeys(map(self._words, rows[:MAX_LISTED].tolist()))
         return (*listed, *[f"and {len(rows) - MAX_LISTED} more"] * (len(rows) > MAX_LISTED))
 
     def snapshot(self) -> dict[str, Column]:
-        return self._columns
+        return {name: column.copy() for name, column in self._columns.items()}
 
     def restore(self, snapshot: Mapping[str, Column]) -> None:
         self._columns = {name: column.copy() for name, column in snapshot.items()}
 
-    def _has(self, end: str, address: str) -> Column:
-        return np.asarray((self._columns[end] == addresses([address])).all(axis=1) | (not address))
+    def _with(self, end: str, address: str) -> Index:
+        column, ((high, low),) = self._columns[end], addresses([address])
+        rows = (column[:, 1] == low).nonzero()[0]
+        return rows.compress(column[rows, 0] == high)
 
     def _words(self, row: int) -> str:
         seen = self._columns
-        ends = (IPv6Address(seen[end][row].astype(">u8").tobytes()) for end in ("src", "dst"))
-        src, dst = (str(address.ipv4_mapped or address) for address in ends)
+        src, dst = (_text(*seen[end][row].tolist()) for end in ("src", "dst"))
         proto = _NAMES.get(seen["proto"][row], "ip")
         return str(Target("connection", src, dst, proto, int(seen["dst_port"][row])))
+
+
+@lru_cache(4096)
+def _text(high: int, low: int) -> str:
+    address = IPv6Address(high << 64 | low)
+    return str(address.ipv4_mapped or address)

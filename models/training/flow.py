@@ -13,22 +13,22 @@ REFINING = Schedule(steps=2000, rate=2e-3, balance=0.3, decay=0.05)
 
 
 def ground(simulated: Examples) -> Weights:
-    return fit(FLOW, Examples.join(simulated, _chimeras(simulated)), GROUNDING, seed=0)
+    return fit(FLOW, Examples.join(simulated, chimeras(simulated)), GROUNDING, seed=0)
 
 
 def refine(start: Weights, simulated: Examples, real: Examples) -> Weights:
     """Real examples are few, so they are repeated up to half the weight of the simulated."""
     repeated = real[np.resize(np.arange(len(real)), max(len(real), len(simulated) // 2))]
-    mixed = Examples.join(simulated, _chimeras(simulated), repeated)
+    mixed = Examples.join(simulated, chimeras(simulated), repeated)
     return fit(FLOW, mixed, REFINING, seed=0, start=start)
 
 
-def _chimeras(examples: Examples) -> Examples:
+def chimeras(examples: Examples, seed: int = 0) -> Examples:
     """Attacks with half their inputs taken from harmless rows, labelled normal.
 
     Without them the model is sure of an attack wherever it has seen nothing at all.
     """
-    draw = np.random.default_rng(0)
+    draw = np.random.default_rng(seed)
     attacks, normal = examples.rows[examples.labels > 0], examples.rows[examples.labels == 0]
     donors = normal[draw.integers(len(normal), size=len(attacks))]
     rows = np.where(draw.random(attacks.shape) < 0.55, donors, attacks)

@@ -8,52 +8,61 @@ import numpy as np
 from models.examples import Examples
 from models.federation.lesson import Lesson
 from models.inference import Scorer
-from models.model import shipped
+from models.model import Model, shipped
 from models.serve import serve
-from models.tasks import TASKS, Task
+from models.tasks import FLOW, TASKS
 from models.training.fit import fit
+from models.training.flow import chimeras
 from models.weights import Floats, Weights, from_bytes, to_bytes
 
-ORDINARY_SHARE, LABELLED_SHARE = 0.3, 0.3  # the most that each has, beside the rehearsal's 1
+ORDINARY_SHARE, LABELLED_SHARE = 1.0, 0.5  # the most that each has, beside the rehearsal's 1
+ORDINARY_REPEATS, LABELLED_REPEATS = 8, 60
 
 
 def local_delta(
-    task: Task, start: Weights, ordinary: Examples, labelled: Examples, seed: int
+    origin: Model, start: Weights, ordinary: Examples, labelled: Examples, seed: int
 ) -> Weights:
-    """Rehearsal keeps a quiet site from learning that everything is harmless."""
+    """Rehearsal keeps a quiet site from learning that everything is harmless.
+
+    `origin` is the model that the fleet began with. Its answers are rehearsed in place of labels,
+    since they hold what it learned from real data, which no rehearsal set may contain.
+    """
+    task, draw = origin.task, np.random.default_rng(seed)
     rehearsal = Examples.read(task.examples("rehearsal"))
     if not task.classes:
         rehearsal, labelled = rehearsal[rehearsal.labels == 0], labelled[labelled.labels == 0]
-    draw = np.random.default_rng(seed)
-    mixed = Examples.join(
-        rehearsal,
-        ordinary[draw.permutation(len(ordinary))[: int(ORDINARY_SHARE * len(rehearsal))]],
-        labelled[np.resize(draw.permutation(len(labelled)), _repeats(labelled, rehearsal))],
+
+    def share(examples: Examples, most: float, repeats: int) -> Examples:
+        size = min(int(most * len(rehearsal)), repeats * len(examples))
+        return examples[np.resize(draw.permutation(len(examples)), size)]
+
+    own = Examples.join(
+        share(ordinary, ORDINARY_SHARE, ORDINARY_REPEATS),
+        share(labelled, LABELLED_SHARE, LABELLED_REPEATS),
     )
-    targets = _anchored(task, mixed, len(rehearsal)) if task.anchored else None
+    if task == FLOW:
+        rehearsal = Examples.join(rehearsal, chimeras(Examples.join(rehearsal, ordinary), seed))
+    mixed = Examples.join(rehearsal, own)
+    targets = _anchored(origin, mixed, len(rehearsal)) if task.classes else None
     trained = fit(task, mixed, task.local, seed, start, targets)
     return {name: trained[name] - start[name] for name in start}
 
 
-def _anchored(task: Task, mixed: Examples, rehearsed: int) -> Floats:
-    """The shipped model's probabilities for the rehearsal rows that it gets right, else labels."""
-    targets = np.eye(len(task.classes), dtype=np.float32)[mixed.labels]
-    shipped_says = Scorer(shipped(task))(mixed.rows[:rehearsed])
-    right = np.flatnonzero(shipped_says.argmax(axis=1) == mixed.labels[:rehearsed])
-    targets[right] = shipped_says[right]
+def _anchored(origin: Model, mixed: Examples, rehearsed: int) -> Floats:
+    """The origin's probabilities for the rehearsed rows that it gets right, else labels."""
+    targets = np.eye(len(origin.task.classes), dtype=np.float32)[mixed.labels]
+    answers = Scorer(origin)(mixed.rows[:rehearsed])
+    right = np.flatnonzero(answers.argmax(axis=1) == mixed.labels[:rehearsed])
+    targets[right] = answers[right]
     return targets
-
-
-def _repeats(labelled: Examples, rehearsal: Examples) -> int:
-    return min(int(LABELLED_SHARE * len(rehearsal)), 40 * len(labelled))
 
 
 def answer(request: bytes) -> bytes:
     lesson = msgspec.msgpack.decode(request, type=Lesson)
     task = TASKS[lesson.task]
-    start = from_bytes(lesson.weights, like=shipped(task).learnt)
+    origin, start = (from_bytes(w, shipped(task).learnt) for w in (lesson.origin, lesson.weights))
     ordinary, labelled = Examples.from_bytes(lesson.ordinary), Examples.from_bytes(lesson.labelled)
-    return to_bytes(local_delta(task, start, ordinary, labelled, lesson.seed))
+    return to_bytes(local_delta(Model(task, origin), start, ordinary, labelled, lesson.seed))
 
 
 if __name__ == "__main__":

@@ -79,7 +79,7 @@ def test_a_router_with_many_systems_behind_it_is_said_to_be_shared_and_is_not_is
     scan(world, EPOCH + HOUR)
     (finding,) = findings_of(world.events())
     assert "stands for other machines" in finding.reason
-    assert finding.advice == "Watch the host"
+    assert finding.advice == "Search the host for malware"
     assert "Isolate" in findings_of(world.events(), network=Topology(nat=()))[0].advice
 
 

@@ -15,7 +15,7 @@ HAS_CUDA = inference.CUDA in inference.onnxruntime.get_available_providers()
 @pytest.mark.parametrize("task", [t for t in TASKS.values() if t.is_shipped], ids=lambda t: t.name)
 def test_the_shipped_graph_computes_what_torch_does(task):
     rows = np.random.default_rng(0).random((50, len(task.features)), np.float32)
-    expected = build(task, shipped(task).weights)(torch.tensor(rows)).detach()
+    expected = build(task, shipped(task).learnt)(torch.tensor(rows)).detach()
     expected = expected.softmax(dim=1) if task.classes else expected
     assert Scorer(shipped(task), "auto")(rows) == pytest.approx(expected.numpy(), abs=1e-3)
 

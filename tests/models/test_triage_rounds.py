@@ -31,7 +31,7 @@ def test_a_few_verdicts_at_one_site_are_learned_without_forgetting(task):
     for number in range(15):
         parts = []
         for seat, site in enumerate((labelled[::2], labelled[:0])):
-            delta = local_delta(task, current.model.weights, site[:0], site, 2 * number + seat)
+            delta = local_delta(start, current.model.weights, site[:0], site, 2 * number + seat)
             parts.append(rounds.Contribution(str(seat), 0, 1, flatten(delta)))
         current = rounds.close(current, parts, check).following
 

@@ -1,0 +1,181 @@
+"""The drill, as it runs inside the gateway's namespace. It prints what it saw as JSON."""
+
+import json
+import socket
+import subprocess
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from msgspec.structs import replace
+
+from bench.enforcement.network import (
+    HOST6,
+    HOSTS,
+    OTHER_PEER,
+    OTHER_PORT,
+    PEER,
+    PEER6,
+    PORT,
+    Network,
+    echoes,
+    sensor,
+)
+from bench.rig import Watched, real_kafka, vedette, wait_for
+from streams.events import Event
+from streams.feeder import Feeder
+from streams.publisher import Publisher
+from streams.topics import Bus
+from vedette.demo.processes import stop
+
+INFECTED, SCANNER, BYSTANDER, FRAMED, LATE, *OTHERS = HOSTS[:9]
+SHORT_SECONDS = 6
+Seen = Iterator[tuple[str, object]]
+
+
+def attacks(network: Network) -> list[Event]:
+    """Real packets, all at once. Each part of the drill feeds its own share of the capture."""
+    with sensor() as events:
+        for _ in range(20):
+            next_call = time.monotonic() + 1.3
+            for host in (INFECTED, LATE, *OTHERS):
+                network.reaches(host)
+            network.reaches(HOST6, PEER6)
+            # Anybody on the LAN could send these in FRAMED's name, and forge the answers too.
+            with (
+                network.lan.socket(FRAMED, 0, socket.SOCK_DGRAM) as client,
+                network.wan.socket(OTHER_PEER, PORT, socket.SOCK_DGRAM) as server,
+            ):
+                client.sendto(bytes(300), (OTHER_PEER, PORT))
+                server.sendto(*server.recvfrom(1000))
+            time.sleep(max(next_call - time.monotonic(), 0))
+        for port in range(2000, 2040):
+            network.reaches(SCANNER, OTHER_PEER, port)
+        for port in range(20_000, 22_000):
+            with network.wan.socket(PEER6, port, socket.SOCK_DGRAM) as flooder:
+                flooder.sendto(bytes(100), (HOST6, 5000))
+    return events
+
+
+def kernel_rules() -> str:
+    return subprocess.run(["nft", "list", "ruleset"], capture_output=True, text=True).stdout
+
+
+class Drill:
+    def __init__(self, network: Network, bus: Bus, folder: Path) -> None:
+        self.network, self._config = network, folder / "vedette.yaml"
+        site = {"response": {"mode": "enforce"}, "playbook": "playbook.yaml"}
+        settings = {"bus": {"brokers": bus.brokers}, "state_dir": "state", "sites": {"lab": site}}
+        self._config.write_text(json.dumps(settings))
+        self._start(block_seconds=600)
+        self._publisher = Publisher(bus)
+        self._feeder, self._events = Feeder(self._publisher, "lab"), attacks(network)
+
+    def beacons(self) -> Seen:
+        network = self.network
+        with network.connect(INFECTED) as held:
+            yield "reachable_before", echoes(held) and network.reaches(INFECTED)
+            delays = [self._block(host) for host in (INFECTED, *OTHERS)]
+            yield "open_connection_cut", not echoes(held)
+        yield "beacon_blocked", not network.reaches(INFECTED)
+        others = (INFECTED, PEER, OTHER_PORT), (INFECTED, OTHER_PEER, PORT), (BYSTANDER, PEER, PORT)
+        yield "other_traffic_goes_on", all(network.reaches(*way) for way in others)
+        yield "seconds_to_block", {"median": median(delays), "longest": max(delays)}
+        yield "names_what_it_cuts", self._action(INFECTED)["proposal"]["cuts"] != []
+        self._do("undo", self._action(INFECTED)["proposal"]["id"])
+        yield "undone", network.reaches(INFECTED) and not network.reaches(OTHERS[0])
+
+    def doubtful_evidence(self) -> Seen:
+        self._feed([e for e in self._events if e.src_ip in (FRAMED, PEER6) and e.proto == "udp"])
+        self._feed([replace(e, ts=e.ts - 3600) for e in self._events if e.src_ip == LATE])
+        for name, source, why in (
+            ("forged_inside_held", FRAMED, "forged"),
+            ("forged_outside_held", PEER6, "forged"),
+            ("backlog_held", LATE, "s old"),
+        ):
+            action = self._action(source)
+            held = action["state"] == "pending" and why in action["detail"]
+            yield name, held and source not in kernel_rules()
+
+    def scan(self) -> Seen:
+        self._feed([event for event in self._events if event.src_ip == SCANNER])
+        action = self._action(SCANNER)
+        yield "scan_waits", action["state"] == "pending" and self.network.reaches(SCANNER)
+        self._do("approve", action["proposal"]["id"])
+        yield "scanner_isolated", not self.network.reaches(SCANNER)
+        yield "bystander_goes_on", self.network.reaches(BYSTANDER)
+
+    def crashes(self) -> Seen:
+        self._kill()
+        subprocess.run(["nft", "delete", "table", "inet", "vedette-lab"], check=True)
+        self._start(SHORT_SECONDS)
+        wait_for(lambda: SCANNER in kernel_rules())
+        yield "undone_stays_undone", self.network.reaches(INFECTED)
+        self._block(HOST6)
+        self._kill()
+        yield "ipv6_blocked", not self.network.reaches(HOST6, PEER6)
+        with suppress(TimeoutError):
+            wait_for(lambda: self.network.reaches(HOST6, PEER6), SHORT_SECONDS + 5)
+        yield "expires_without_the_agent", self.network.reaches(HOST6, PEER6)
+
+    def lift(self) -> Seen:
+        blocked = not self.network.reaches(SCANNER)
+        self._do("lift")
+        freed = self.network.reaches(SCANNER) and "vedette" not in kernel_rules()
+        yield "lifted_without_broker_or_agent", blocked and freed
+
+    def _start(self, block_seconds: int) -> None:
+        playbook = f"- {{id: block-peer, seconds: {block_seconds}}}"
+        self._config.with_name("playbook.yaml").write_text(playbook)
+        self.agent = Watched("agent", self._config, agent__checkpoint_seconds=3600)
+        wait_for(lambda: self.agent.get("/readyz")[0] == 200)
+
+    def _kill(self) -> None:
+        self.agent.process.kill()
+        self.agent.process.wait()
+
+    def _feed(self, events: list[Event]) -> None:
+        for event in events:
+            self._feeder.send(event)
+        self._publisher.confirm()
+
+    def _block(self, host: str) -> float:
+        """Seconds from sending the host's first event until the rule is in the kernel."""
+        began = time.perf_counter()
+        self._feed([e for e in self._events if e.src_ip == host and e.proto == "tcp"])
+        wait_for(lambda: f"{host} timeout" in kernel_rules(), 20, pause=0.005)
+        return round(time.perf_counter() - began, 3)
+
+    def _do(self, *words: str) -> Any:
+        return json.loads(vedette("action", *words, "--config", self._config, "--json").stdout)
+
+    def _action(self, source: str) -> Any:
+        found: list[Any] = []
+
+        def is_listed() -> bool:
+            found.extend(a for a in self._do("list") if a["proposal"]["target"]["src"] == source)
+            return bool(found)
+
+        wait_for(is_listed, 20)
+        return found[-1]
+
+
+def main() -> None:
+    network = Network()
+    with TemporaryDirectory() as folder:
+        with real_kafka() as brokers:
+            drill = Drill(network, Bus(brokers), Path(folder))
+            try:
+                parts = drill.beacons, drill.doubtful_evidence, drill.scan, drill.crashes
+                seen = {name: value for part in parts for name, value in part()}
+            finally:
+                stop(drill.agent)
+        print(json.dumps(seen | dict(drill.lift())))
+
+
+if __name__ == "__main__":
+    main()
