@@ -37,6 +37,7 @@ def run(data: Path) -> dict[str, object]:
             name: scored([found]) for name, found in zip(FLOW.classes[1:], unshown, strict=True)
         }
         compared = {"fleet_model": scored(list(fleet)), "own_model": scored(list(own))}
+        compared["after_rounds"] = scored(list(pool.map(experiments.after_rounds, groups)))
 
     found = {name: of for n in networks for name, of in lab.findings([n], held_out[n]).items()}
     vedette = scored([found])

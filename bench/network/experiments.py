@@ -78,9 +78,9 @@ def enter(lab: Lab) -> None:
     _lab = lab
 
 
-def held_out(network: str) -> list[Model]:
-    """Made as the shipped weights are, but without the network."""
-    real = _lab.real(without=[network])
+def held_out(*networks: str) -> list[Model]:
+    """Made as the shipped weights are, but without the networks."""
+    real = _lab.real(without=networks)
     return [
         Model(FLOW, flow.refine(_lab.starts[0].weights, _lab.simulated, real)),
         Model(NOVELTY, novelty.train(_lab.simulated, real)),
@@ -113,14 +113,18 @@ def zero_day(
     return found
 
 
-def fleet(group: Sequence[str]) -> Findings:
-    """From the simulator's weights, the product's rounds among the other networks' agents."""
+def after_rounds(group: Sequence[str]) -> Findings:
+    return fleet(group, held_out(*group))
+
+
+def fleet(group: Sequence[str], starts: Sequence[Model] = ()) -> Findings:
+    """The product's rounds among the other networks' agents, by default from the simulator's."""
     others = {recording.network for recording in _lab.public} - set(group)
     sites = [
         Examples.join(*(r.examples for r in _lab.public if r.network == name))
         for name in sorted(others)
     ]
-    return _lab.findings(group, [_federated(start, sites) for start in _lab.starts])
+    return _lab.findings(group, [_federated(start, sites) for start in starts or _lab.starts])
 
 
 def own(network: str) -> Findings:

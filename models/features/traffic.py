@@ -53,7 +53,7 @@ class Traffic:
     def _with(self, end: str, address: str) -> Index:
         column, ((high, low),) = self._columns[end], addresses([address])
         rows = (column[:, 1] == low).nonzero()[0]
-        return rows.compress(column[rows, 0] == high)
+        return np.asarray(rows[column[rows, 0] == high], np.intp)
 
     def _words(self, row: int) -> str:
         seen = self._columns
