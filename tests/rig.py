@@ -8,6 +8,7 @@ from edge_agent.pipeline import Pipeline
 from edge_agent.settings import SiteSettings
 from models.model import starting_models
 from streams.findings import Finding, Severity
+from streams.publisher import Publisher
 from streams.subscriber import Subscriber
 
 
@@ -19,6 +20,13 @@ def findings_of(events, at_least=Severity.MEDIUM, **settings):
     with new_pipeline(**settings) as pipeline:
         outputs = list(offline.run(pipeline, events))
     return [o for o in outputs if isinstance(o, Finding) and o.severity >= at_least]
+
+
+def publish(bus, topic, values):
+    publisher = Publisher(bus)
+    for value in values:
+        publisher.send(topic, value, partition=0)
+    publisher.confirm()
 
 
 def read_topic(bus, topic):

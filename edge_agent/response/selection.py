@@ -24,7 +24,7 @@ from streams.findings import Finding, Severity, stable_id
 NEIGHBOURS, TEMPERATURE = 3, 0.05
 NEAR = 0.45  # with no known attack and no response this near, a person is asked
 # What each source of advice adds to a response's cosine with the finding, at most.
-BLEND, FLEET, SITE = 0.5, 0.5, 1.0
+BLEND, FLEET, SITE = 0.5, 1.0, 1.0
 KNOWN = 0.8  # above the best other response: two rejections here outweigh it, and one does not
 COSTS = {"low": 0.0, "medium": 0.02, "high": 0.04}
 MAX_OUTCOMES = 256
@@ -153,7 +153,7 @@ class Selector:
             fleet = self._mapper.model.weights[knowledge.KNOWLEDGE]
             scores += FLEET * knowledge.advice(fleet, place.meaning, self._meanings)
         else:
-            scores[known] = scores[list(usable)].max() + KNOWN
+            scores[known] = scores[[n for n in usable if n != known]].max(initial=0) + KNOWN
         scores += SITE * knowledge.advice(self.cases, place.meaning, self._meanings)
         return np.asarray(scores.round(3), np.float32)
 

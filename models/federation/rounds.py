@@ -80,10 +80,12 @@ def close(
     step = COMBINE[model.task.contribution](clipped.updates, [p.examples for p in contributions])
     if current.velocity.size:
         step = step + model.task.momentum * current.velocity
-    weights = unflatten(flatten(model.learnt) + step, like=model.learnt)
     if (known := model.weights.get(knowledge.KNOWLEDGE)) is not None:
+        # Outcomes are facts, so they stay also when the network's step is rejected.
         reports = [knowledge.unpack(part.cases) for part in contributions]
-        weights[knowledge.KNOWLEDGE] = knowledge.merge(known, reports)
+        merged = {knowledge.KNOWLEDGE: knowledge.merge(known, reports)}
+        model = Model(model.task, model.weights | merged, model.version)
+    weights = model.weights | unflatten(flatten(model.learnt) + step, like=model.learnt)
     candidate = Model(model.task, weights, model.version + 1)
     accepted = acceptable(candidate)
     released = candidate if accepted else Model(model.task, model.weights, candidate.version)

@@ -6,17 +6,9 @@ import subprocess
 import sys
 
 from bench.rig import free_port, vedette, wait_for
-from streams.publisher import Publisher
 from streams.topics import Bus
 from tests import executables
-from tests.rig import port_scan, published, read_topic
-
-
-def publish(bus, topic, values):
-    publisher = Publisher(bus)
-    for value in values:
-        publisher.send(topic, value, partition=0)
-    publisher.confirm()
+from tests.rig import port_scan, publish, published, read_topic
 
 
 def sources(bus, site="lab"):

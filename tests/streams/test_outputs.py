@@ -4,15 +4,19 @@ import json
 
 import jsonschema
 import pytest
+from msgspec.structs import replace
 from ocsf_json_schema import OcsfJsonSchemaEmbedded, get_ocsf_schema
 
 from edge_agent import offline
+from edge_agent.response.playbook import shipped_responses
 from streams import ocsf, openc2
+from streams.actions import Action, Proposal, target_of
 from streams.events import Event
 from streams.findings import Finding, Incident
 from streams.simulation import attacks
 from streams.simulation.world import EPOCH, World
 from tests import executables
+from tests.responses import proposal
 from tests.rig import new_pipeline
 
 
@@ -57,21 +61,35 @@ def test_every_behaviour_is_among_them(outputs):
     }
 
 
+def advised(proposal):
+    return Action(proposal=proposal, mode="advise", state="advised", changed=EPOCH)
+
+
 def test_each_finding_gets_a_proposal(outputs):
-    advised = [o.finding_id for o in outputs if isinstance(o, openc2.Proposal)]
-    assert advised == [o.id for o in outputs if isinstance(o, Finding)]
+    proposed = [o.finding_id for o in outputs if isinstance(o, Proposal)]
+    assert proposed == [o.id for o in outputs if isinstance(o, Finding)]
 
 
 def test_a_block_names_host_peer_and_port_and_lasts_milliseconds(outputs):
-    command = json.loads(openc2.encode(next(o for o in outputs if isinstance(o, openc2.Proposal))))
+    action = advised(next(o for o in outputs if isinstance(o, Proposal)))
+    command = json.loads(openc2.encode(action))
     ends = {"src_addr": "fd00::5", "dst_addr": "2001:db8::1", "protocol": "tcp", "dst_port": 4444}
     assert (command["action"], command["target"]) == ("deny", {"ipv6_connection": ends})
     assert command["args"]["duration"] == 86_400_000
     assert command["args"]["x-vedette"]["mode"] == "advise"
+    assert openc2.decode(openc2.encode(action)) == action
 
 
 @pytest.mark.shared_data
-def test_proposals_validate_as_openc2(outputs, shared_data):
+def test_every_command_validates_as_openc2(outputs, shared_data):
     schema = json.loads((shared_data / "openc2" / "command.schema.json").read_text())
-    for proposal in (output for output in outputs if isinstance(output, openc2.Proposal)):
-        jsonschema.validate(json.loads(openc2.encode(proposal)), schema)
+    validator = jsonschema.validators.validator_for(schema)(schema)
+    actions = [advised(output) for output in outputs if isinstance(output, Proposal)]
+    for seen in (output for output in outputs if isinstance(output, Finding)):
+        for response in shipped_responses():
+            if target := target_of(seen, response.scope):
+                made = proposal(verb=response.action, target=target, seconds=response.seconds)
+                actions.append(replace(advised(made), state="active", expires=EPOCH + 60))
+    for action in actions:
+        validator.validate(json.loads(openc2.encode(action)))
+    validator.validate(json.loads(openc2.cancel(actions[0])))

@@ -1,0 +1,115 @@
+"""An analyst's commands against a running agent."""
+
+import json
+import time
+
+import pytest
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
+from bench.rig import vedette, wait_for
+from streams.commands import Command
+from streams.publisher import Publisher
+from streams.signing import GATEWAY_KEY, read_private_key, seal
+from tests.rig import port_scan, publish, published, read_topic, zeek_conn
+
+DAY = 86_400
+
+
+def beacon(peer, day=0, source="10.0.0.5"):
+    start = 1_767_600_000 + day * DAY
+    return [zeek_conn(start + 60 * n, source, peer, 4444, out=300, back=200) for n in range(48)]
+
+
+class Lab:
+    def __init__(self, bus, config, start):
+        self.bus, self.config, self._start = bus, config, start
+        self.agent = start("agent", config)
+
+    def feed(self, messages):
+        before = self.agent.metric("vedette_events_processed_total")
+        publish(self.bus, self.bus.site_topic("events.network", "lab"), messages)
+        wait_for(
+            lambda: self.agent.metric("vedette_events_processed_total") >= before + len(messages)
+        )
+
+    def run(self, *words, check=True):
+        return vedette(*words, "--config", self.config, check=check)
+
+    def restart(self):
+        self.agent.process.terminate()
+        assert self.agent.process.wait(20) == 0
+        self.agent = self._start("agent", self.config)
+        wait_for(lambda: self.agent.get("/readyz")[0] == 200)
+
+    def findings(self):
+        """Ids by peer and day."""
+        self.run("suppress", "--list")  # its answer follows all earlier output
+        return {
+            (r["evidences"][0]["dst_endpoint"]["ip"], (r["time"] // 1000 - 1_767_600_000) // DAY): (
+                r["finding_info"]["uid"]
+            )
+            for r in published(self.bus, "lab")
+        }
+
+
+@pytest.fixture
+def lab(kafka, lone_config, start):
+    response = {"mode": "approve", "nftables": False, "openc2": ["block-peer"]}
+    return Lab(kafka, lone_config(kafka, response=response), start)
+
+
+def test_a_false_finding_stays_away_for_that_peer_only_until_it_is_retracted(lab):
+    lab.feed(beacon("192.0.2.9"))
+    (first,) = lab.findings().values()
+    assert "teaches the class normal" in lab.run("verdict", first[:8], "false").stdout
+    assert published(lab.bus, "lab", 2005)[-1]["activity_id"] == 3  # closed
+    lab.restart()
+    lab.feed(beacon("192.0.2.9", day=1) + beacon("192.0.2.10", day=1))
+    assert lab.findings().keys() == {("192.0.2.9", 0), ("192.0.2.10", 1)}
+    other = lab.findings()["192.0.2.10", 1]
+    assert "teaches nothing" in lab.run("verdict", other, "authorised").stdout
+    lab.run("verdict", first, "retract")
+    lab.feed(beacon("192.0.2.9", day=2) + beacon("192.0.2.10", day=2))
+    assert {peer for peer, day in lab.findings() if day == 2} == {"192.0.2.9"}
+
+
+def test_a_suppression_ends_by_itself(lab):
+    wait_for(lambda: lab.agent.get("/readyz")[0] == 200)
+    lab.run("suppress", "10.0.0.0/24", "scan", "--for", "1h")
+    lab.run("suppress", "10.0.0.5", "beacon", "--for", "1s")
+    wait_for(lambda: "beacon" not in lab.run("suppress", "--list").stdout)
+    lab.feed(port_scan() + beacon("192.0.2.9"))
+    assert lab.findings().keys() == {("192.0.2.9", 0)}
+
+
+def test_an_approval_orders_once_and_an_undo_cancels(lab):
+    lab.feed(beacon("192.0.2.9"))
+    lab.findings()
+    (action,) = json.loads(lab.run("action", "list", "--json").stdout)
+    identity, orders = action["proposal"]["id"], lab.bus.site_topic("orders", "lab")
+    assert (action["state"], read_topic(lab.bus, orders)) == ("pending", [])
+    assert action["proposal"]["cuts"] == ["10.0.0.5 to 192.0.2.9 tcp/4444"]
+    assert "active" in lab.run("action", "approve", identity[:8]).stdout
+    assert "is active" in lab.run("action", "approve", identity, check=False).stderr
+    lab.run("action", "undo", identity)
+    lab.restart()  # it reads the approval again
+    lab.findings()
+    assert [json.loads(order)["action"] for order in read_topic(lab.bus, orders)] == [
+        "deny",
+        "cancel",
+    ]
+    assert "(gateway)  undone" in lab.run("action", "log").stdout
+
+
+def test_commands_that_are_forged_expired_or_for_another_site_are_not_obeyed(lab):
+    wait_for(lambda: lab.agent.get("/readyz")[0] == 200)
+    own, publisher = read_private_key(lab.config.parent / "state" / GATEWAY_KEY), Publisher(lab.bus)
+    for number, (key, site, valid) in enumerate(
+        [(Ed25519PrivateKey.generate(), "lab", 60), (own, "other", 60), (own, "lab", -1)]
+    ):
+        given = {"site": site, "nonce": f"{number:016}", "expires": time.time() + valid}
+        command = Command(**given, user="x", verb="lift")
+        publisher.send(lab.bus.site_topic("commands", "lab"), seal(command, key))
+    publisher.confirm()
+    wait_for(lambda: lab.agent.metric("vedette_commands_refused_total") == 3)
+    assert "lifted" not in lab.run("action", "log").stdout
