@@ -31,6 +31,10 @@ class Model:
         """The network's own tensors, without the knowledge base that a mapper carries."""
         return {name: tensor for name, tensor in self.weights.items() if name != KNOWLEDGE}
 
+    @property
+    def size(self) -> int:
+        return sum(tensor.size for tensor in self.learnt.values())
+
     @cached_property
     def sha256(self) -> str:
         return hashlib.sha256(to_bytes(self.weights)).hexdigest()

@@ -28,6 +28,7 @@ class Task:
     learner: Literal["mlp", "cnn", "dae", "siamese"] = "mlp"  # see `models.training.network`
     local: Schedule = LOCAL  # a site's share of a round
     momentum: float = 0.0  # the share of a round's step that the aggregator adds to the next
+    length: float = 2.0  # of a usual update: the fixed bound under privacy and encryption
 
     @property
     def is_shipped(self) -> bool:
@@ -61,6 +62,7 @@ TRIAGE = Task(
     # Sites hold different groups. Short steps keep them close, and momentum makes up the way.
     local=Schedule(steps=8, rate=3e-4, batch=64, decay=0.0, noise=0.0, balance=0.0),
     momentum=0.9,
+    length=0.1,
 )
 TRIAGE_CNN = replace(TRIAGE, name="triage_cnn", learner="cnn", hidden=(16, 16, 64))
 TRIAGE_DAE = replace(TRIAGE, name="triage_dae", learner="dae")
@@ -73,6 +75,7 @@ MAPPER = Task(
     contribution="delta",
     learner="siamese",
     local=Schedule(steps=40, rate=1e-3, batch=128, decay=0.0, noise=0.01, balance=0.0),
+    length=0.5,
 )
 _IMAGE_FEATURES = (f"{shape.WIDTH} of a byte image", f"{shape.COMPONENTS} components")
 IMAGE_BASIS = Task("image_basis", _IMAGE_FEATURES, (), hidden=(), contribution="moments")

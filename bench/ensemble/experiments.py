@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.metrics import f1_score, roc_auc_score
 
 from bench import harmless
-from models.federation import fedavg
+from models.federation.rules import mean as fedavg
 from models.images import stacking
 from models.images.basis import Basis
 from models.images.ensemble import opinions

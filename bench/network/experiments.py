@@ -16,6 +16,7 @@ from edge_agent.pipeline import Pipeline
 from edge_agent.settings import SiteSettings
 from models.examples import Examples
 from models.federation import rounds
+from models.federation.contribution import Contribution
 from models.federation.reference import ReferenceCheck
 from models.model import Model, shipped, starting_models
 from models.tasks import FLOW, NOVELTY
@@ -144,6 +145,6 @@ def _federated(start: Model, sites: Sequence[Examples]) -> Model:
         for seat, site in enumerate(sites):
             sets = site[site.labels == 0], site[site.labels > 0]
             delta = local_delta(start, current.model.weights, *sets, seed=number * 100 + seat)
-            parts.append(rounds.Contribution(str(seat), 0, max(len(site), 1), flatten(delta)))
+            parts.append(Contribution(str(seat), 0, max(len(site), 1), flatten(delta)))
         current = rounds.close(current, parts, check).following
     return current.model

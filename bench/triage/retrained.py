@@ -8,6 +8,7 @@ from models.examples import Examples
 from models.features.executable import encode
 from models.features.executable_verdict import Calibration
 from models.federation import rounds
+from models.federation.contribution import Contribution
 from models.federation.reference import ReferenceCheck
 from models.model import shipped
 from models.tasks import TRIAGE, Task
@@ -51,7 +52,7 @@ def after_rounds(task: Task, test: Corpus) -> Figures:
         parts = []
         for seat, site in enumerate((labelled, labelled[:0])):
             delta = local_delta(start, current.model.weights, site[:0], site, 2 * number + seat)
-            parts.append(rounds.Contribution(str(seat), 0, max(len(site), 1), flatten(delta)))
+            parts.append(Contribution(str(seat), 0, max(len(site), 1), flatten(delta)))
         closed = rounds.close(current, parts, check)
         current, accepted = closed.following, accepted + closed.accepted
     judge = detection.judge_of(current.model)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from models.examples import Examples
 from models.features.executable import CLASSES
 from models.federation import rounds
+from models.federation.contribution import Contribution
 from models.model import Model
 from models.schedule import Schedule
 from models.tasks import Task
@@ -69,6 +70,6 @@ def federated(task: Task, sites: Sequence[Examples], seed: int) -> Model:
         for seat, site in enumerate(sites):
             trained = fit(task, site, SITE, (seed * ROUNDS + number) * 100 + seat, start)
             delta = flatten(trained) - flatten(start)
-            parts.append(rounds.Contribution(str(seat), 0, len(site), delta))
+            parts.append(Contribution(str(seat), 0, len(site), delta))
         current = rounds.close(current, parts, lambda _: True).following
     return current.model

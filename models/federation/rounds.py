@@ -1,66 +1,53 @@
 """The round, as pure functions. The aggregator and the benchmarks both call these."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
-from msgspec import Meta, Struct
-
-from models.federation import fedavg
-from models.federation.clipping import Bounds, clip
+from models.federation import aggregation, compression, privacy
+from models.federation.aggregation import Aggregate
+from models.federation.contribution import Contribution
+from models.federation.settings import RoundSettings
 from models.mapper import knowledge
 from models.model import Model
-from models.weights import Floats, flatten, from_bytes, unflatten
+from models.weights import Weights, flatten, unflatten
 from streams.errors import BadInput
 from streams.messages import Update
 from streams.signing import Refused
 
-COMBINE = {"delta": fedavg.combine}
-
-
-class RoundSettings(Struct, frozen=True, forbid_unknown_fields=True):
-    quorum: Annotated[float, Meta(gt=0, le=1)] = 1.0  # the share of agents that closes a round
-    deadline_seconds: Annotated[float, Meta(gt=0)] = 600.0  # from a round's first update
-    min_updates: Annotated[int, Meta(ge=1)] = 2  # at the deadline, unless the fleet is smaller
-    last_version: Annotated[int, Meta(ge=0)] | None = None  # training stops here
+DEFAULTS = RoundSettings()
 
 
 @dataclass(frozen=True)
 class Round:
-    model: Model
-    bounds: Bounds = field(default_factory=Bounds)
-    # The last step, for a task with momentum. Empty at the start and after a rejection.
-    velocity: Floats = field(default_factory=lambda: np.zeros(0, np.float32), compare=False)
-
-
-class Contribution(NamedTuple):
-    agent: str
-    arrived: float
-    examples: int
-    delta: Floats
-    cases: bytes = b""  # for the knowledge base
+    model: Model  # the head, from which agents train
+    memory: Weights = field(default_factory=dict, compare=False)
 
 
 class Closed(NamedTuple):
     following: Round
     accepted: bool
-    zeroed: int
-    shortened: int
+    zeroed: tuple[str, ...] = ()  # agents
+    shortened: tuple[str, ...] = ()
+    distrusted: tuple[str, ...] = ()
 
 
-def screen(current: Round, update: Update, agent: str, now: float) -> Contribution:
-    model = current.model
-    if update.schema != model.task.schema:
+def age_of(head: Model, update: Update, bases: Mapping[int, str]) -> int:
+    """`bases` holds the hash of each version from which an update is still taken."""
+    if update.schema != head.task.schema:
         raise Refused("schema", "it was trained on other features")
-    if (update.base_version, update.base_sha256) != (model.version, model.sha256):
-        raise Refused("round", f"it does not start from this fleet's model {model.version}")
+    if bases.get(update.base_version) != update.base_sha256:
+        raise Refused("round", f"it does not start from this fleet's model {head.version}")
+    return head.version - update.base_version
+
+
+def screen(head: Model, update: Update, agent: str, now: float, age: int = 0) -> Contribution:
     try:
-        delta = flatten(from_bytes(update.tensors, like=model.learnt))
+        delta = compression.unpack(update.tensors, head.size)
         knowledge.unpack(update.cases)
     except BadInput as error:
         raise Refused("tensors", str(error)) from error
-    return Contribution(agent, now, update.examples, delta, update.cases)
+    return Contribution(agent, now, update.examples, delta, update.cases, age)
 
 
 def is_due(settings: RoundSettings, arrivals: Sequence[float], agents: int, now: float) -> bool:
@@ -72,23 +59,40 @@ def is_due(settings: RoundSettings, arrivals: Sequence[float], agents: int, now:
 
 
 def close(
-    current: Round, contributions: Sequence[Contribution], acceptable: Callable[[Model], bool]
+    current: Round,
+    parts: Sequence[Contribution],
+    acceptable: Callable[[Model], bool],
+    settings: RoundSettings = DEFAULTS,
+    blind: bool = False,
 ) -> Closed:
-    """A version never goes down: a rejected round gives the old weights a new one."""
+    """A version never goes down: a rejected round gives the old weights a new one.
+
+    `blind` is for sums that were encrypted, in which no single update can be looked at.
+    """
     model = current.model
-    clipped = clip(np.stack([part.delta for part in contributions]), current.bounds)
-    step = COMBINE[model.task.contribution](clipped.updates, [p.examples for p in contributions])
-    if current.velocity.size:
-        step = step + model.task.momentum * current.velocity
-    if (known := model.weights.get(knowledge.KNOWLEDGE)) is not None:
+    if settings.privacy or blind:
+        noise = settings.privacy.noise if settings.privacy else 0.0
+        found = Aggregate(privacy.bounded_mean(parts, model.task.length, noise), current.memory)
+    else:
+        found = aggregation.combine(model, parts, current.memory, settings.rule)
         # Outcomes are facts, so they stay also when the network's step is rejected.
-        reports = [knowledge.unpack(part.cases) for part in contributions]
-        merged = {knowledge.KNOWLEDGE: knowledge.merge(known, reports)}
-        model = Model(model.task, model.weights | merged, model.version)
+        model = _with_cases(model, [part for part in parts if part.agent not in found.distrusted])
+    step, memory, *named = aggregation.accelerate(model, found)
     weights = model.weights | unflatten(flatten(model.learnt) + step, like=model.learnt)
     candidate = Model(model.task, weights, model.version + 1)
-    accepted = acceptable(candidate)
-    released = candidate if accepted else Model(model.task, model.weights, candidate.version)
-    velocity = step if accepted and model.task.momentum else step[:0]
-    following = Round(released, clipped.bounds, velocity)
-    return Closed(following, accepted, clipped.zeroed, clipped.shortened)
+    if acceptable(candidate):
+        return Closed(Round(candidate, memory), True, *named)
+    return Closed(reset(Round(model, memory), model.weights), False, *named)
+
+
+def reset(current: Round, weights: Weights) -> Round:
+    head = Model(current.model.task, weights, current.model.version + 1)
+    return Round(head, aggregation.halted(current.memory))
+
+
+def _with_cases(model: Model, parts: Sequence[Contribution]) -> Model:
+    known = model.weights.get(knowledge.KNOWLEDGE)
+    if known is None:
+        return model
+    merged = knowledge.merge(known, [knowledge.unpack(part.cases) for part in parts])
+    return Model(model.task, model.weights | {knowledge.KNOWLEDGE: merged}, model.version)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.federation import fedavg
+from models.federation.rules import mean as fedavg
 from models.images.shape import COMPONENTS, WIDTH
 from models.weights import Floats
 

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from models.federation.rounds import Closed, Contribution, Round
+from models.federation.contribution import Contribution
+from models.federation.rounds import Closed, Round
 from models.images import stacking, tensors
 from models.images.basis import MOMENTS, are_possible, fit_basis
 from models.images.samples import Samples
@@ -79,7 +80,7 @@ class ImageRounds:
             weights = tensors.of_ensemble(stacking.fit_stack(basis, heads, self._reference))
             accepted = self._accuracy(weights) >= self._accuracy(model.weights) - ALLOWED_DROP
         released = Model(model.task, weights if accepted else model.weights, model.version + 1)
-        return Closed(Round(released), accepted, zeroed=0, shortened=0)
+        return Closed(Round(released), accepted)
 
     def _accuracy(self, weights: Weights) -> float:
         if not weights:

@@ -6,9 +6,10 @@ from hypothesis import given
 from hypothesis.extra.numpy import arrays
 from hypothesis.strategies import floats
 
-from models.federation import fedavg
 from models.federation.clipping import Bounds, clip
-from models.federation.rounds import RoundSettings, is_due
+from models.federation.rounds import is_due
+from models.federation.rules import mean as fedavg
+from models.federation.settings import RoundSettings
 
 
 def rows(*values):

@@ -6,6 +6,7 @@ from models.examples import Examples
 from models.features.executable import CLASSES, encode, raw_rows
 from models.features.executable_reader import read_columns
 from models.federation import rounds
+from models.federation.contribution import Contribution
 from models.federation.reference import ReferenceCheck
 from models.inference import Scorer
 from models.model import shipped
@@ -32,7 +33,7 @@ def test_a_few_verdicts_at_one_site_are_learned_without_forgetting(task):
         parts = []
         for seat, site in enumerate((labelled[::2], labelled[:0])):
             delta = local_delta(start, current.model.weights, site[:0], site, 2 * number + seat)
-            parts.append(rounds.Contribution(str(seat), 0, 1, flatten(delta)))
+            parts.append(Contribution(str(seat), 0, 1, flatten(delta)))
         current = rounds.close(current, parts, check).following
 
     before, after = Scorer(start), Scorer(current.model)
@@ -43,7 +44,7 @@ def test_a_few_verdicts_at_one_site_are_learned_without_forgetting(task):
 
 def closed(current, accepted=True):
     delta = np.full_like(flatten(current.model.weights), 1e-3)
-    part = rounds.Contribution("site", 0, 1, delta)
+    part = Contribution("site", 0, 1, delta)
     return rounds.close(current, [part], lambda _: accepted).following
 
 

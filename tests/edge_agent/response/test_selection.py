@@ -9,6 +9,7 @@ from edge_agent.response.playbook import known_attacks, read_playbook
 from edge_agent.response.selection import Selector
 from models.examples import Examples
 from models.federation import rounds
+from models.federation.contribution import Contribution
 from models.federation.reference import ReferenceCheck
 from models.inference import Scorer
 from models.mapper import knowledge
@@ -107,7 +108,7 @@ def test_a_site_with_no_outcomes_follows_those_of_the_fleet():
     current, check = rounds.Round(start), ReferenceCheck(start)
     for number in range(4):
         delta = flatten(local_delta(start, current.model.learnt, said[:0], said, number))
-        parts = [rounds.Contribution(s, 0, 2, delta, knowledge.pack(teacher.cases)) for s in "ab"]
+        parts = [Contribution(s, 0, 2, delta, knowledge.pack(teacher.cases)) for s in "ab"]
         current = rounds.close(current, parts, check).following
     assert selector(mapper=current.model).propose(seen).response == "rate-limit"
 
@@ -117,7 +118,7 @@ def test_approvals_draw_a_response_nearer_in_the_network_itself():
     teacher.learn(Outcome("a", ("internal", "database", "upload"), "lock-accounts", 1))
     said = Examples(teacher.cases[:, :-1], np.array([1]))
     delta = flatten(local_delta(start, start.learnt, said[:0], said, seed=0))
-    parts = [rounds.Contribution("site", 0, 1, delta)]
+    parts = [Contribution("site", 0, 1, delta)]
     refined = rounds.close(rounds.Round(start), parts, ReferenceCheck(start)).following.model
     assert Scorer(refined)(said.rows)[0, 1] > Scorer(start)(said.rows)[0, 1] + 0.1
 

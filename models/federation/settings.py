@@ -1,0 +1,22 @@
+"""How a fleet's rounds go."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from models.federation.aggregation import DEFAULT_RULE, Rule
+from models.federation.privacy import Privacy
+
+
+class RoundSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    quorum: Annotated[float, Meta(gt=0, le=1)] = 1.0  # the share of agents that closes a round
+    deadline_seconds: Annotated[float, Meta(gt=0)] = 600.0  # from a round's first update
+    min_updates: Annotated[int, Meta(ge=1)] = 2  # at the deadline, unless fewer have examples
+    max_age: Annotated[int, Meta(ge=0, le=8)] = 2  # rounds that an update may be late
+    last_version: Annotated[int, Meta(ge=0)] | None = None  # training stops here
+    rule: Rule = DEFAULT_RULE
+    privacy: Privacy | None = None
+
+    def __post_init__(self) -> None:
+        if self.privacy and self.rule != "mean":
+            raise ValueError("privacy needs `rule: mean`: under another, ε would not hold")
