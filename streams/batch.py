@@ -3,7 +3,8 @@
 import socket
 import struct
 from collections.abc import Iterable, Sequence
-from itertools import repeat
+from functools import reduce
+from operator import iadd
 from typing import Any, cast, get_args
 
 import numpy as np
@@ -25,8 +26,17 @@ _NUMBERS = "ts duration dst_port bytes_out bytes_in packets_out packets_in heade
 Columns = dict[str, NDArray[Any]]
 
 
+class Texts(Struct, gc=False):
+    """The texts of an event that was read in bulk, and the message that holds the rest."""
+
+    name: str
+    detail: str
+    answers: tuple[str, ...]
+    message: bytes
+
+
 class Batch:
-    """Columns of equal length. `origin` holds each Event, or for a flow perhaps its message."""
+    """Columns of equal length. `origin` holds each Event, its Texts, or a flow's bare message."""
 
     def __init__(self, columns: Columns) -> None:
         self.columns = columns
@@ -39,6 +49,7 @@ class Batch:
 
     def event(self, row: int) -> Event:
         origin = self.columns["origin"][row]
+        origin = origin.message if isinstance(origin, Texts) else origin
         return cast(Event, decode(origin) if isinstance(origin, bytes) else origin)
 
     def events(self, kind: Kind) -> Iterable[tuple[int, Event]]:
@@ -54,29 +65,37 @@ class Batch:
 
     @staticmethod
     def of(events: Sequence[Event]) -> "Batch":
-        given = fields_of(events, Event)
+        given = Fields(events, Event)
         found = {name: numbers(given[name]) for name in _NUMBERS.split()}
         words = zip(given["kind"], given["outcome"], given["proto"], strict=True)
         kind, outcome, proto = looked_up(_CODES, words, np.uint8, 3).T
-        # Payload, so that sensors which count headers give the same features as those that do not.
-        headers = found.pop("headers_counted") * np.where(proto == 6, _TCP_HEADERS, _OTHER_HEADERS)
-        found["bytes_out"] = np.maximum(found["bytes_out"] - headers * found["packets_out"], 0)
-        found["bytes_in"] = np.maximum(found["bytes_in"] - headers * found.pop("packets_in"), 0)
+        counted, packets_in = found.pop("headers_counted"), found.pop("packets_in")
+        found["bytes_out"] = payload(found["bytes_out"], counted * found["packets_out"], proto)
+        found["bytes_in"] = payload(found["bytes_in"], counted * packets_in, proto)
         ends = {"src": addresses(given["src_ip"]), "dst": addresses(given["dst_ip"])}
-        return Batch(
-            found | ends | {"kind": kind, "outcome": outcome, "proto": proto} | origins(events)
-        )
+        codes = {"kind": kind, "outcome": outcome, "proto": proto}
+        return Batch(found | ends | codes | origins(events, len(events)))
 
 
-def fields_of(records: Sequence[Struct], kind: type[Struct]) -> dict[str, tuple[Any, ...]]:
+class Fields:
     """Each field's values. Like the functions below, it runs no Python for each record."""
-    columns = zip(*map(astuple, records), strict=True) if records else repeat(())
-    return dict(zip(kind.__struct_fields__, columns, strict=False))
+
+    def __init__(self, records: Iterable[Struct], kind: type[Struct]) -> None:
+        self._names = kind.__struct_fields__
+        self._values: list[Any] = reduce(iadd, map(astuple, records), [])
+
+    def __getitem__(self, name: str) -> list[Any]:
+        return self._values[self._names.index(name) :: len(self._names)]
 
 
-def numbers(values: Sequence[float], form: str = "d") -> NDArray[np.float64]:
-    packed = struct.Struct(f"{len(values)}{form}").pack(*values)
-    return np.frombuffer(packed, form).astype(np.float64)
+def numbers(values: Sequence[float], form: str = "d") -> NDArray[Any]:
+    return np.frombuffer(struct.Struct(f"{len(values)}{form}").pack(*values), form)
+
+
+def payload(size: NDArray[Any], packets: NDArray[Any], proto: NDArray[Any]) -> NDArray[Any]:
+    """So that sensors which count headers give the same features as those that do not."""
+    headers = np.where(proto == PROTOCOLS["tcp"], _TCP_HEADERS, _OTHER_HEADERS)
+    return np.asarray(np.maximum(size - headers * packets, 0))
 
 
 def looked_up(
@@ -87,11 +106,11 @@ def looked_up(
 
 def addresses(texts: Iterable[str]) -> NDArray[Any]:
     """Two 64-bit halves a row, with IPv4 mapped into IPv6. Raises BadInput."""
-    return looked_up(_PACKED_ADDRESSES, texts, ">u8", 2).astype(np.uint64)
+    return looked_up(PACKED_ADDRESSES, texts, ">u8", 2).astype(np.uint64)
 
 
-def origins(records: Sequence[object]) -> Columns:
-    return {"origin": np.fromiter(records, object, len(records))}
+def origins(records: Iterable[object], count: int) -> Columns:
+    return {"origin": np.fromiter(records, object, count)}
 
 
 def _pack(address: str) -> bytes:
@@ -101,7 +120,7 @@ def _pack(address: str) -> bytes:
     return IPV4_PREFIX + socket.inet_aton(canonical) if canonical else bytes(16)
 
 
-_PACKED_ADDRESSES = Memo(_pack)
+PACKED_ADDRESSES = Memo(_pack)
 _CODES: Memo[tuple[Kind, Outcome, str], bytes] = Memo(
     lambda key: bytes((KINDS[key[0]], OUTCOMES[key[1]], PROTOCOLS.get(key[2], 0)))
 )

@@ -1,7 +1,7 @@
 """The records of Suricata's EVE log, versions 6 to 8."""
 
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 
@@ -19,11 +19,13 @@ from streams.readers.values import (
     typed,
 )
 
+FLOW_MARKER, DNS_MARKER = b'"event_type":"flow"', b'"event_type":"dns"'
+ANSWER_TYPES, ADDRESS_TYPES = ("answer", "response"), ("A", "AAAA")
 _HexFlags = Annotated[str, Meta(pattern="^[0-9a-fA-F]{1,2}$")]
 _ZEEK_SERVICES = {"tls": "ssl", "dcerpc": "dce_rpc", "krb5": "krb", "failed": "", "unknown": ""}
 
 
-class _Record(Struct, kw_only=True):
+class _Record(Struct, kw_only=True, gc=False):
     timestamp: str
     flow_id: int | str = ""
     src_ip: str
@@ -64,7 +66,7 @@ class _Record(Struct, kw_only=True):
         return event
 
 
-class _Counters(Struct):
+class Counters(Struct):
     pkts_toserver: Count = 0
     pkts_toclient: Count = 0
     bytes_toserver: Count = 0
@@ -73,17 +75,25 @@ class _Counters(Struct):
     end: str = ""
 
 
-class _Tcp(Struct):
+class Tcp(Struct):
     tcp_flags_ts: _HexFlags = "00"
     tcp_flags_tc: _HexFlags = "00"
 
 
 class _Flow(_Record, kw_only=True):
-    flow: _Counters
-    tcp: _Tcp = field(default_factory=_Tcp)
+    flow: Counters
+    tcp: Tcp = field(default_factory=Tcp)
 
 
-def _flow(record: _Flow) -> Event:
+class PlainFlow(_Flow, kw_only=True):
+    """Read straight from its JSON, so it must itself rule out the records of other writers."""
+
+    event_type: Literal["flow"]
+    ts: None = None
+    schema_version: None = None
+
+
+def flow_event(record: _Flow) -> Event:
     event, flow = record.event("flow"), record.flow
     if flow.start:
         event.ts = epoch(flow.start)
@@ -100,28 +110,34 @@ def _flow(record: _Flow) -> Event:
     return event
 
 
-class _Resource(Struct):
+class Resource(Struct):
     rrname: str = ""
     rrtype: str = ""
     rdata: Any = None
 
 
-class _DnsMessage(_Resource):
+class DnsMessage(Resource):
     version: int = 2
     type: str = ""
     rcode: str = "NOERROR"
-    queries: tuple[_Resource, ...] = ()
-    answers: tuple[_Resource, ...] = ()
+    queries: tuple[Resource, ...] = ()
+    answers: tuple[Resource, ...] = ()
     grouped: dict[str, list[Any]] = {}
 
 
 class _Dns(_Record, kw_only=True):
-    dns: _DnsMessage
+    dns: DnsMessage
 
 
-def _dns(record: _Dns) -> Event | None:
+class PlainDns(_Dns, kw_only=True):
+    event_type: Literal["dns"]
+    ts: None = None
+    schema_version: None = None
+
+
+def dns_event(record: _Dns) -> Event | None:
     dns = record.dns
-    if dns.type not in ("answer", "response"):
+    if dns.type not in ANSWER_TYPES:
         return None
     # Version 3 gives the answer's own direction and version 2 the flow's; port 53 settles it.
     ports = record.src_port, record.dest_port
@@ -130,7 +146,7 @@ def _dns(record: _Dns) -> Event | None:
     question = dns.queries[0] if dns.queries else dns
     event.name, event.detail = domain(question.rrname), question.rrtype
     event.outcome = dns_outcome(dns.rcode)
-    data = [answer.rdata for answer in (*dns.answers, dns) if answer.rrtype in ("A", "AAAA")]
+    data = [answer.rdata for answer in (*dns.answers, dns) if answer.rrtype in ADDRESS_TYPES]
     if not dns.answers:
         data += dns.grouped.get("A", []) + dns.grouped.get("AAAA", [])
     event.answers = addresses_among(item for item in data if isinstance(item, str))
@@ -327,8 +343,8 @@ def _rdp(record: _Rdp) -> Event | None:
 
 
 _TYPES: dict[str, tuple[type[_Record], Callable[[Any], Event | None]]] = {
-    "flow": (_Flow, _flow),
-    "dns": (_Dns, _dns),
+    "flow": (_Flow, flow_event),
+    "dns": (_Dns, dns_event),
     "http": (_Http, _http),
     "tls": (_Tls, _tls),
     "alert": (_Alert, _alert),

@@ -25,6 +25,8 @@ _decode_any = msgspec.json.Decoder().decode
 _decode_own = msgspec.json.Decoder(Event).decode
 _decode_conn = msgspec.json.Decoder(zeek.Conn).decode
 _decode_dns = msgspec.json.Decoder(zeek.Dns).decode
+_decode_eve_flow = msgspec.json.Decoder(eve.PlainFlow).decode
+_decode_eve_dns = msgspec.json.Decoder(eve.PlainDns).decode
 
 
 def encode(event: Event) -> bytes:
@@ -39,14 +41,18 @@ def decode(raw: bytes) -> Event | None:
     try:
         if raw.startswith(_OWN_PREFIX):
             return _normalised(_decode_own(raw))
-        if raw.rfind(b'"conn_state"') > 0:
+        if raw.rfind(zeek.CONN_MARKER) > 0:
             conn = _decode_conn(raw)
-            if conn.log == conn.stream == "conn":
+            if conn.conn_state and conn.log == conn.stream == "conn":
                 return conn.event()
-        elif raw.rfind(b'"qtype_name"') > 0:
+        elif raw.rfind(zeek.DNS_MARKER) > 0:
             dns = _decode_dns(raw)
-            if dns.log == dns.stream == "dns":
+            if dns.qtype_name and dns.log == dns.stream == "dns":
                 return dns.event()
+        elif eve.FLOW_MARKER in raw:
+            return eve.flow_event(_decode_eve_flow(raw))
+        elif eve.DNS_MARKER in raw:
+            return eve.dns_event(_decode_eve_dns(raw))
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         pass  # the general way reads it, or names what is wrong
     return _from_json(raw.removeprefix(BOM_UTF8), _MAX_ENVELOPES)

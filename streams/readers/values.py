@@ -15,7 +15,7 @@ V = TypeVar("V")
 
 MAX_RECORD_BYTES = 1_000_000
 LATEST_TIME = 7_258_118_400  # the bound of `Seconds`
-_MEMO_ENTRIES = 1 << 16
+_MEMO_ENTRIES, _MEMO_KEY_LENGTH = 1 << 16, 256
 _PROTOCOLS = {
     "1": "icmp",
     "6": "tcp",
@@ -45,7 +45,9 @@ class Memo(dict[K, V]):
     def __missing__(self, key: K) -> V:
         if len(self) >= _MEMO_ENTRIES:
             self.clear()
-        value = self[key] = self._compute(key)
+        value = self._compute(key)
+        if len(str(key)) <= _MEMO_KEY_LENGTH:
+            self[key] = value
         return value
 
 

@@ -24,6 +24,8 @@ from streams.readers.values import (
 Flag = bool | str | None
 Strings = list[str] | str
 
+# Text that every such record holds, and few others do.
+CONN_MARKER, DNS_MARKER = b'"conn_state"', b'"qtype_name"'
 _NO_LIMIT = 2**63 - 1
 ENDPOINT_FIELDS = ("orig_h", "orig_p", "resp_h", "resp_p")
 _DOTTED = {name: f"id.{name}" for name in ENDPOINT_FIELDS}

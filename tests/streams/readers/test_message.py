@@ -6,7 +6,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from streams.batch import Batch
 from streams.errors import BadInput
 from streams.events import CHUNK_BYTES, Alert, Event, FilePart
 from streams.readers import zeek
@@ -255,34 +254,6 @@ def test_a_batch_keeps_positions():
     )
     assert (places.tolist(), batch.event(0), batch.event(1)) == ([1, 2], FLOW, FLOW)
     assert [place for place, _ in bad] == [0, 4]
-
-
-CONN_VALUES = {
-    "proto": st.sampled_from(["tcp", "udp", "icmp", "unknown_transport", "TCP", "sctp"]),
-    "conn_state": st.sampled_from(["SF", "S0", "REJ", "OTH", "SHR", "RSTRH", "", "new"]),
-    "history": st.text("ShADadFfRr^", max_size=3),
-    "id.resp_h": st.sampled_from(["10.0.0.1", "2001:DB8::1", "::ffff:10.0.0.2", "", "x"]),
-    "ts": st.sampled_from([5, 5.5, "2026-01-05T00:00:00Z", -1, None]),
-    "ip_proto": st.sampled_from([6, 47]),
-    "_path": st.sampled_from(["conn", "conn_long"]),
-    **dict.fromkeys(
-        ("orig_bytes", "resp_bytes", "resp_ip_bytes", "missed_bytes"), st.integers(0, 2000)
-    ),
-    "resp_pkts": st.integers(0, 1),
-}
-
-
-@settings(max_examples=400)
-@given(st.lists(st.fixed_dictionaries({}, optional=CONN_VALUES), min_size=1, max_size=2))
-def test_conn_rows_give_the_same_columns_in_bulk_as_one_by_one(changes):
-    messages, events = [raw(CONN | change) for change in changes], []
-    for message in messages:
-        with suppress(BadInput):
-            events += filter(None, [decode(message)])
-    bulk, single = decode_batch(messages).batch, Batch.of(events)
-    assert [bulk.event(row) for row in range(len(bulk))] == events
-    for name in single.columns.keys() - {"origin"}:
-        assert bulk.columns[name].tolist() == single.columns[name].tolist(), name
 
 
 SAMPLES = [

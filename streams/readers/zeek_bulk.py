@@ -1,0 +1,90 @@
+"""Zeek's conn and dns logs in plain JSON, straight into columns."""
+
+from collections.abc import Sequence
+from itertools import chain
+from typing import Annotated, Any, Literal
+
+import msgspec
+import numpy as np
+from msgspec import Meta, field
+
+from streams.batch import OUTCOMES, PROTOCOLS, Columns, Fields, Texts, numbers, origins
+from streams.readers import bulk, zeek
+from streams.readers.bulk import Dialect, Mask
+from streams.readers.values import Memo
+
+_CONN_WORDS = ("proto", "conn_state", "history", "ip_proto")
+_COUNTS = "orig_bytes resp_bytes missed_bytes orig_pkts resp_pkts orig_ip_bytes resp_ip_bytes"
+
+
+class _PlainConn(zeek.Conn, kw_only=True):
+    """A word from a fixed set needs no new string, and anything else is not plain."""
+
+    proto: Literal["tcp", "udp", "icmp", "unknown_transport"]
+    conn_state: Literal[
+        "SF", "S0", "S1", "S2", "S3", "REJ", "OTH", "SH", "SHR", "RSTO", "RSTR", "RSTOS0", "RSTRH"
+    ]
+    log: Literal["conn"] = field(default="conn", name="_path")
+    stream: Literal["conn"] = field(default="conn", name="@stream")
+    schema_version: None = None
+
+
+class _PlainDns(zeek.Dns, kw_only=True):
+    qtype_name: Annotated[str, Meta(min_length=1)]
+    answers: tuple[str, ...] = ()  # type: ignore[assignment]
+    log: Literal["dns"] = field(default="dns", name="_path")
+    stream: Literal["dns"] = field(default="dns", name="@stream")
+    schema_version: None = None
+
+
+def _conn_columns(records: Sequence[_PlainConn], raws: Sequence[bytes]) -> tuple[Columns, Mask]:
+    given = Fields(records, _PlainConn)
+    columns, sound = _common(given)
+    columns |= bulk.codes("flow", _CONN_CODES, *(given[name] for name in _CONN_WORDS))
+    # Unsigned, so that the sum of two cannot overflow.
+    count = {name: numbers(given[name], "q").view(np.uint64) for name in _COUNTS.split()}
+    sent = np.minimum(count["orig_bytes"], count["orig_ip_bytes"] + count["missed_bytes"])
+    received = np.minimum(count["resp_bytes"], count["resp_ip_bytes"] + count["missed_bytes"])
+    answered = (columns["proto"] != PROTOCOLS["tcp"]) & (count["resp_pkts"] + received > 0)
+    columns |= {
+        "duration": numbers(given["duration"]),
+        "bytes_out": sent.astype(np.float64),
+        "bytes_in": received.astype(np.float64),
+        "packets_out": count["orig_pkts"].astype(np.float64),
+        "outcome": np.where(answered, np.uint8(OUTCOMES["ok"]), columns["outcome"]),
+    }
+    return columns | origins(raws, len(raws)), sound
+
+
+def _dns_columns(records: Sequence[_PlainDns], raws: Sequence[bytes]) -> tuple[Columns, Mask]:
+    given, size = Fields(records, _PlainDns), len(raws)
+    columns, sound = _common(given)
+    said = given["answers"]
+    words = given["proto"], given["rcode"], given["rcode_name"], map(bool, said)
+    answers = bulk.answers(chain.from_iterable(said), bulk.owners(said), size)
+    texts = map(Texts, bulk.domains(given["query"]), given["qtype_name"], answers, raws)
+    columns |= bulk.codes("dns", _DNS_CODES, *words) | bulk.no_volume(size)
+    return columns | origins(texts, size), sound
+
+
+def _common(given: Fields) -> tuple[Columns, Mask]:
+    ts, timed = bulk.times(given["ts"])
+    ends, addressed = bulk.ends(given["orig_h"], given["resp_h"])
+    port = numbers(given["resp_p"], "q").astype(np.float64)
+    return ends | {"ts": ts, "dst_port": port}, timed & addressed
+
+
+def _conn_code(words: tuple[Any, ...]) -> int:
+    fields = dict(zip(_CONN_WORDS, words, strict=True))
+    return bulk.code_of(zeek.Conn(0.0, orig_h="::", resp_h="::", **fields).event())
+
+
+def _dns_code(words: tuple[Any, ...]) -> int:
+    fields = dict(zip(("proto", "rcode", "rcode_name"), words, strict=False))
+    row = zeek.Dns(0.0, orig_h="::", resp_h="::", answers=[""] * words[-1], **fields)
+    return bulk.code_of(row.event())
+
+
+_CONN_CODES, _DNS_CODES = Memo(_conn_code), Memo(_dns_code)
+CONN = Dialect(zeek.CONN_MARKER, msgspec.json.Decoder(_PlainConn).decode, _conn_columns)
+DNS = Dialect(zeek.DNS_MARKER, msgspec.json.Decoder(_PlainDns).decode, _dns_columns)
