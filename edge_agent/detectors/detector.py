@@ -21,12 +21,12 @@ class Sighting:
     """One observation, with the event that completed it."""
 
     def __init__(self, seen: Observations, index: int) -> None:
-        self._seen, self._index = seen, index
+        self._columns, self._index = seen.columns, int(index)
         self.event = seen.batch.event(seen.row[index])
         self.name: str = self["name"].decode(errors="replace")
 
     def __getitem__(self, measure: str) -> Any:
-        return self._seen[measure][self._index].item()
+        return self._columns[measure].item(self._index)
 
     @property
     def domain(self) -> str:

@@ -14,8 +14,9 @@ from models.features.addresses import AddressBook
 from models.features.columns import Columns
 from models.features.context import Context, address_table
 from models.features.ports import PORT_CODES, REMOTE_SHELL_PORTS
+from models.features.rings import TRAIL
 from models.features.site import Topology
-from models.features.table import TRAIL, Column, Index, Keys, Mask, Table, Visit, mix, one_of
+from models.features.table import Column, Index, Keys, Mask, Table, Visit, mix, one_of
 from models.features.traffic import Traffic
 from streams.batch import Batch
 
@@ -85,6 +86,7 @@ class _Pass:
     def __init__(self, batch: Batch, tables: dict[str, Table], book: AddressBook) -> None:
         self._batch, self._tables = batch, tables
         self._events = Columns(batch)
+        self._seconds = self._events.ts.astype(np.int64)  # whole numbers divide ten times faster
         self._context = Context(self._events, tables["addresses"], book)
         self._due: list[tuple[Index, Column, Keys, Column, Column]] = []
 
@@ -159,13 +161,15 @@ class _Pass:
         # File sharing meets hundreds of unnamed peers on odd ports a day, and many are dead.
         odd = opens & ~context.dst_local & (context.name("key") == 0)
         odd &= events.port_class == PORT_CODES["other"]
-        visit = self._tables["strangers"].visit(mix(context.src_key, events.ts // DAY)[rows])
+        visit = self._tables["strangers"].visit(
+            mix(context.src_key[rows], self._seconds[rows] // DAY)
+        )
         self._strangers = self._spread(rows, visit.total("met", odd[rows]))
 
     def _count_host_hours(self, rows: Index) -> None:
         """How much the site has been watched: the hours in which each local host did something."""
         rows = rows[self._context.src_local[rows]]
-        hours = mix(self._context.src_key[rows], self._events.ts[rows] // 3600)
+        hours = mix(self._context.src_key[rows], self._seconds[rows] // 3600)
         first = self._tables["host_hours"].visit(hours).count == 1
         site = self._tables["site"].visit(np.zeros(1, np.uint64))
         before = site.total("host_hours", np.array([first.sum()]))[0] - first.sum()
@@ -219,9 +223,8 @@ class _Pass:
         )
         target = np.where(self._reflected, context.src_key, context.dst_key)
         rows = (events.is_flow & ~context.dst.group).nonzero()[0]
-        rows = rows[
-            self._tables["arrival_counts"].visit(target[rows]).count % ARRIVALS_SAMPLED == 0
-        ]
+        count = self._tables["arrival_counts"].visit(target[rows]).count
+        rows = rows[count // ARRIVALS_SAMPLED * ARRIVALS_SAMPLED == count]
         cells, turned = self._cells.take(rows), self._reflected[rows]
         cells["peer"] = np.where(turned, cells["peer"], context.src_key[rows].astype("u2"))
         cells["subnet"] = np.where(turned, cells["subnet"], context.src.subnet[rows])
@@ -272,7 +275,7 @@ class _Pass:
 
 def _is_due(count: Column) -> Mask:
     """At 10, 12, 14, 16, then every 4 up to 64, every 8 up to 256, and every 32 from there."""
-    return _DUE[np.where(count < len(_DUE), count, count % TRAIL + len(_DUE) - TRAIL)]
+    return _DUE[np.where(count < len(_DUE), count, (count & TRAIL - 1) + len(_DUE) - TRAIL)]
 
 
 _DUE = np.zeros(256 + TRAIL, np.bool_)

@@ -13,18 +13,21 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from models.features.rings import BLANK, TRAIL, Rings, filled
+
 Keys = NDArray[np.uint64]
 Mask = NDArray[np.bool_]
 Column = NDArray[Any]
 Index = NDArray[np.intp]
-TRAIL = 32  # events that a trail holds
+_BACK = np.arange(TRAIL, dtype=np.int32)
 
 
 def mix(*parts: Column) -> Keys:
     """One key from several integer columns."""
     key = np.zeros(len(parts[0]), np.uint64)
     for part in parts:
-        key = (key ^ part.astype(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
+        key ^= part.astype(np.uint64, copy=False)
+        key *= np.uint64(0x9E3779B97F4A7C15)
         key ^= key >> np.uint64(29)
     return key
 
@@ -35,7 +38,10 @@ def one_of(column: Column, values: Iterable[int]) -> Mask:
 
 
 class Table:
-    """Rows by key. It may outgrow its capacity between two sweeps, by the keys that arrive."""
+    """Rows by key. It may outgrow its capacity between two sweeps, by the keys that arrive.
+
+    A column of TRAIL cells is a trail, and must be given its cells at every visit.
+    """
 
     def __init__(self, capacity: int, **columns: DTypeLike) -> None:
         self._capacity = capacity
@@ -44,7 +50,12 @@ class Table:
         self._free: Index = np.empty(0, np.intp)
         self._sweeps = 0
         columns |= {"count": np.int64, "swept": np.int64}
-        self.columns = {name: np.zeros(0, kind) for name, kind in columns.items()}
+        self.columns: dict[str, Column] = {}
+        self._rings: dict[str, Rings] = {}
+        for name, kind in columns.items():
+            if np.dtype(kind).shape:  # its column holds each row's home in the rings
+                self._rings[name], kind = Rings(np.dtype(kind).base, capacity), np.intp
+            self.columns[name] = np.zeros(0, kind)
 
     def __len__(self) -> int:
         return len(self._keys)
@@ -55,7 +66,7 @@ class Table:
         is_first[1:] = ordered[1:] != ordered[:-1]
         starts = is_first.nonzero()[0]
         slots = self._rows_of(ordered[starts])
-        visit = Visit(self.columns, slots, order, starts)
+        visit = Visit(self.columns, self._rings, slots, order, starts)
         self.columns["count"][slots] += visit.sizes
         self.columns["swept"][slots] = self._sweeps
         return visit
@@ -76,26 +87,31 @@ class Table:
         keep = np.zeros(len(self), np.bool_)
         keep[newest_first[sheltered | others]] = True
         freed = self._slots[~keep]
+        for name, rings in self._rings.items():
+            rings.release(self.columns[name][freed], self.columns["count"][freed])
         for column in self.columns.values():
             _raw(column)[freed] = np.zeros((), _raw(column).dtype)
         self._free = np.concatenate([freed, self._free])
         self._keys, self._slots = self._keys[keep], self._slots[keep]
 
     def snapshot(self) -> dict[str, Column]:
-        filled = _filled(self._slots, self.columns["count"][self._slots])
-        rows = {
-            name: column.take(filled if column.ndim > 1 else self._slots)
-            for name, column in self.columns.items()
-        }
+        rows = {name: column.take(self._slots) for name, column in self.columns.items()}
+        for name, rings in self._rings.items():
+            rows[name] = rings.cells.take(filled(rows[name], rows["count"])).view(rings.cell)
         return rows | {"keys": self._keys, "sweeps": np.array([self._sweeps])}
 
     def restore(self, snapshot: Mapping[str, Column]) -> None:
         self._keys, self._sweeps = snapshot["keys"], int(snapshot["sweeps"][0])
         self._slots, self._free = np.arange(len(self._keys)), np.empty(0, np.intp)
-        filled = _filled(self._slots, snapshot["count"])
-        for name, empty in self.columns.items():
-            column = self.columns[name] = np.zeros((len(self), *empty.shape[1:]), empty.dtype)
-            column.reshape(-1)[filled if column.ndim > 1 else self._slots] = snapshot[name]
+        counts = snapshot["count"]
+        for name, old in self.columns.items():
+            column = self.columns[name] = np.zeros(len(self), old.dtype)
+            if name in self._rings:
+                rings = self._rings[name] = Rings(self._rings[name].cell, self._capacity)
+                column[:] = rings.fit(column, np.zeros_like(counts), counts)
+                rings.cells.put(filled(column, counts), snapshot[name].view(rings.cells.dtype))
+            else:
+                column[:] = snapshot[name]
 
     def _rows_of(self, keys: Keys) -> Index:
         at = self._keys.searchsorted(keys)
@@ -116,7 +132,7 @@ class Table:
             # Rows that were never written take no memory, so there is room to be generous.
             grown = max(size + wanted, self._capacity) * 3 // 2
             for name, column in self.columns.items():
-                self.columns[name] = np.zeros((grown, *column.shape[1:]), column.dtype)
+                self.columns[name] = np.zeros(grown, column.dtype)
                 self.columns[name][:size] = column
             self._free = np.concatenate([self._free, np.arange(size, grown)])
         taken, self._free = self._free[:wanted], self._free[wanted:]
@@ -133,13 +149,6 @@ def _sorted(keys: Keys) -> tuple[Index, Keys]:
     return order, ordered
 
 
-def _filled(slots: Index, counts: Column) -> Index:
-    """Where the trails hold cells: most have one or two, and the rest is not worth storing."""
-    sizes = np.minimum(counts, TRAIL)
-    before = (sizes.cumsum() - sizes).repeat(sizes)
-    return np.asarray((slots * TRAIL).repeat(sizes) + np.arange(len(before)) - before)
-
-
 def _raw(column: Column) -> Column:
     """Records copy several times faster as plain bytes."""
     return column.view(f"V{column.itemsize}") if column.dtype.names else column
@@ -149,11 +158,17 @@ class Visit:
     """A batch's entries, grouped by key. Arguments and results are in the batch's own order."""
 
     def __init__(
-        self, columns: dict[str, Column], slots: Index, order: Index, starts: Index
+        self,
+        columns: dict[str, Column],
+        rings: dict[str, Rings],
+        slots: Index,
+        order: Index,
+        starts: Index,
     ) -> None:
+        self._rings = rings
         self._columns, self._slots, self._order, self._starts = columns, slots, order, starts
         self._earlier = columns["count"][slots]
-        self.sizes = np.diff(starts, append=len(order))
+        self.sizes = np.append(starts[1:], len(order))[: len(starts)] - starts
         self._lasts = starts + self.sizes - 1
         self.firsts = order[starts]  # one entry of each key
         self._place = np.empty_like(order)  # of each entry in the grouped order
@@ -206,17 +221,30 @@ class Visit:
 
     def trail(self, name: str, cells: Column, wanted: Mask) -> Column:
         """For each wanted entry, the key's last TRAIL cells, newest first, then zeroed ones."""
-        rings, new = _raw(self._columns[name]).reshape(-1), _raw(cells).take(self._order)
-        back = np.arange(TRAIL)
-        place, group = self._place[wanted][:, None], self.group[wanted][:, None]
-        trails = new.take(place - back, mode="clip")
-        ring = self._slots[group] * TRAIL + (self.count[wanted][:, None] - 1 - back) % TRAIL
-        earlier = (place - back < self._starts[group]).ravel().nonzero()[0]  # than this batch
-        trails.put(earlier, rings.take(ring.take(earlier)))
+        rings, homes = self._rings[name], self._columns[name][self._slots]
+        homes = rings.fit(homes, self._earlier, self._earlier + self.sizes)
+        self._columns[name][self._slots] = homes
+        # The batch's cells go into the pool too, so that one gather makes all trails.
+        spare = rings.spare(len(cells))
+        new = rings.cells[spare : spare + len(cells)]
+        cells.view(new.dtype).take(self._order, out=new, mode="clip")
 
-        kept = (self._lasts[self.group] - self._place < TRAIL).nonzero()[0]
-        homes = self._slots[self.group[kept]] * TRAIL + (self.count[kept] - 1) % TRAIL
-        rings.put(homes, new.take(self._place[kept]))
+        at = wanted.nonzero()[0]
+        place, group, count = self._place[at], self.group[at], self.count[at]
+        sources = (spare + place)[:, None] - _BACK
+        in_batch = place - self._starts[group] + 1
+        rows = (in_batch < TRAIL).nonzero()[0]
+        # Counts only matter modulo TRAIL, once they are above it.
+        count = np.minimum(count[rows], (count[rows] & TRAIL - 1) + TRAIL)
+        number = (count - 1).astype(np.int32)[:, None] - _BACK
+        stored = np.where(number < 0, BLANK, homes[group[rows]][:, None] + (number & TRAIL - 1))
+        sources[rows] = np.where(in_batch[rows][:, None] > _BACK, sources[rows], stored)
+        trails = rings.cells.take(sources)
+
+        kept = np.minimum(self.sizes, TRAIL)
+        places = filled(self._lasts + 1 - kept, kept)
+        numbers = (self._earlier - self._starts).repeat(kept) + places
+        rings.cells.put(homes.repeat(kept) + (numbers & TRAIL - 1), new.take(places))
         return trails.view(cells.dtype)
 
 

@@ -19,7 +19,7 @@ _NAMES = {number: name for name, number in PROTOCOLS.items()}
 
 class Traffic:
     def __init__(self) -> None:
-        self._columns = {name: np.zeros(SLOTS, shape) for name, shape in _SHAPES.items()}
+        self.restore({name: np.zeros(SLOTS, shape) for name, shape in _SHAPES.items()})
 
     def note(self, batch: Batch, rows: Index, channels: Keys) -> None:
         slots = (channels % SLOTS).astype(np.intp)
@@ -31,7 +31,7 @@ class Traffic:
         if target.scope in ("host", "source"):
             sent = np.append(sent, self._with("dst", target.src))
         elif target.src and target.dst and len(sent):
-            sent = np.intersect1d(sent, self._with("dst", target.dst), assume_unique=True)
+            sent = self._among(sent, "dst", target.dst)
         if not len(sent):
             return ()
         seen = {name: self._columns[name][sent] for name in ("ts", "proto", "dst_port")}
@@ -48,18 +48,28 @@ class Traffic:
         return {name: column.copy() for name, column in self._columns.items()}
 
     def restore(self, snapshot: Mapping[str, Column]) -> None:
-        self._columns = {name: column.copy() for name, column in snapshot.items()}
+        # Each half of the addresses lies together, where it is searched fastest.
+        self._columns = {name: column.copy("F") for name, column in snapshot.items()}
 
     def _with(self, end: str, address: str) -> Index:
-        column, ((high, low),) = self._columns[end], addresses([address])
+        column, (high, low) = self._columns[end], _halves(address)
         rows = (column[:, 1] == low).nonzero()[0]
-        return np.asarray(rows[column[rows, 0] == high], np.intp)
+        return np.asarray(rows.compress(column[:, 0].take(rows) == high))
+
+    def _among(self, rows: Index, end: str, address: str) -> Index:
+        column, (high, low) = self._columns[end], _halves(address)
+        return rows.compress((column[:, 1].take(rows) == low) & (column[:, 0].take(rows) == high))
 
     def _words(self, row: int) -> str:
         seen = self._columns
         src, dst = (_text(*seen[end][row].tolist()) for end in ("src", "dst"))
         proto = _NAMES.get(seen["proto"][row], "ip")
         return str(Target("connection", src, dst, proto, int(seen["dst_port"][row])))
+
+
+@lru_cache(4096)
+def _halves(address: str) -> tuple[np.uint64, ...]:
+    return tuple(addresses([address])[0])
 
 
 @lru_cache(4096)

@@ -6,8 +6,9 @@ import numpy as np
 
 from models.features.columns import Columns
 from models.features.context import Context
+from models.features.rings import TRAIL
 from models.features.spelling import STEPS_PER_BIT
-from models.features.table import TRAIL, Column, Keys, Mask
+from models.features.table import Column, Keys, Mask
 
 CELL = np.dtype(
     [
@@ -65,43 +66,54 @@ def cells_of(events: Columns, context: Context) -> Column:
 
 def measure(trails: Column) -> dict[str, Column]:
     """One number a trail for each measure. Cell 0 is the newest event."""
-    flags = np.ascontiguousarray(trails["flags"])
-    present = flags != 0
-    size = present.sum(axis=1)
+    flags, ts = trails["flags"].copy(), trails["ts"].copy()
+    absent = flags == 0
+    size = TRAIL - _count(absent)
+    ages = ts[:, :1] - ts
 
     def share(flag: Flag) -> Column:
-        return np.asarray(np.count_nonzero(flags & np.uint16(flag), axis=1) / size)
+        return np.asarray(_count(flags & np.uint16(flag) != 0) / size)
 
     def distinct(name: str) -> Column:
-        ordered = np.sort(np.where(present, trails[name], trails[name][:, :1]).astype("i4"), axis=1)
-        return np.asarray(1 + np.count_nonzero(ordered[:, 1:] != ordered[:, :-1], axis=1))
+        ordered = _ordered(trails[name].astype("i4"), absent).ravel()
+        changes = np.empty(len(ordered), np.bool_)
+        np.not_equal(ordered[1:], ordered[:-1], out=changes[1:])
+        changes[::TRAIL] = True
+        return _count(changes)
+
+    def mean(name: str) -> Column:
+        return np.asarray(np.einsum("ij->i", trails[name].astype("i4")) / size)
 
     measures = {
         "events": size,
-        "first_failure": _onset(trails["ts"], flags & np.uint16(Flag.FAILED) != 0),
-        **_timing(trails["ts"], present, size),
+        "first_failure": ts[:, 0] - _onset(ages, flags & np.uint16(Flag.FAILED) == 0),
+        **_timing(_ordered(ts, absent)),
+        "last_5_minutes": _count(~absent & (np.abs(ages) <= 300)),
+        "fill": size / TRAIL,
         **{f"{name}s": distinct(name) for name in ("peer", "subnet", "port", "name")},
         **{f"{str(flag.name).lower()}_share": share(flag) for flag in Flag if flag != Flag.PRESENT},
-        "name_length": trails["length"].sum(axis=1) / size,
-        "name_oddness": trails["oddness"].sum(axis=1) / size / STEPS_PER_BIT,
+        "name_length": mean("length"),
+        "name_oddness": mean("oddness") / STEPS_PER_BIT,
     }
     for name in ("duration", "bytes_out", "bytes_in"):
-        low, middle, high = _quantiles(trails[name], present, (0.25, 0.5, 0.75))
+        values = trails[name].copy()
+        measures[f"{name}_total"] = values.sum(axis=1, dtype="f8")
+        low, middle, high = _quantiles(values, absent, (0.25, 0.5, 0.75))
         measures[f"{name}_median"] = middle
         measures[f"{name}_spread"] = (high - low) / (middle + 1e-3)
-        measures[f"{name}_total"] = trails[name].sum(axis=1, dtype="f8")
     traffic = measures["bytes_out_total"] + measures["bytes_in_total"]
     measures["out_share"] = (measures["bytes_out_total"] + 1) / (traffic + 2)
     return measures
 
 
-def _timing(ts: Column, present: Mask, size: Column) -> dict[str, Column]:
-    ordered = np.sort(np.where(present, ts, ts[:, :1]), axis=1)
-    gaps = np.diff(ordered, axis=1).astype("f4")
-    between_bursts = gaps >= BURST_SECONDS
-    tenth, low, middle, high, ninth = _quantiles(gaps, between_bursts, (0.1, 0.25, 0.5, 0.75, 0.9))
+def _timing(ordered: Column) -> dict[str, Column]:
+    gaps = np.empty(ordered.shape, "f4")
+    gaps.ravel()[1:] = np.diff(ordered.ravel())
+    gaps[:, 0] = 0
+    within_burst = gaps < BURST_SECONDS
+    tenth, low, middle, high, ninth = _quantiles(gaps, within_burst, (0.1, 0.25, 0.5, 0.75, 0.9))
     span = ordered[:, -1] - ordered[:, 0]
-    bursts = between_bursts.sum(axis=1) + 1
+    bursts = TRAIL - _count(within_burst) + 1
     return {
         "start": ordered[:, 0],
         "span": span,
@@ -111,25 +123,37 @@ def _timing(ts: Column, present: Mask, size: Column) -> dict[str, Column]:
         "gap_range": (ninth - tenth) / (middle + 1e-3),
         # Near 1 for a steady rhythm; small when a few long pauses fill most of the span.
         "steadiness": np.minimum(middle * (bursts - 1) / (span + 1e-3), 1.5),
-        "last_5_minutes": np.count_nonzero(present & (np.abs(ts[:, :1] - ts) <= 300), axis=1),
-        "fill": size / TRAIL,
     }
 
 
-def _onset(ts: Column, failed: Mask) -> Column:
-    """When the run of failures began. One far older than most is a typing error from before."""
-    ages = np.maximum(ts[:, :1] - ts, 0)
-    (middle,) = _quantiles(ages.astype("f4"), failed, (0.5,))
-    return np.asarray(
-        ts[:, 0] - np.where(failed & (ages <= 3 * middle[:, None]), ages, 0).max(axis=1)
-    )
+def _onset(ages: Column, unfailed: Mask) -> Column:
+    """How long ago the failures began. One far older than most is a typing error from before."""
+    onset, rows = np.zeros(len(ages)), (_count(unfailed) < TRAIL).nonzero()[0]
+    ages, unfailed = np.maximum(ages[rows], 0), unfailed[rows]
+    (middle,) = _quantiles(ages.astype("f4"), unfailed, (0.5,))
+    onset[rows] = (ages * (~unfailed & (ages <= 3 * middle[:, None]))).max(axis=1)
+    return onset
 
 
-def _quantiles(values: Column, counted: Mask, levels: tuple[float, ...]) -> Column:
-    ordered = np.sort(np.where(counted, values, np.float32(np.inf)), axis=1)
-    size = counted.sum(axis=1)[:, None]
-    at = (np.maximum(size - 1, 0) * np.array(levels)).round().astype(np.intp)
-    return np.where(size > 0, np.take_along_axis(ordered, at, axis=1), 0).T.astype("f8")
+def _count(marked: Mask) -> Column:
+    """For each trail. Its 32 marks fit one word, whose bits count far faster than a row sums."""
+    return np.bitwise_count(np.packbits(marked).view(np.uint32)).astype(np.intp)
+
+
+def _ordered(values: Column, absent: Mask) -> Column:
+    """Sorted, with the newest value in the place of each that is absent."""
+    values = np.where(absent, values[:, :1], values)
+    values.sort(axis=1)
+    return values
+
+
+def _quantiles(values: Column, left_out: Mask, levels: tuple[float, ...]) -> Column:
+    """One row for each level. It spoils the values."""
+    np.putmask(values, left_out, np.inf)
+    values.sort(axis=1)
+    size = TRAIL - _count(left_out)
+    at = (np.maximum(size - 1, 0) * np.array(levels)[:, None]).round().astype(np.intp)
+    return np.where(size > 0, values.take(at + TRAIL * np.arange(len(size))), 0).astype("f8")
 
 
 def _short(keys: Keys) -> Column:

@@ -4,7 +4,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from models.features.table import TRAIL, Table
+from models.features.rings import TRAIL
+from models.features.table import Table
 
 
 def new_table(capacity=100):
@@ -54,6 +55,19 @@ def test_any_batching_and_a_restart_between_batches_answer_as_a_loop_would(batch
         snapshot, table = table.snapshot(), new_table()
         table.restore(snapshot)
     assert answers == list(one_by_one(event for batch in batches for event in batch))
+
+
+def test_a_forgotten_trail_leaves_nothing_to_the_next_in_its_place():
+    table, rng, history = new_table(capacity=10), np.random.default_rng(0), []
+    for _ in range(60):
+        events = list(
+            zip(rng.zipf(1.3, 40).tolist(), rng.integers(1, 99, 40).tolist(), strict=True)
+        )
+        history += events
+        assert feed(table, events) == list(one_by_one(history))[-len(events) :]
+        table.sweep()
+        kept = set(table.snapshot()["keys"].tolist())
+        history = [event for event in history if event[0] in kept]
 
 
 def test_a_flood_of_new_keys_stays_bounded_and_spares_a_key_that_came_back():
