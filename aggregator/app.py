@@ -1,36 +1,35 @@
-"""The Faust application. Its handlers only pass messages and the time to the coordinator."""
+"""The Faust application. Its handlers only pass messages and the time to its tier."""
 
 import asyncio
 import logging
 import os
 import signal
 import time
-from collections.abc import AsyncIterable
+from collections.abc import AsyncIterable, Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import faust
 
-from aggregator.coordinator import Coordinator
-from aggregator.fleet_view import FleetView
+from aggregator.tier import Tier
+from aggregator.upstream import Upstream
 from streams.health import Health
 from streams.publisher import BusAway, Publisher
-from streams.topics import FLEET_TOPICS, Bus
+from streams.topics import FLEET_TOPICS, Bus, FleetTopic
 
 log = logging.getLogger(__name__)
 TICK_SECONDS = 0.1
 STOP_SECONDS = 5.0
 
 
-def serve(
-    bus: Bus, coordinator: Coordinator, view: FleetView, health: Health, folder: Path
-) -> None:
+def serve(bus: Bus, tier: Tier, upstream: Upstream | None, health: Health, folder: Path) -> None:
     """Runs until SIGTERM or SIGINT."""
-    asyncio.run(_serve(bus, coordinator, view, health, folder))
+    asyncio.run(_serve(bus, tier, upstream, health, folder))
 
 
 async def _serve(
-    bus: Bus, coordinator: Coordinator, view: FleetView, health: Health, folder: Path
+    bus: Bus, tier: Tier, upstream: Upstream | None, health: Health, folder: Path
 ) -> None:
     stop = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
@@ -39,32 +38,38 @@ async def _serve(
     if stop.is_set():
         return
     app = _application(bus, folder)
-    updates, models, telemetry = (
-        app.topic(bus.fleet_topic(kind), key_serializer="raw", value_serializer="raw")
-        for kind in ("updates", "models", "telemetry")
-    )
+    topics = {
+        kind: app.topic(bus.fleet_topic(kind), key_serializer="raw", value_serializer="raw")
+        for kind in FLEET_TOPICS
+    }
+    handlers: dict[FleetTopic, Callable[[bytes, float], None]] = {
+        "updates": tier.receive_update,
+        "telemetry": tier.receive_telemetry,
+        "trust": tier.receive_roster,
+        "steering": tier.receive_steering,
+    }
 
-    async def take_updates(stream: AsyncIterable[bytes | None]) -> None:
+    async def take(stream: AsyncIterable[bytes | None], kind: FleetTopic) -> None:
         async for raw in stream:
-            coordinator.receive(raw or b"", time.time())
+            handlers[kind](raw or b"", time.time())
 
-    async def take_telemetry(stream: AsyncIterable[bytes | None]) -> None:
-        async for raw in stream:
-            view.receive(raw or b"", time.time())
-
-    async def close_rounds() -> None:
+    async def keep_time() -> None:
         log.info("Ready: waiting for updates")
         while not app.should_stop:
             health.beat()
             health.ready = not app.rebalancing
-            for task, release in coordinator.releases_due(time.time()).items():
-                await (await models.send(key=task.encode(), value=release))
-                coordinator.announced(task, time.time())
+            if upstream:
+                upstream.pull()
+            outgoing = tier.tick(time.time())
+            if upstream:
+                upstream.push(message for message in outgoing if message.upward)
+            for kind, key, value, _ in (message for message in outgoing if not message.upward):
+                await (await topics[kind].send(key=key.encode(), value=value))
             await asyncio.sleep(TICK_SECONDS)
 
-    app.agent(updates)(take_updates)
-    app.agent(telemetry)(take_telemetry)
-    app.task(close_rounds)
+    for kind in handlers:
+        app.agent(topics[kind], name=kind)(partial(take, kind=kind))
+    app.task(keep_time)
     running = asyncio.ensure_future(_run(app))
     await asyncio.wait([running, asyncio.ensure_future(stop.wait())], return_when="FIRST_COMPLETED")
     stopped, _ = await asyncio.wait([asyncio.ensure_future(app.stop())], timeout=STOP_SECONDS)

@@ -1,113 +1,197 @@
-"""Runs the rounds against the registry. It is handed messages and the time, and knows no bus."""
+"""The global tier: it closes rounds, keeps the privacy budget, and signs every release."""
 
 import logging
+from collections import deque
 from collections.abc import Mapping
+from math import inf
+from typing import TYPE_CHECKING
+
+import numpy as np
+from msgspec.structs import replace
 
 from aggregator import metrics
-from aggregator.registry import Registry
-from models.federation import rounds
+from aggregator.lineage import Lineage
+from aggregator.registry import Registry, Waiting
+from aggregator.settings import AggregatorSettings
+from aggregator.tier import Tier, count_round
+from models.federation import privacy, rounds
+from models.federation.contribution import Contribution
 from models.federation.reference import ReferenceCheck
 from models.images.rounds import ImageRounds
 from models.model import Model
-from models.tasks import IMAGE, IMAGE_BASIS
-from models.weights import to_bytes
-from streams.messages import Release, Update
-from streams.signing import Identity, Refused
+from models.tasks import IMAGE, TASKS, Task
+from streams.errors import BadInput, VedetteError
+from streams.messages import Member, Steering, Update
+from streams.signing import Refused
+from streams.status import Answer, Status, TaskStatus
+from streams.trust import Identity
+
+if TYPE_CHECKING:
+    from models.federation.encryption import SumKey
 
 log = logging.getLogger(__name__)
-VALID_SECONDS = 30 * 86_400
-RENEW_SECONDS = 86_400
 
 
-class Coordinator:
+class Coordinator(Tier):
     def __init__(
         self,
         identity: Identity,
         registry: Registry,
         starts: Mapping[str, Model],
-        settings: rounds.RoundSettings,
+        settings: AggregatorSettings,
+        now: float,
         images: ImageRounds | None = None,
+        sum_key: "SumKey | None" = None,
     ) -> None:
-        self._identity, self._registry, self._settings = identity, registry, settings
-        learnt = {
-            name: start for name, start in starts.items() if start.task.contribution == "delta"
-        }
-        self._rounds = {name: registry.current(start) for name, start in learnt.items()}
-        self._checks = {name: ReferenceCheck(start) for name, start in learnt.items()}
-        self._images = images
-        if images:
-            self._rounds |= {t.name: registry.current(starts[t.name]) for t in (IMAGE_BASIS, IMAGE)}
-            if images.is_outdated(self._models()):
-                stale = self._rounds[IMAGE.name].model
-                self._advance(rounds.Round(Model(IMAGE, stale.weights, stale.version + 1)))
-        self._agents = {m.name for m in identity.roster.members if m.role == "agent"}
-        self._announced: dict[str, float] = {}
+        super().__init__(identity, registry, settings.rounds)
+        self._rollout, self._images, self._sum_key = settings.rollout, images, sum_key
+        self._checks = {n: ReferenceCheck(m) for n, m in starts.items() if m.task.is_averaged}
+        self._answers: deque[Answer] = deque(maxlen=20)
+        with registry.db:
+            self._lineages = {
+                name: Lineage(registry, start, now)
+                for name, start in starts.items()
+                if name in self._checks or images
+            }
+            if images and images.is_outdated(self._heads()):
+                stale = self._lineages[IMAGE.name]
+                stale.record(
+                    rounds.Closed(rounds.reset(stale.round, stale.head.weights), False), 0, 0, now
+                )
+        self._courses = {name: lineage.course for name, lineage in self._lineages.items()}
+        self._account()
 
-    def receive(self, raw: bytes, now: float) -> None:
-        """Safe to call twice with one message, as at-least-once delivery will."""
-        sender = "an unknown sender"
+    def receive_steering(self, raw: bytes, now: float) -> None:
         try:
-            member, update = self._identity.unseal(raw, Update, signed_by="agent")
-            sender = member.name
-            if update.task not in self._rounds:
-                raise Refused("task", f"{update.task!r} is not trained by this fleet")
-            if self._images and update.task not in self._checks:
-                part = self._images.screen(self._models(), update, sender, now)
-            else:
-                part = rounds.screen(self._rounds[update.task], update, sender, now)
-            if not self._registry.add(update.task, part):
-                raise Refused("duplicate", "the agent already has one in this round")
-            metrics.ACCEPTED.labels(update.task).inc()
-            if absent := sorted(self._agents - self._registry.arrivals(update.task).keys()):
-                awaited = f"{len(absent)} more: {', '.join(absent[:5])}"
-                log.info("%s update from %s; the round waits for %s", update.task, sender, awaited)
+            _, told = self.identity.unseal(raw, Steering, "aggregator")
         except Refused as refusal:
-            log.warning("An update from %s was refused: %r", sender, str(refusal))
-            metrics.REFUSED.labels(refusal.reason).inc()
+            log.warning("A word on a model was refused: %r", str(refusal))
+            return
+        with self._registry.db:
+            if told.expires < now or not self._registry.is_new(told.nonce):
+                return
+            try:
+                self._answers.append(Answer(told.nonce, True, self._steer(told, now)))
+            except VedetteError as error:
+                self._answers.append(Answer(told.nonce, False, str(error)))
+        self._status_at = -inf
 
-    def releases_due(self, now: float) -> dict[str, bytes]:
-        """Close the rounds that are due, and sign whatever has not been announced lately."""
-        releases = {}
-        for task in self._rounds:
-            if self._is_due(task, now):
-                self._close(task)
-            model = self._rounds[task].model
-            metrics.VERSION.labels(task).set(model.version)
-            metrics.BOUND.labels(task).set(self._rounds[task].bounds.norm)
-            if model.version and now - self._announced.get(task, 0) >= RENEW_SECONDS:
-                manifest = task, model.task.schema, model.version, model.sha256, now + VALID_SECONDS
-                releases[task] = self._identity.seal(Release(*manifest, to_bytes(model.weights)))
-        return releases
+    def status(self, now: float) -> Status:
+        status = replace(super().status(now), answers=tuple(self._answers))
+        if limits := self._settings.privacy:
+            spent = {"epsilon": self._epsilon, "budget": limits.epsilon}
+            return replace(status, **spent, exhausted=self._exhausted)
+        return status
 
-    def announced(self, task: str, now: float) -> None:
-        self._announced[task] = now
+    def _steer(self, told: Steering, now: float) -> str:
+        lineage = self._lineages.get(told.task)
+        if not lineage or not lineage.task.is_averaged:
+            raise VedetteError(f"the task must be one of {', '.join(self._checks)}")
+        course = lineage.course
+        if told.verb == "rollback" or told.version not in (None, course.released):
+            lineage.roll_back(told.version, f"{told.verb} by {told.user}", now)
+        if told.verb != "rollback":
+            lineage.pin(told.verb == "pin")
+        note = lineage.versions[course.released].note
+        said = f"{told.task} model {course.released} is released{f' ({note})' * bool(note)}"
+        return f"{said}{', and pinned' * course.pinned}"
 
-    def _models(self) -> dict[str, Model]:
-        return {task: current.model for task, current in self._rounds.items()}
-
-    def _advance(self, following: rounds.Round) -> None:
-        self._registry.advance(following)
-        self._rounds[following.model.task.name] = following
-
-    def _is_due(self, task: str, now: float) -> bool:
+    def _advance(self, now: float) -> None:
         last = self._settings.last_version
-        if last is not None and self._rounds[task].model.version >= last:
-            return False
-        return rounds.is_due(
-            self._settings, list(self._registry.arrivals(task).values()), len(self._agents), now
-        )
+        for name, lineage in self._lineages.items():
+            is_open = not self._exhausted and (last is None or lineage.head.version < last)
+            with self._registry.db:
+                if is_open and (due := self._due(lineage.task, now)):
+                    self._close(lineage, [part for _, part in due], now)
+                lineage.roll_out(self.view, self._rollout, now)
+            for release in lineage.releases(now):
+                self._post("models", f"{name}.{release.stage}", self.identity.seal(release))
+                self._status_at = -inf
 
-    def _close(self, task: str) -> None:
-        parts = self._registry.contributions(task)
-        if self._images and task not in self._checks:
-            closed = self._images.close(self._models(), parts)
+    def _announce_all(self, now: float) -> None:
+        for lineage in self._lineages.values():
+            lineage.unannounced |= {"head", "canary", "fleet"}
+
+    def _close(self, lineage: Lineage, parts: list[Contribution], now: float) -> None:
+        task, settings = lineage.task, self._settings
+        if self._images and not task.is_averaged:
+            closed = self._images.close(self._heads(), parts)
         else:
-            closed = rounds.close(self._rounds[task], parts, self._checks[task])
-        self._advance(closed.following)
-        self._announced.pop(task, None)
-        outcome = "accepted" if closed.accepted else "rejected"
-        metrics.ROUNDS.labels(task, outcome).inc()
-        metrics.ZEROED.labels(task).inc(closed.zeroed)
-        metrics.CLIPPED.labels(task).inc(closed.shortened)
-        version = closed.following.model.version
-        log.info("%s model %d: %d updates, %s", task, version, len(parts), outcome)
+            check = self._checks[task.name]
+            closed = rounds.close(lineage.round, parts, check, settings, bool(self._sum_key))
+        if settings.privacy:
+            self._registry.spend(settings.privacy.noise)
+            self._account()
+        lineage.record(closed, sum(part.members for part in parts), settings.max_age, now)
+        self._end_round(task)
+        count_round(task, "accepted" if closed.accepted else "rejected", closed)
+
+    def _account(self) -> None:
+        """One budget covers all tasks, since one site's data feeds them all."""
+        self._epsilon, self._exhausted = 0.0, False
+        if limits := self._settings.privacy:
+            done = self._registry.private_rounds()
+            following = done | {limits.noise: done.get(limits.noise, 0) + 1}
+            self._epsilon = privacy.spent(done, limits.delta)
+            self._exhausted = privacy.spent(following, limits.delta) > limits.epsilon
+            if self._exhausted:
+                log.warning("Training has stopped: a further round would exceed the privacy budget")
+        metrics.EPSILON.set(self._epsilon)
+        metrics.EXHAUSTED.set(self._exhausted)
+
+    def _senders(self, task: Task) -> Mapping[str, list[Member]]:
+        regions = {region.name for region in self.identity.members("region").values()}
+        senders: dict[str, list[Member]] = {}
+        for agent in self.view.agents:
+            if not task.is_averaged or not agent.region:
+                senders[agent.name] = [agent]
+            elif agent.region in regions:
+                senders.setdefault(agent.region, []).append(agent)
+        return senders
+
+    def _admit(self, sender: Member, update: Update) -> None:
+        task, by_region = TASKS[update.task], sender.role == "region"
+        if task.is_averaged and sender.region:
+            raise Refused("tier", f"its updates go to {sender.region}")
+        served = len(self._senders(task).get(sender.name, ())) if by_region else 1
+        if update.members > served:
+            raise Refused("tier", f"it speaks for {update.members} agents, and has {served}")
+        if by_region and self._settings.privacy and not self._sum_key:
+            raise Refused("privacy", "under privacy, a region's sum must be encrypted")
+
+    def _screen(self, waiting: Waiting) -> Contribution:
+        sender, arrived, update = waiting
+        lineage = self._lineages[update.task]
+        if update.encrypted != bool(self._sum_key):
+            raise Refused(
+                "privacy", f"this fleet takes {'only' if self._sum_key else 'no'} ciphertext"
+            )
+        if self._images and not lineage.task.is_averaged:
+            return self._images.screen(self._heads(), update, sender, arrived)
+        age = rounds.age_of(lineage.head, update, lineage.course.bases)
+        if self._sum_key:
+            return _decrypted(self._sum_key, lineage.head, waiting)
+        part = rounds.screen(lineage.head, update, sender, arrived, age)
+        return part._replace(members=update.members)
+
+    def _task_status(self, task: Task) -> TaskStatus:
+        lineage = self._lineages[task.name]
+        told = ("released", "pinned", "candidate", "canaries")
+        stands = {name: getattr(lineage.course, name) for name in told}
+        return replace(super()._task_status(task), **stands, versions=(*lineage.versions.values(),))
+
+    def _heads(self) -> dict[str, Model]:
+        return {name: lineage.head for name, lineage in self._lineages.items()}
+
+
+def _decrypted(key: "SumKey", head: Model, waiting: Waiting) -> Contribution:
+    sender, arrived, update = waiting
+    if update.members < privacy.FEWEST_IN_A_SUM:
+        raise Refused("privacy", f"no sum of under {privacy.FEWEST_IN_A_SUM} is decrypted")
+    try:
+        total = key.decrypt(update.tensors, head.size)
+    except BadInput as error:
+        raise Refused("tensors", str(error)) from error
+    if not np.linalg.norm(total) <= 1.01 * head.task.length * update.members:
+        raise Refused("tensors", "the sum is longer than its members' updates may be")
+    return Contribution(sender, arrived, update.examples, total, members=update.members)

@@ -1,67 +1,141 @@
-"""The aggregator's SQLite store: the one authority on rounds and versions."""
+"""The aggregator's SQLite store: the one authority on rounds, versions and privacy spent.
 
+Nothing here commits. A caller changes all that belongs together `with registry.db`, and only then
+signs, so a version never gets two sets of weights.
+"""
+
+from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
-import numpy as np
+import safetensors.numpy
+from msgspec import Struct
 
-from models.federation.clipping import Bounds
-from models.federation.rounds import Contribution, Round
 from models.model import Model, unpack
-from models.weights import to_bytes
+from models.tasks import Task
+from models.weights import Weights, to_bytes
+from streams import chunks
+from streams.messages import Update
 from streams.recording import Snapshot
+from streams.status import Version
 from streams.store import Store
 
 FORMAT_VERSION = 1
-_SCHEMA = """
-CREATE TABLE rounds (
-    task TEXT PRIMARY KEY, schema TEXT, version INTEGER, tensors BLOB, bounds BLOB, velocity BLOB
+KEPT_RELEASES, KEPT_OTHERS = 20, 20
+_SCHEMA = f"""
+CREATE TABLE tasks (task TEXT PRIMARY KEY, course BLOB, memory BLOB);
+CREATE TABLE versions (
+    task TEXT, version INTEGER, schema TEXT, usable INTEGER, record BLOB, tensors BLOB,
+    PRIMARY KEY (task, version)
 );
 CREATE TABLE updates (
-    task TEXT, agent TEXT, arrived REAL, examples INTEGER, delta BLOB, cases BLOB,
-    PRIMARY KEY (task, agent)
-)"""
+    task TEXT, sender TEXT, base INTEGER, arrived REAL, waiting BLOB, PRIMARY KEY (task, sender)
+);
+CREATE TABLE privacy (noise REAL PRIMARY KEY, rounds INTEGER);
+CREATE TABLE nonces (nonce TEXT PRIMARY KEY);
+{chunks.SCHEMA}"""
+
+
+class Course(Struct):
+    """Where a task stands. The numbers are versions."""
+
+    schema: str
+    head: int = 0
+    bases: dict[int, str] = {}  # from which updates are taken, with their hashes
+    released: int = 0
+    pinned: bool = False
+    candidate: int | None = None
+    canaries: tuple[str, ...] = ()
+    shadow_since: float = 0.0
+    fallback: int | None = None  # until the release has been watched long enough
+    released_at: float = 0.0
+    sent_up: Update | None = None  # a region's last
+
+
+class Waiting(NamedTuple):
+    sender: str
+    arrived: float
+    update: Update
 
 
 class Registry(Store):
     def __init__(self, folder: Path) -> None:
         super().__init__(folder / "aggregator.sqlite", FORMAT_VERSION, _SCHEMA)
 
-    def current(self, start: Model) -> Round:
-        query = "SELECT task, schema, version, tensors, bounds, velocity FROM rounds WHERE task = ?"
-        for *packed, bounds, velocity in self.db.execute(query, (start.task.name,)):
-            stored = Snapshot(*packed)
-            if stored.schema == start.task.schema:
-                limits = msgspec.json.decode(bounds, type=Bounds)
-                return Round(unpack(stored), limits, np.frombuffer(velocity, "<f4"))
-            # An upgrade changed the features: training starts again, and versions go on.
-            restarted = Round(Model(start.task, start.weights, stored.version + 1))
-            self.advance(restarted)
-            return restarted
-        return Round(start)
+    def course(self, task: str) -> Course | None:
+        row = self.db.execute("SELECT course FROM tasks WHERE task = ?", (task,)).fetchone()
+        return msgspec.msgpack.decode(row[0], type=Course) if row else None
 
-    def add(self, task: str, part: Contribution) -> bool:
-        """False if the agent already has an update in this round."""
-        row = task, *part._replace(delta=part.delta.astype("<f4"))
-        with self.db:
-            added = self.db.execute("INSERT OR IGNORE INTO updates VALUES (?, ?, ?, ?, ?, ?)", row)
+    def memory(self, task: str) -> Weights:
+        (raw,) = self.db.execute("SELECT memory FROM tasks WHERE task = ?", (task,)).fetchone()
+        return safetensors.numpy.load(raw)
+
+    def save(self, task: str, course: Course, memory: Weights | None = None) -> None:
+        self.db.execute(
+            """INSERT INTO tasks VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE
+            SET course = ?2, memory = coalesce(?3, memory)""",
+            (task, msgspec.msgpack.encode(course), None if memory is None else to_bytes(memory)),
+        )
+
+    def add_version(self, model: Model, record: Version, spared: int | None) -> None:
+        task = model.task
+        row = task.name, model.version, task.schema, to_bytes(model.weights)
+        self.db.execute("INSERT INTO versions VALUES (?, ?, ?, 0, NULL, ?)", row)
+        self.describe(task.name, record)
+        for usable, kept in ((True, KEPT_RELEASES), (False, KEPT_OTHERS)):
+            self.db.execute(
+                """DELETE FROM versions WHERE task = ?1 AND version NOT IN (0, ?2) AND version IN (
+                    SELECT version FROM versions WHERE task = ?1 AND usable = ?3
+                    ORDER BY version DESC LIMIT -1 OFFSET ?4)""",
+                (task.name, spared or 0, usable, kept),
+            )
+
+    def describe(self, task: str, record: Version) -> None:
+        usable = record.state in ("released", "withdrawn")
+        self.db.execute(
+            "UPDATE versions SET usable = ?, record = ? WHERE task = ? AND version = ?",
+            (usable, msgspec.json.encode(record), task, record.version),
+        )
+
+    def versions(self, task: Task) -> dict[int, Version]:
+        query = "SELECT record FROM versions WHERE task = ? AND schema = ? ORDER BY version"
+        rows = self.db.execute(query, (task.name, task.schema))
+        records = (msgspec.json.decode(raw, type=Version) for (raw,) in rows)
+        return {record.version: record for record in records}
+
+    def model(self, task: str, version: int) -> Model:
+        query = "SELECT task, schema, version, tensors FROM versions WHERE task = ? AND version = ?"
+        return unpack(Snapshot(*self.db.execute(query, (task, version)).fetchone()))
+
+    def add_update(self, sender: str, update: Update, now: float) -> bool:
+        """False unless it starts from a newer version than the sender's last, counted or not."""
+        added = self.db.execute(
+            """INSERT INTO updates VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO UPDATE
+            SET base = ?3, arrived = ?4, waiting = ?5 WHERE base < ?3""",
+            (update.task, sender, update.base_version, now, msgspec.msgpack.encode(update)),
+        )
         return added.rowcount == 1
 
-    def arrivals(self, task: str) -> dict[str, float]:
-        return dict(self.db.execute("SELECT agent, arrived FROM updates WHERE task = ?", (task,)))
+    def waiting(self, task: str) -> Iterator[Waiting]:
+        query = "SELECT sender, arrived, waiting FROM updates WHERE task = ? AND waiting NOT NULL"
+        for sender, arrived, raw in self.db.execute(f"{query} ORDER BY sender", (task,)).fetchall():
+            yield Waiting(sender, arrived, msgspec.msgpack.decode(raw, type=Update))
 
-    def contributions(self, task: str) -> list[Contribution]:
-        rows = self.db.execute("SELECT * FROM updates WHERE task = ? ORDER BY agent", (task,))
-        return [
-            Contribution(agent, arrived, examples, np.frombuffer(delta, "<f4"), cases)
-            for _, agent, arrived, examples, delta, cases in rows
-        ]
+    def clear_updates(self, task: str) -> None:
+        self.db.execute("UPDATE updates SET waiting = NULL WHERE task = ?", (task,))
 
-    def advance(self, following: Round) -> None:
-        """One transaction, before anything is signed: a version never gets two sets of weights."""
-        model, bounds = following.model, msgspec.json.encode(following.bounds)
-        row = model.task.name, model.task.schema, model.version, to_bytes(model.weights), bounds
-        velocity = following.velocity.astype("<f4").tobytes()
-        with self.db:
-            self.db.execute("REPLACE INTO rounds VALUES (?, ?, ?, ?, ?, ?)", (*row, velocity))
-            self.db.execute("DELETE FROM updates WHERE task = ?", (model.task.name,))
+    def last_updates(self) -> dict[str, float]:
+        return dict(self.db.execute("SELECT sender, max(arrived) FROM updates GROUP BY sender"))
+
+    def private_rounds(self) -> dict[float, int]:
+        return dict(self.db.execute("SELECT noise, rounds FROM privacy"))
+
+    def spend(self, noise: float) -> None:
+        self.db.execute(
+            "INSERT INTO privacy VALUES (?, 1) ON CONFLICT DO UPDATE SET rounds = rounds + 1",
+            (noise,),
+        )
+
+    def is_new(self, nonce: str) -> bool:
+        return self.db.execute("INSERT OR IGNORE INTO nonces VALUES (?)", (nonce,)).rowcount == 1

@@ -2,9 +2,13 @@
 
 from msgspec import Struct
 
-from models.federation.rounds import RoundSettings
+from models.federation.rollout import RolloutSettings
+from models.federation.settings import RoundSettings
+from streams.topics import Bus
 
 
 class AggregatorSettings(Struct, frozen=True, forbid_unknown_fields=True):
     listen: str = "127.0.0.1:9463"
     rounds: RoundSettings = RoundSettings()
+    rollout: RolloutSettings = RolloutSettings()
+    upstream: Bus | None = None  # for a region: the aggregator's fleet bus

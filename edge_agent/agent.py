@@ -11,9 +11,10 @@ from pathlib import Path
 
 from edge_agent import metrics, offline
 from edge_agent.evaluation import serious
-from edge_agent.fleet import Fleet
+from edge_agent.fleet.uplink import Fleet
 from edge_agent.pipeline import Pipeline
 from edge_agent.response.assembly import responder_of
+from edge_agent.response.desk import Signers
 from edge_agent.response.post import Post
 from edge_agent.settings import AgentSettings, SiteSettings
 from edge_agent.state import SiteState
@@ -23,7 +24,6 @@ from models.inference import Device
 from models.model import Model, unpack
 from streams.errors import BadInput
 from streams.health import Health
-from streams.messages import Member
 from streams.publisher import BusAway, BusError, Publisher
 from streams.readers.files import read_events
 from streams.topics import Bus
@@ -46,7 +46,7 @@ class Agent:
         state_dir: Path,
         fleet: Fleet | None,
         images: ImageSettings,
-        responders: Mapping[bytes, Member],
+        responders: Signers,
     ) -> None:
         self._models, self._fleet = dict(models), fleet
         publisher = Publisher(bus)

@@ -41,6 +41,9 @@ class Notebook:
     def labelled(self) -> Examples:
         return _examples(self._labelled)
 
+    def recent(self) -> Floats:
+        return np.asarray(self._ordinary["features"][self._ordinary["key"] != 0], np.float32)
+
     def snapshot(self) -> dict[str, Column]:
         return {"ordinary": self._ordinary.copy(), "labelled": self._labelled.copy()}
 

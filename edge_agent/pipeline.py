@@ -31,7 +31,8 @@ from models.images.settings import OFF, ImageSettings
 from models.inference import Device, Scorer
 from models.mapper.lexicon import shipped_lexicon
 from models.model import Model
-from models.tasks import FLOW, IMAGE, MAPPER, NOVELTY, Task
+from models.tasks import FLOW, IMAGE, MAPPER, NOVELTY, TASKS, Task
+from models.weights import Floats
 from streams.actions import Proposal
 from streams.batch import Batch
 from streams.commands import Feedback, Outcome
@@ -78,6 +79,8 @@ class Pipeline:
         if self._likeness:
             self._likeness.use(self.models[IMAGE.name])
         files = self.file_settings = settings.files
+        files.check_folders()
+        self.triage = TASKS[files.task]
         self.examiner = Examiner(
             file_workers, (*files.folders, *files.watch), images.backbone, device
         )
@@ -169,6 +172,12 @@ class Pipeline:
         else:
             labelled = self.file_notebook.labelled(self.verdicts.file_labels())
         return labelled[:0], labelled
+
+    def recent(self, task: Task) -> Floats:
+        """The inputs of what the site has lately seen, whatever was made of it."""
+        if task == MAPPER:
+            return np.zeros((0, len(task.features)), np.float32)
+        return (self.notebook if task in (FLOW, NOVELTY) else self.file_notebook).recent()
 
     def forget_reports(self) -> None:
         """After archived logs: what is still going on must be reported when it is next seen."""

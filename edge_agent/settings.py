@@ -8,6 +8,8 @@ from msgspec import Meta, Struct
 from edge_agent.expected import Expected
 from edge_agent.response.settings import ResponseSettings
 from models.features.site import Topology
+from models.federation.compression import DEFAULT_COMPRESSION, Compression
+from streams.errors import BadConfiguration
 
 Seconds = Annotated[float, Meta(gt=0)]
 
@@ -18,9 +20,10 @@ class FileSettings(Struct, frozen=True, forbid_unknown_fields=True):
     learner: Literal["mlp", "cnn", "dae"] = "mlp"
     labels: Path | None = None
 
-    def __post_init__(self) -> None:
+    def check_folders(self) -> None:
+        """Only where they are read: a lost mount must not stop `action lift`."""
         if absent := [folder for folder in (*self.folders, *self.watch) if not folder.is_dir()]:
-            raise ValueError(f"{absent[0]} is not a folder")
+            raise BadConfiguration(f"files: {absent[0]} is not a folder")
 
     @property
     def task(self) -> str:
@@ -45,3 +48,5 @@ class AgentSettings(Struct, frozen=True, forbid_unknown_fields=True):
     checkpoint_seconds: Seconds = 10.0
     telemetry_seconds: Seconds = 15.0
     train_seconds: Seconds = 3600.0  # the least time between two updates
+    compression: Compression = DEFAULT_COMPRESSION
+    distil: bool = False  # share the triage network's answers in place of its weights

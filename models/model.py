@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
+import numpy as np
 import safetensors.numpy
 from safetensors import SafetensorError, safe_open
 
 from models.images import tensors
 from models.mapper.knowledge import KNOWLEDGE
-from models.tasks import TASKS, Task
+from models.tasks import SHIFT, STATES, TASKS, Task
 from models.weights import Weights, from_bytes, to_bytes
 from streams.errors import BadConfiguration, BadInput
 from streams.messages import Release
@@ -46,6 +47,8 @@ class Model:
 
 @cache
 def shipped(task: Task) -> Model:
+    if task.contribution == "logits":
+        return Model(task, {SHIFT: np.zeros((STATES, len(task.classes)), np.float32)})
     if not task.is_shipped:
         return Model(task, {})
     path = task.shipped("safetensors")
@@ -68,7 +71,7 @@ def unpack(packed: Release | Snapshot) -> Model:
 
 
 def _read(task: Task, raw: bytes) -> Weights:
-    if task.is_shipped:
+    if task.is_shipped or task.is_averaged:
         return from_bytes(raw, like=shipped(task).weights)
     # A round that is given up releases the old weights again, and there may have been none.
     return {} if raw == to_bytes({}) else tensors.read(raw, stacked=task.contribution == "head")

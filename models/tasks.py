@@ -24,7 +24,7 @@ class Task:
     hidden: tuple[int, ...]
     # What a site sends; `models.federation.rounds` holds how each kind is combined.
     # Empty for a model that only comes from a file.
-    contribution: Literal["delta", "moments", "head", ""] = ""
+    contribution: Literal["delta", "logits", "moments", "head", ""] = ""
     learner: Literal["mlp", "cnn", "dae", "siamese"] = "mlp"  # see `models.training.network`
     local: Schedule = LOCAL  # a site's share of a round
     momentum: float = 0.0  # the share of a round's step that the aggregator adds to the next
@@ -32,8 +32,13 @@ class Task:
 
     @property
     def is_shipped(self) -> bool:
-        """The image tasks have no graph, and no weights until a user or a fleet trains some."""
-        return self.contribution not in ("moments", "head")
+        """The others have no graph, and no weights until a user or a fleet trains some."""
+        return self.contribution in ("delta", "")
+
+    @property
+    def is_averaged(self) -> bool:
+        """Whether its updates are clipped and combined, and so can pass through a region."""
+        return self.contribution in ("delta", "logits")
 
     @cached_property
     def schema(self) -> str:
@@ -67,6 +72,9 @@ TRIAGE = Task(
 TRIAGE_CNN = replace(TRIAGE, name="triage_cnn", learner="cnn", hidden=(16, 16, 64))
 TRIAGE_DAE = replace(TRIAGE, name="triage_dae", learner="dae")
 TRIAGE_LEARNERS = (TRIAGE, TRIAGE_CNN, TRIAGE_DAE)
+# Distillation's consensus: for each synthetic state, how far the fleet's answers have moved.
+SHIFT, STATES = "shift", 4096
+ANSWERS = Task("triage_answers", TRIAGE.features, TRIAGE.classes, (), "logits", length=10.0)
 MAPPER = Task(
     "mapper",
     lexicon.features_of(lexicon.FILE.read_bytes()),
@@ -80,4 +88,7 @@ MAPPER = Task(
 _IMAGE_FEATURES = (f"{shape.WIDTH} of a byte image", f"{shape.COMPONENTS} components")
 IMAGE_BASIS = Task("image_basis", _IMAGE_FEATURES, (), hidden=(), contribution="moments")
 IMAGE = Task("image", _IMAGE_FEATURES, (), hidden=(), contribution="head")
-TASKS = {t.name: t for t in (FLOW, NOVELTY, *TRIAGE_LEARNERS, MAPPER, IMAGE_BASIS, IMAGE)}
+TASKS = {
+    task.name: task
+    for task in (FLOW, NOVELTY, *TRIAGE_LEARNERS, ANSWERS, MAPPER, IMAGE_BASIS, IMAGE)
+}

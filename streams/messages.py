@@ -6,23 +6,27 @@ from msgspec import Meta, Struct
 
 from streams.events import Count
 
-Role = Literal["root", "aggregator", "agent", "responder"]
+Role = Literal["root", "aggregator", "region", "agent", "responder"]
+# head: to train from. canary: to score in shadow. fleet: to use.
+Stage = Literal["head", "canary", "fleet"]
 
 
 class Update(Struct, frozen=True, tag=True):
-    """An agent's contribution to the round that starts from `base_version`."""
+    """An agent's or a region's contribution to the round that starts from `base_version`."""
 
     task: str
     schema: str
     base_version: Count
     base_sha256: str
     examples: Annotated[int, Meta(ge=1, le=2**31)]
-    tensors: bytes  # safetensors
+    tensors: bytes
     cases: bytes = b""  # with the mapper's: how responses turned out
+    encrypted: bool = False
+    members: Annotated[int, Meta(ge=1, le=2**31)] = 1  # the agents behind a region's
 
 
 class Release(Struct, frozen=True, tag=True):
-    """A model for the fleet. The signature covers the manifest and the weights together."""
+    """A model. The signature covers the manifest and the weights together."""
 
     task: str
     schema: str
@@ -30,23 +34,55 @@ class Release(Struct, frozen=True, tag=True):
     sha256: str
     expires: float  # epoch seconds; later it is not adopted, but stays in use
     tensors: bytes
+    stage: Stage = "fleet"
+    canaries: tuple[str, ...] = ()
+    bases: dict[int, str] = {}  # with a head: the versions from which updates are still taken
+
+
+class Trial(Struct, frozen=True):
+    """A model beside the one before it, on a site's recent entities and on its verdicts."""
+
+    task: str
+    version: int
+    rows: Count
+    flagged: Count  # by the earlier model
+    gained: Count
+    lost: Count
+    verdicts: Count
+    wrong_before: Count
+    wrong_after: Count
 
 
 class Telemetry(Struct, frozen=True, tag=True):
     sent: float
     site: str
-    events: int  # processed since the site's state was created
-    findings: int
-    dead_letters: int
-    lag: int
-    model_versions: dict[str, int]
+    events: Count  # processed since the site's state was created
+    findings: Count
+    dead_letters: Count
+    lag: Count
+    model_versions: dict[str, Count]
+    schemas: dict[str, str] = {}  # of the tasks that the site takes from the fleet
+    idle: tuple[str, ...] = ()  # tasks for which it has nothing to train on
+    trials: tuple[Trial, ...] = ()
 
 
-class Member(Struct, frozen=True):
+class Steering(Struct, frozen=True, tag=True):
+    """An operator's word on a model, signed with the aggregator's key. It holds once."""
+
+    verb: Literal["pin", "unpin", "rollback"]
+    task: str
+    version: Count | None
+    user: str
+    nonce: str
+    expires: float
+
+
+class Member(Struct, frozen=True, array_like=True):
     name: str
     role: Role
     public_key: bytes
     sites: tuple[str, ...] = ()
+    region: str = ""  # the member that takes an agent's updates, if not the aggregator
 
 
 class Roster(Struct, frozen=True, tag=True):

@@ -1,4 +1,4 @@
-"""Ed25519 keys, signed envelopes, and the roster that says whose signature counts."""
+"""Ed25519 keys and signed envelopes."""
 
 import os
 from collections.abc import Mapping
@@ -13,7 +13,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey,
 from msgspec import Struct
 
 from streams.errors import BadConfiguration, VedetteError
-from streams.messages import Member, Role, Roster
+from streams.messages import Member
 
 Body = TypeVar("Body", bound=Struct)
 GATEWAY_KEY = "responder.key"  # in an agent's state folder
@@ -26,14 +26,6 @@ class Refused(VedetteError):
     def __init__(self, reason: str, explanation: str) -> None:
         super().__init__(explanation)
         self.reason = reason
-
-
-class Keys(Struct, frozen=True, forbid_unknown_fields=True):
-    """The files that make a process a member of a fleet."""
-
-    private_key: Path
-    roster: Path
-    root_public_key: Path
 
 
 class _Envelope(Struct, frozen=True):
@@ -64,27 +56,6 @@ def unseal(raw: bytes, kind: type[Body], signers: Mapping[bytes, Member]) -> tup
         raise Refused("signature", "the signature does not match") from None
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise Refused("malformed", f"not a signed {kind.__name__.lower()}: {error}") from error
-
-
-class Identity:
-    """This process's key, and the roster by which it judges the messages of others."""
-
-    def __init__(self, keys: Keys, role: Role) -> None:
-        self._key = read_private_key(keys.private_key)
-        self.roster = read_roster(keys)
-        mine = self.members(role).get(public_bytes(self._key))
-        if mine is None:
-            raise BadConfiguration(f"{keys.private_key} is no {role}'s key in {keys.roster}")
-        self.member = mine
-
-    def seal(self, body: Struct) -> bytes:
-        return seal(body, self._key)
-
-    def unseal(self, raw: bytes, kind: type[Body], signed_by: Role) -> tuple[Member, Body]:
-        return unseal(raw, kind, self.members(signed_by))
-
-    def members(self, role: Role) -> dict[bytes, Member]:
-        return {member.public_key: member for member in self.roster.members if member.role == role}
 
 
 def gateway_responder(state_dir: Path, sites: tuple[str, ...]) -> Member:
@@ -126,14 +97,11 @@ def read_private_key(path: Path) -> Ed25519PrivateKey:
     return key
 
 
-def read_roster(keys: Keys) -> Roster:
+def read_public_key(path: Path) -> bytes:
     try:
-        root = serialization.load_pem_public_key(keys.root_public_key.read_bytes())
-        if not isinstance(root, Ed25519PublicKey):
-            raise BadConfiguration(f"{keys.root_public_key} is not an Ed25519 key")
-        member = Member("root", "root", root.public_bytes_raw())
-        return unseal(keys.roster.read_bytes(), Roster, {member.public_key: member})[1]
-    except (OSError, ValueError, UnsupportedAlgorithm, Refused) as error:
-        raise BadConfiguration(
-            f"{keys.roster} cannot be checked against {keys.root_public_key}: {error}"
-        ) from error
+        key = serialization.load_pem_public_key(path.read_bytes())
+    except (OSError, ValueError, UnsupportedAlgorithm) as error:
+        raise BadConfiguration(f"{path} cannot be read as a public key: {error}") from error
+    if not isinstance(key, Ed25519PublicKey):
+        raise BadConfiguration(f"{path} is not an Ed25519 key")
+    return key.public_bytes_raw()

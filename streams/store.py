@@ -1,8 +1,10 @@
 """Opening a service's SQLite file: one writer, and a format version."""
 
 import fcntl
+import os
 import sqlite3
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 
 from streams.errors import VedetteError
 
@@ -29,3 +31,13 @@ class Store:
     def close(self) -> None:
         self.db.close()
         self._lock.close()
+
+
+def replace_file(path: Path, data: bytes) -> None:
+    """A reader sees the old content or the new, also after a power cut."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with NamedTemporaryFile(dir=path.parent, prefix=f".{path.name}.", delete=False) as draft:
+        draft.write(data)
+        draft.flush()
+        os.fsync(draft.fileno())
+    Path(draft.name).replace(path)

@@ -47,10 +47,20 @@ class Subscriber:
         """The host of each broker of the cluster."""
         return [broker.host for broker in self._metadata(seconds).brokers.values()]
 
-    def skip_to_end(self) -> None:
-        self.positions |= self._ends()
+    def skip_to_last(self, messages: int) -> None:
+        self.positions |= {p: max(end - messages, 0) for p, end in self._ends().items()}
         self._consumer.incremental_unassign(_named(self.positions))
         self._assign(self.positions)
+
+    def rewind(self) -> None:
+        self._consumer.incremental_unassign(_named(self.positions))
+        self.positions = dict.fromkeys(self.positions, 0)
+        self._last_heard = dict.fromkeys(self.positions, time.monotonic())
+        self._assign(self.positions)
+
+    @property
+    def is_current(self) -> bool:
+        return bool(self.positions) and self.idle() == set(self.positions)
 
     def discover(self, start: Offsets, seconds: float = 10.0) -> list[str]:
         """Start on partitions that are new, and return the topics that do not exist yet."""

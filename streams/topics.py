@@ -16,9 +16,10 @@ SiteTopic = Literal[
     "audit",
     "deadletters",
 ]
-FleetTopic = Literal["updates", "models", "telemetry"]
+FleetTopic = Literal["updates", "models", "trust", "telemetry", "steering", "status"]
 SITE_TOPICS: tuple[SiteTopic, ...] = get_args(SiteTopic)
 FLEET_TOPICS: tuple[FleetTopic, ...] = get_args(FleetTopic)
+COMPACTED: tuple[FleetTopic, ...] = ("models", "trust", "status")
 
 
 class Bus(Struct, frozen=True, forbid_unknown_fields=True):

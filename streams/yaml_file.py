@@ -22,6 +22,8 @@ class _Loader(yaml.SafeLoader):
 def parse(text: str | bytes, origin: str) -> Any:
     try:
         return yaml.load(text, _Loader)
+    except yaml.reader.ReaderError as error:
+        raise BadConfiguration(f"{origin}: {error.reason}; save it as UTF-8") from error
     except (yaml.YAMLError, RecursionError, ValueError) as error:
         raise BadConfiguration(f"{origin} is not valid YAML: {error}") from error
 

@@ -7,8 +7,8 @@ from hypothesis import settings
 
 from bench.rig import Watched, real_kafka
 from streams.embedded import embedded_broker
-from streams.signing import Identity
 from streams.topics import Bus
+from streams.trust import Identity
 from vedette.config import load
 from vedette.demo.processes import stop
 from vedette.founding import found_fleet

@@ -24,9 +24,10 @@ from streams.commands import MAX_SILENT_SECONDS, MAX_VALID_SECONDS, Command, Ent
 from streams.errors import BadConfiguration, VedetteError
 from streams.partitions import Run
 from streams.publisher import Publisher
-from streams.signing import GATEWAY_KEY, Identity, read_private_key, seal
+from streams.signing import GATEWAY_KEY, read_private_key, seal
 from streams.subscriber import Subscriber
 from streams.topics import SiteTopic
+from streams.trust import Identity
 from vedette.config import Config
 from vedette.terminal import report_result
 
@@ -89,7 +90,7 @@ class Analyst:
             raise BadConfiguration(str(error).replace("`$.", "`")) from error
         bus, sealed = self._config.bus, self._signer()(command)
         with closing(self._subscribe("audit")) as answers:
-            answers.skip_to_end()
+            answers.skip_to_last(0)
             publisher = Publisher(bus)
             publisher.send(bus.site_topic("commands", self._site), sealed, self._site)
             publisher.confirm()
@@ -121,7 +122,11 @@ class Analyst:
         return Identity(self._config.keys, "responder").seal
 
     def _actions(self) -> dict[str, Action]:
-        return {action.proposal.id: action for action in self._read("actions", openc2.decode)}
+        told = {action.proposal.id: action for action in self._read("actions", openc2.decode)}
+        if Ledger.path(self._config.state_dir, self._site).exists():  # a lift may be untold yet
+            with closing(Ledger(self._config.state_dir, self._site)) as ledger:
+                told = {name: ledger.action(name) or action for name, action in told.items()}
+        return told
 
     def _read(self, kind: SiteTopic, decode: Callable[[bytes], Message]) -> Iterator[Message]:
         with closing(self._subscribe(kind)) as subscriber:

@@ -16,8 +16,8 @@ from models.images.settings import OFF, ImageSettings
 from models.inference import Device
 from streams import yaml_file
 from streams.errors import BadConfiguration
-from streams.signing import Keys
 from streams.topics import Bus, Name
+from streams.trust import Keys
 
 PREFIX = "VEDETTE_"
 FILE_VARIABLE = "VEDETTE_CONFIG"

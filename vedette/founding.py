@@ -1,72 +1,195 @@
-"""`init` and `topics`: what a new fleet needs before it starts."""
+"""`init`, `enrol` and `revoke`: the roster, and a folder for each member, beside the root key."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import yaml
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from msgspec.structs import replace
 
-from streams import admin
 from streams.errors import BadConfiguration
-from streams.messages import Member, Roster
-from streams.signing import public_bytes, read_roster, seal, write_private_key, write_public_key
-from streams.topics import FLEET_TOPICS, SITE_TOPICS, Bus
-from vedette.config import Config
+from streams.messages import Member, Role, Roster
+from streams.signing import (
+    public_bytes,
+    read_private_key,
+    read_public_key,
+    seal,
+    write_private_key,
+    write_public_key,
+)
+from streams.store import replace_file
+from streams.topics import Bus, Name
+from streams.trust import Trust
+from vedette.config import load
 
-FIRST_PORT = 9464
+AGENT_PORT, AGGREGATOR_PORT = 9464, 9463
+MAX_ROSTER_BYTES = 950_000  # it travels as one message
 
 
-def found_fleet(folder: Path, sites: Sequence[str], bus: Bus) -> dict[str, Path]:
-    """Write a folder for each member of the fleet, and return their configurations."""
+def found_fleet(
+    folder: Path, sites: Sequence[str], bus: Bus, region: str = "", encrypt: bool = False
+) -> dict[str, Path]:
+    """Returns each member's configuration."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise BadConfiguration(f"{folder} is not an empty folder, and keys are never overwritten")
-    if len({*sites}) < len(sites):
-        raise BadConfiguration("a site is named twice")
-    root = Ed25519PrivateKey.generate()
-    names = ("aggregator", *map(_agent, sites), "responder")
-    keys = {name: Ed25519PrivateKey.generate() for name in names}
-    members = [Member("aggregator", "aggregator", public_bytes(keys["aggregator"]))]
-    members += [Member(_agent(s), "agent", public_bytes(keys[_agent(s)]), (s,)) for s in sites]
-    members.append(Member("responder", "responder", public_bytes(keys["responder"]), (*sites,)))
-    roster = seal(Roster(1, tuple(members)), root)
-
+    _check_names([*sites, *filter(None, [region])])
+    if encrypt and not region:
+        raise BadConfiguration("--encrypt needs --region: the aggregator must never get one update")
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    root = Ed25519PrivateKey.generate()
     write_private_key(folder / "root.key", root)
-    for number, member in enumerate(members):
-        home = folder / member.name
-        home.mkdir(mode=0o700)
-        write_private_key(home / "private.key", keys[member.name])
-        write_public_key(home / "root.pub", root)
-        (home / "roster").write_bytes(roster)
-        settings: dict[str, Any] = {
-            "bus": {"brokers": bus.brokers, "prefix": bus.prefix},
-            "keys": {
-                "private_key": "private.key",
-                "roster": "roster",
-                "root_public_key": "root.pub",
-            },
-            "state_dir": "state",
-        }
+    write_public_key(folder / "root.pub", root)
+    replace_file(folder / "roster", seal(Roster(0, ()), root))
+    replace_file(folder / "bus.yaml", yaml.safe_dump({"bus": _written(bus)}).encode())
+    if encrypt:
+        from models.federation.encryption import new_keys
+
+        secret, public = new_keys()
+        replace_file(folder / "aggregator" / "sum.key", secret)
+        replace_file(folder / "sum.pub", public)
+    fleet = FleetFolder(folder)
+    fleet.add("aggregator", "aggregator")
+    fleet.enrol(sites, region)
+    fleet.add("responder", "responder", sites)
+    return fleet.sign()
+
+
+class FleetFolder:
+    """Changes are checked first, and written only by `sign`."""
+
+    def __init__(self, folder: Path) -> None:
+        if not (folder / "root.key").exists():
+            raise BadConfiguration(f"{folder} has no root.key: give the folder that `init` made")
+        self._folder, self._root = folder, read_private_key(folder / "root.key")
+        roster = Trust(folder / "roster", folder / "root.pub").roster
+        self._version, self._members = roster.version, {m.name: m for m in roster.members}
+        self._new: dict[str, Ed25519PrivateKey | None] = {}
+        self._encrypts = (folder / "sum.pub").exists()
+
+    def enrol(self, sites: Sequence[str], region: str = "", public_key: Path | None = None) -> None:
+        _check_names([*sites, *filter(None, [region])])
+        if self._encrypts and sites and not region:
+            raise BadConfiguration("this fleet encrypts its updates, so an agent needs a --region")
+        parent = region and f"region-{region}"
+        if parent and parent not in self._members:
+            self.add(parent, "region")
+        for site in sites:
+            self.add(f"agent-{site}", "agent", [site], parent, public_key)
+        if everywhere := self._members.get("responder"):
+            served = tuple(dict.fromkeys((*everywhere.sites, *sites)))
+            self._members["responder"] = replace(everywhere, sites=served)
+
+    def add_responder(self, name: str, sites: Sequence[str], public_key: Path | None) -> None:
+        _check_names([name])
+        known = [site for m in self._members.values() if m.role == "agent" for site in m.sites]
+        if strangers := [site for site in sites if site not in known]:
+            raise BadConfiguration(f"no agent serves {strangers[0]}")
+        self.add(f"responder-{name}", "responder", sites or known, "", public_key)
+
+    def add(
+        self,
+        name: str,
+        role: Role,
+        sites: Sequence[str] = (),
+        region: str = "",
+        public_key: Path | None = None,
+    ) -> None:
+        if name in self._members:
+            raise BadConfiguration(
+                f"{name} is enrolled already: `--rotate {name}` gives it a new key"
+            )
+        self._members[name] = Member(name, role, self._key(name, public_key), (*sites,), region)
+
+    def rotate(self, name: str, public_key: Path | None = None) -> None:
+        self._members[name] = replace(self._named(name), public_key=self._key(name, public_key))
+
+    def revoke(self, name: str) -> None:
+        member = self._named(name if name in self._members else f"agent-{name}")
+        if member.role == "aggregator":
+            raise BadConfiguration("a fleet needs its aggregator: use `enrol --rotate aggregator`")
+        del self._members[member.name]
+
+    def sign(self) -> dict[str, Path]:
+        """Returns the configurations of the members that have a new key."""
+        roster = seal(Roster(self._version + 1, (*self._members.values(),)), self._root)
+        if len(roster) > MAX_ROSTER_BYTES:
+            raise BadConfiguration(f"{len(self._members):,} members are too many for one fleet")
+        bus, places = load(self._folder / "bus.yaml").bus, _places(self._members)
+        for name, key in self._new.items():
+            self._furnish(self._members[name], key, bus, places[name])
+        for home in (self._folder, *(self._folder / name for name in self._members)):
+            if home.is_dir():
+                replace_file(home / "roster", roster)
+        return {name: self._folder / name / "vedette.yaml" for name in self._new}
+
+    def _key(self, name: str, public_key: Path | None) -> bytes:
+        made = self._new[name] = None if public_key else Ed25519PrivateKey.generate()
+        key = public_bytes(made) if made else read_public_key(public_key or Path())
+        if public_key and any(member.public_key == key for member in self._members.values()):
+            raise BadConfiguration(
+                f"{public_key} is a member's key already, and each needs its own"
+            )
+        return key
+
+    def _named(self, name: str) -> Member:
+        if name not in self._members:
+            raise BadConfiguration(f"{name} is not in the roster")
+        return self._members[name]
+
+    def _furnish(self, member: Member, key: Ed25519PrivateKey | None, bus: Bus, place: int) -> None:
+        home = self._folder / member.name
+        home.mkdir(mode=0o700, exist_ok=True)
+        (home / "private.key").unlink(missing_ok=True)
+        if key:
+            write_private_key(home / "private.key", key)
+        write_public_key(home / "root.pub", self._root)
+        keys = {"private_key": "private.key", "roster": "roster", "root_public_key": "root.pub"}
+        if self._encrypts and member.role != "responder":
+            keys["sum_key"] = "sum.key" if member.role == "aggregator" else "sum.pub"
+            (home / "sum.pub").write_bytes((self._folder / "sum.pub").read_bytes())
+        if not (home / "vedette.yaml").exists():
+            settings = {"bus": _written(bus), "keys": keys, "state_dir": "state"}
+            settings |= self._settings(member, bus, place)
+            (home / "vedette.yaml").write_text(yaml.safe_dump(settings, sort_keys=False))
+
+    def _settings(self, member: Member, bus: Bus, place: int) -> dict[str, Any]:
+        """A port each, so that a whole fleet can be tried on one machine."""
+        settings: dict[str, Any] = {}
+        if region := member.name if member.role == "region" else member.region:
+            prefix = f"{bus.prefix}.{region.removeprefix('region-')}"
+            settings["fleet_bus"] = _written(replace(bus, prefix=prefix))
         if member.role == "agent":
-            # A port each, so that a whole fleet can be tried on one machine.
-            settings["agent"] = {"listen": f"127.0.0.1:{FIRST_PORT + number - 1}"}
+            settings["agent"] = {"listen": f"127.0.0.1:{AGENT_PORT + place}"}
+        elif member.role == "region":
+            listen = f"127.0.0.1:{AGGREGATOR_PORT - 1 - place}"
+            settings["aggregator"] = {"listen": listen, "upstream": _written(bus)}
+        if self._encrypts and member.role in ("aggregator", "region"):
+            settings.setdefault("aggregator", {})["rounds"] = {"rule": "mean"}
         if member.sites:
             settings["sites"] = {site: {} for site in member.sites}
-        (home / "vedette.yaml").write_text(yaml.safe_dump(settings, sort_keys=False))
-    return {member.name: folder / member.name / "vedette.yaml" for member in members}
+        return settings
 
 
-def create_topics(config: Config, sites: Sequence[str]) -> dict[str, bool]:
-    """For the given sites, or else those of the roster or of the configuration."""
-    if not sites:
-        roster = config.keys and read_roster(config.keys)
-        sites = [s for m in roster.members for s in m.sites] if roster else list(config.sites)
-    names = [config.site(site)[0] for site in dict.fromkeys(sites)]
-    of_sites = [config.bus.site_topic(kind, site) for site in names for kind in SITE_TOPICS]
-    of_fleet = map(config.fleet.fleet_topic, FLEET_TOPICS)
-    return admin.create_topics(config.bus, of_sites) | admin.create_topics(config.fleet, of_fleet)
+def _places(members: Mapping[str, Member]) -> dict[str, int]:
+    """Each member's number among those of its role."""
+    roles = {member.role for member in members.values()}
+    by_role = ([name for name, m in members.items() if m.role == role] for role in roles)
+    return {name: place for names in by_role for place, name in enumerate(names)}
 
 
-def _agent(site: str) -> str:
-    return f"agent-{site}"
+def _written(bus: Bus) -> dict[str, Any]:
+    return {"brokers": bus.brokers, "prefix": bus.prefix}
+
+
+def _check_names(names: Sequence[str]) -> None:
+    for name in names:
+        try:
+            msgspec.convert(name, Name)
+        except msgspec.ValidationError:
+            raise BadConfiguration(
+                f"{name!r}: a name is made of letters, digits and . _ -"
+            ) from None
+    if len({*names}) < len(names):
+        raise BadConfiguration("a name is given twice")

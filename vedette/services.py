@@ -2,21 +2,32 @@
 
 import signal
 import threading
-from collections.abc import Sequence
+import time
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from edge_agent.agent import Agent
-from edge_agent.fleet import Fleet
-from edge_agent.image_trainer import ImageTrainer
+from edge_agent.fleet.distiller import Distiller
+from edge_agent.fleet.image_trainer import ImageTrainer
+from edge_agent.fleet.packer import Packer
+from edge_agent.fleet.uplink import Fleet
 from edge_agent.response.assembly import check_responses
-from models.model import starting_models
+from edge_agent.settings import SiteSettings
+from models.model import Model, starting_models
 from streams.errors import BadConfiguration
 from streams.health import Health
-from streams.signing import Identity, gateway_responder
+from streams.messages import Member
+from streams.signing import gateway_responder
+from streams.trust import Identity
 from vedette.config import Config
+from vedette.guarantees import check_guarantees
 from vedette.terminal import start_logging
+
+if TYPE_CHECKING:
+    from models.federation.encryption import SumKey
 
 
 def run_agent(
@@ -33,18 +44,12 @@ def run_agent(
     check_responses(sites)
     models = starting_models(config.models)
     gateway = gateway_responder(config.state_dir, tuple(sites))
-    fleet, responders = None, {gateway.public_key: gateway}
-    if config.keys:
-        identity = Identity(config.keys, "agent")
-        if strangers := sites.keys() - identity.member.sites:
-            raise BadConfiguration(f"this key is not enrolled for site {', '.join(strangers)}")
-        responders |= identity.members("responder")
-        images = None
-        if config.images.families:
-            images = ImageTrainer(
-                config.agent.train_seconds, config.images, config.device, config.state_dir
-            )
-        fleet = Fleet(config.fleet, identity, config.agent, models, images)
+    identity = Identity(config.keys, "agent", state_dir=config.state_dir) if config.keys else None
+    fleet = _fleet(config, identity, sites, models) if identity else None
+
+    def responders() -> dict[bytes, Member]:
+        return {gateway.public_key: gateway, **(identity.members("responder") if identity else {})}
+
     agent = Agent(
         config.bus,
         sites,
@@ -63,17 +68,53 @@ def run_aggregator(config: Config) -> None:
     # Only the aggregator pays for loading Faust.
     from aggregator import app
     from aggregator.coordinator import Coordinator
-    from aggregator.fleet_view import FleetView
+    from aggregator.region import Region
     from aggregator.registry import Registry
+    from aggregator.upstream import Upstream
     from vedette.images import image_rounds
 
     if config.keys is None:
         raise BadConfiguration("the aggregator needs keys: `vedette init` makes them")
     start_logging()
-    identity = Identity(config.keys, "aggregator")
-    models, rounds = starting_models(config.models), config.aggregator.rounds
-    coordinator = Coordinator(
-        identity, Registry(config.state_dir), models, rounds, image_rounds(config)
-    )
-    health = Health(config.aggregator.listen)
-    app.serve(config.fleet, coordinator, FleetView(identity), health, config.state_dir)
+    identity = Identity(config.keys, "aggregator", "region", state_dir=config.state_dir)
+    check_guarantees(config, identity)
+    settings, sum_key = config.aggregator, _sum_key(config, identity)
+    common = identity, Registry(config.state_dir), starting_models(config.models)
+    tier: Coordinator | Region
+    if settings.upstream:
+        tier = Region(*common, settings.rounds, sum_key)
+        upstream = Upstream(settings.upstream, tier)
+    else:
+        tier, upstream = (
+            Coordinator(*common, settings, time.time(), image_rounds(config), sum_key),
+            None,
+        )
+    app.serve(config.fleet, tier, upstream, Health(settings.listen), config.state_dir)
+
+
+def _fleet(
+    config: Config, identity: Identity, sites: Mapping[str, SiteSettings], models: dict[str, Model]
+) -> Fleet:
+    if strangers := sites.keys() - identity.member.sites:
+        raise BadConfiguration(f"this key is not enrolled for site {', '.join(strangers)}")
+    check_guarantees(config, identity)
+    settings, folder, images, distiller = config.agent, config.state_dir, None, None
+    pack = Packer(settings.compression, _sum_key(config, identity))
+    if config.images.families:
+        images = ImageTrainer(settings.train_seconds, config.images, config.device, folder)
+    if settings.distil:
+        learner, *others = {site.files.task for site in sites.values()}
+        if others:
+            raise BadConfiguration(
+                "with agent.distil, all sites of an agent need one files.learner"
+            )
+        distiller = Distiller(settings.train_seconds, models[learner], pack)
+    return Fleet(config.fleet, identity, settings, models, folder, pack, images, distiller)
+
+
+def _sum_key(config: Config, identity: Identity) -> "SumKey | None":
+    if not (config.keys and config.keys.sum_key):
+        return None
+    from models.federation.encryption import SumKey
+
+    return SumKey(config.keys.sum_key, secret=identity.member.role == "aggregator")

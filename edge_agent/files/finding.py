@@ -7,9 +7,11 @@ from streams.findings import File, Finding, Severity, stable_id
 
 def file_finding(site: str, event: Event, behaviour: str, title: str, reason: str) -> Finding:
     part = part_of(event)
+    # From no known host, each copy on disk is a matter of its own, also one that is put back.
+    copy = (part.path, event.ts) if part.path and not event.src_ip else ()
     return Finding(
         # A sensor may log a file that is too large without hashing it.
-        id=stable_id(site, behaviour, part.sha256 or event.name, event.src_ip),
+        id=stable_id(site, behaviour, part.sha256 or event.name, event.src_ip, *copy),
         site=site,
         behaviour=behaviour,
         title=title,

@@ -12,6 +12,7 @@ from edge_agent.files.examiner import Examined
 from models.examples import Examples
 from models.features.executable import CLASSES, FEATURES
 from models.features.table import Column
+from models.weights import Floats
 from streams.errors import BadConfiguration
 
 KEPT = 4096
@@ -58,6 +59,12 @@ class FileNotebook:
         rows = np.array([self._rows[sha256] for sha256 in hashes], np.float32)
         labels = np.array([said[sha256] for sha256 in hashes], np.int64)
         return Examples(rows.reshape(-1, len(FEATURES)), labels)
+
+    def recent(self) -> Floats:
+        return np.array(list(self._rows.values()), np.float32).reshape(-1, len(FEATURES))
+
+    def __len__(self) -> int:
+        return len(self._rows)
 
     def snapshot(self) -> dict[str, Column]:
         return {"rows": np.array(list(self._rows.items()), _ROW)}

@@ -1,7 +1,7 @@
 """Where people's signed commands come in. Each gets one answer in the audit log."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from ipaddress import ip_network
 
@@ -19,18 +19,20 @@ from streams.signing import Refused, unseal
 
 log = logging.getLogger(__name__)
 SUPPRESSIBLE = (*BEHAVIOURS, "malware", "unexamined")
+Signers = Callable[[], Mapping[bytes, Member]]  # as of now, since one may be revoked
 SHORTEST_ID = 6
 CLOCK_SLACK_SECONDS = 3600
 
 
 class Desk:
-    def __init__(self, site: str, signers: Mapping[bytes, Member], responder: Responder) -> None:
+    def __init__(self, site: str, signers: Signers, responder: Responder) -> None:
         self._site, self._responder, self._ledger = site, responder, responder.ledger
-        self._signers = {key: member for key, member in signers.items() if site in member.sites}
+        self._signers = signers
 
     def receive(self, raw: bytes, verdicts: Verdicts, now: float) -> None:
         try:
-            member, command = unseal(raw, Command, self._signers)
+            ours = {key: m for key, m in self._signers().items() if self._site in m.sites}
+            member, command = unseal(raw, Command, ours)
             if command.site != self._site:
                 raise Refused("site", f"it is meant for site {command.site!r}")
         except Refused as refusal:
@@ -147,5 +149,5 @@ def _named(start: str, rulings: Mapping[str, Ruling], noun: str) -> Ruling:
     if len(start) < SHORTEST_ID or len(found) > 1:
         raise Declined(f"give more of the {noun}'s id than {start!r}")
     if not found:
-        raise Declined(f"the agent remembers no {noun} {start}")
+        raise Declined(f"the agent remembers no {noun} {start}; an action has an id of its own")
     return found[0]

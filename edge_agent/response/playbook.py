@@ -1,5 +1,6 @@
 """The responses that can be chosen, and the attacks whose responses are known."""
 
+from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
 from typing import Annotated
@@ -79,6 +80,9 @@ def read_playbook(own: Path | None = None) -> list[Response]:
         try:
             given = msgspec.convert(entry, dict[str, object])
             base = msgspec.to_builtins(shipped.get(str(given.get("id")), {}))
+            if not base and "title" not in given:
+                (nearest,) = get_close_matches(str(given.get("id")), shipped, n=1, cutoff=0)
+                raise ValueError(f"a new entry needs a title; or did you mean the id {nearest}?")
             response = msgspec.convert(base | given, Response, strict=False)
             if response.id in added:
                 raise ValueError(f"the id {response.id} is used twice")

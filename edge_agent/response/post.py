@@ -1,7 +1,7 @@
 """A site's responses in the running agent: commands from the bus, and the ledger onto it."""
 
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from math import inf
 
 import msgspec
@@ -9,12 +9,11 @@ from msgspec.structs import replace
 
 from edge_agent import metrics
 from edge_agent.pipeline import Pipeline
-from edge_agent.response.desk import Desk
+from edge_agent.response.desk import Desk, Signers
 from edge_agent.response.responder import Cause, Responder
 from streams import openc2
 from streams.actions import EFFECTS, Action, Proposal
 from streams.commands import Entry, Feedback
-from streams.messages import Member
 from streams.publisher import Publisher
 from streams.subscriber import Subscriber
 from streams.topics import SiteTopic
@@ -24,7 +23,7 @@ TICK_SECONDS, MEND_SECONDS = 0.5, 30.0
 
 class Post:
     def __init__(
-        self, site: str, responder: Responder, signers: Mapping[bytes, Member], publisher: Publisher
+        self, site: str, responder: Responder, signers: Signers, publisher: Publisher
     ) -> None:
         self._site, self._responder, self._publisher = site, responder, publisher
         self.ledger, self._desk = responder.ledger, Desk(site, signers, responder)

@@ -155,8 +155,8 @@ class Responder:
     def _apply(self, action: Action, what: str, cause: Cause, outcome: float = 0) -> None:
         """It is on disk before it is done, so a crash never leads to doing it twice."""
         seconds = min(action.proposal.seconds or DEFAULT_SECONDS, MAX_SECONDS)
-        action = replace(action, state="active", expires=cause.now + seconds, detail=_UNFINISHED)
-        self.ledger.keep(action)
+        action = replace(action, state="active", expires=cause.now + seconds, detail="")
+        self.ledger.keep(replace(action, detail=_UNFINISHED))
         self.ledger.db.commit()
         try:
             action = replace(action, detail=self._actuators[action.actuator].apply(action))
@@ -207,7 +207,9 @@ class Responder:
         if action is None:
             raise Declined(f"the agent keeps no action {identity}")
         if action.state not in states:
-            raise Declined(f"the action is {action.state}, and not {' or '.join(states)}")
+            raise Declined(
+                ": ".join(filter(None, (f"the action is {action.state}", action.detail)))
+            )
         return action
 
     def _record(self, action: Action, what: str, cause: Cause, outcome: float = 0) -> None:

@@ -15,6 +15,7 @@ from msgspec import Meta, Struct
 from models.federation.contribution import Contribution
 from models.weights import Floats
 
+FEWEST_IN_A_SUM = 3  # that is decrypted: with two, either agent could subtract its own
 Positive = Annotated[float, Meta(gt=0, le=1e6)]
 
 

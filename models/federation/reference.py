@@ -1,11 +1,15 @@
 """The check that a new model must pass before it is released."""
 
+from typing import Literal
+
 import numpy as np
 
 from models.examples import Examples
+from models.federation import distillation
 from models.inference import Scorer
-from models.model import Model
+from models.model import Model, shipped
 from models.novelty import Novelty
+from models.tasks import ANSWERS, TRIAGE
 from models.weights import Floats
 
 # How much less of each class a release may recognise than the starting model did.
@@ -16,7 +20,10 @@ class ReferenceCheck:
     """Compares with the starting model, not the last one, so that small losses cannot add up."""
 
     def __init__(self, start: Model) -> None:
-        self._examples = Examples.read(start.task.examples("reference"))
+        use: Literal["rehearsal", "reference"] = (
+            "reference" if start.task.is_shipped else "rehearsal"
+        )
+        self._examples = Examples.read(start.task.examples(use))
         self._floor = self._recalls(start) - ALLOWED_ATTACK_DROP
         self._floor[0] += ALLOWED_ATTACK_DROP - ALLOWED_HARMLESS_DROP
 
@@ -25,7 +32,10 @@ class ReferenceCheck:
 
     def _recalls(self, model: Model) -> Floats:
         labels = self._examples.labels
-        if model.task.classes:
+        if model.task == ANSWERS:  # its first states are the rehearsal rows
+            answers = distillation.targets(shipped(TRIAGE), model)[: len(labels)]
+            right = answers.argmax(axis=1) == labels
+        elif model.task.classes:
             right = Scorer(model)(self._examples.rows).argmax(axis=1) == labels
         else:  # attacks should be novel; harmless rows set the scale, so they hardly ever are
             right = (Novelty(Scorer(model))(self._examples.rows) >= 1) == (labels > 0)

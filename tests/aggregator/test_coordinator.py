@@ -1,66 +1,74 @@
 import numpy as np
 import pytest
-from msgspec.structs import replace
 from prometheus_client import REGISTRY
 
-from aggregator.coordinator import VALID_SECONDS, Coordinator
-from aggregator.registry import Registry
-from edge_agent.fleet import verify
-from models.federation.rounds import RoundSettings
-from models.model import shipped, starting_models
-from models.tasks import FLOW
+from aggregator.lineage import Lineage
+from models.federation import privacy
+from models.federation.privacy import Privacy
+from models.federation.settings import RoundSettings
 from models.weights import flatten, to_bytes
-from streams.messages import Update
-from streams.signing import Refused
-
-START, NOW = shipped(FLOW), 1e9
+from streams.chunks import split
+from tests.aggregator.hub import START, Hub, update
+from vedette.founding import FleetFolder
 
 
 @pytest.fixture
-def restart(identities, tmp_path):
-    registries = []
-
-    def restart():
-        for registry in registries:
-            registry.close()
-        registries.append(Registry(tmp_path / "state"))
-        return Coordinator(
-            identities["aggregator"], registries[-1], starting_models(), RoundSettings()
-        )
-
-    return restart
+def hub(tmp_path):
+    return Hub.of_new_fleet(tmp_path)
 
 
-def update(value, base=START, **changes):
-    delta = {name: np.full_like(tensor, value) for name, tensor in base.weights.items()}
-    return replace(
-        Update("flow", FLOW.schema, base.version, base.sha256, 100, to_bytes(delta)), **changes
-    )
+def refused(reason):
+    return REGISTRY.get_sample_value("vedette_updates_refused_total", {"reason": reason}) or 0
 
 
-def released(coordinator, identities, now=NOW):
-    return verify(coordinator.releases_due(now)["flow"], identities["a"], now)
+def moved(hub):
+    return flatten(hub.releases["head"].weights) - flatten(START.weights)
 
 
-def test_a_round_survives_restarts_and_repeats_and_averages_each_update_once(restart, identities):
-    for agent, value in (("a", 3e-4), ("a", 3e-4), ("b", 0.0)):
-        restart().receive(identities[agent].seal(update(value)), NOW)
-    coordinator = restart()
-    assert coordinator.releases_due(NOW) == {}
-    coordinator.receive(identities["c"].seal(update(0.0)), NOW)
-    model = released(coordinator, identities)
-    assert model.version == 1
-    assert flatten(model.weights) - flatten(START.weights) == pytest.approx(1e-4, abs=1e-6)
-    again = released(restart(), identities)
-    assert (again.version, again.sha256) == (1, model.sha256)
+def test_a_round_survives_restarts_and_repeats_and_averages_each_update_once(hub):
+    for site, value in (("a", 3e-4), ("a", 3e-4), ("b", 0.0)):
+        hub.send(site, update(value))
+        hub.restart()
+    assert hub.tick() == {}
+    assert hub.status().waiting_for == ("agent-c",)
+    hub.send("c", update(0.0))
+    assert hub.tick() == {"head": 1}
+    first = hub.releases["head"]
+    hub.restart()
+    hub.send("a", update(3e-4))  # Kafka delivers it again, and it must not pass as a late one
+    assert (hub.tick(), hub.releases["head"].sha256) == ({"head": 1}, first.sha256)
+    assert hub.status().updates == 0
+    assert moved(hub) == pytest.approx(moved(hub).mean(), abs=1e-6)
+    assert 0.99e-4 < moved(hub).mean() < 2e-4  # the mean, and at most its momentum
 
 
-def test_the_deadline_closes_a_round_without_the_absent_agent(restart, identities):
-    coordinator = restart()
-    for agent in "ab":
-        coordinator.receive(identities[agent].seal(update(1e-4)), NOW)
-    assert coordinator.releases_due(NOW + 599) == {}
-    assert released(coordinator, identities, NOW + 600).version == 1
+def test_a_death_while_a_round_closes_signs_nothing_and_loses_nothing(hub, monkeypatch):
+    with monkeypatch.context() as dying:
+        dying.setattr(Lineage, "roll_out", lambda *_: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            hub.play_round()
+    hub.restart()
+    assert (hub.status().head, hub.status().updates) == (0, 3)
+    assert hub.tick() == {"head": 1}
+
+
+def test_the_deadline_closes_a_round_and_a_late_update_counts_for_less(tmp_path):
+    steps = {}
+    for late in (False, True):
+        hub = Hub.of_new_fleet(tmp_path / str(late))
+        assert hub.play_round(0.0, "ab") == hub.tick(599) == {}
+        assert hub.tick(1) == {"head": 1}
+        hub.send("c", update(3e-4, START if late else hub.releases["head"]))
+        assert hub.play_round(0.0, "ab") == {"head": 2}
+        steps[late] = moved(hub).mean()
+    assert 0 < steps[True] < 0.7 * steps[False]
+
+
+def test_a_round_waits_for_nobody_who_has_nothing_to_train_on(hub):
+    hub.report("b", idle=("flow",))
+    hub.report("c", schema="other")
+    assert hub.play_round(sites="a")["head"] == 1
+    assert hub.tier.status(hub.now).sites[2].other_schemas == ("flow",)
 
 
 @pytest.mark.parametrize(
@@ -73,33 +81,62 @@ def test_the_deadline_closes_a_round_without_the_absent_agent(restart, identitie
         (update(0.0, base_sha256="other"), "round"),
         (update(0.0, schema="other"), "schema"),
         (update(0.0, task="other"), "task"),
+        (update(0.0, members=50), "tier"),
+        (update(0.0, encrypted=True), "privacy"),
     ],
 )
-def test_a_bad_update_is_counted_by_its_reason_and_left_out(restart, identities, bad, reason):
-    def refused():
-        return REGISTRY.get_sample_value("vedette_updates_refused_total", {"reason": reason}) or 0
-
-    coordinator, before = restart(), refused()
-    for agent, sent in zip("abc", (update(0.0), update(0.0), bad), strict=True):
-        coordinator.receive(identities[agent].seal(sent), NOW)
-    assert refused() == before + 1
-    assert coordinator.releases_due(NOW) == {}
+def test_a_bad_update_is_counted_by_its_reason_and_left_out(hub, bad, reason):
+    before = refused(reason)
+    hub.send("c", bad)
+    assert refused(reason) == before + 1
+    assert hub.play_round(sites="ab") == {}
+    assert hub.tier.status(hub.now).sites[2].last_refusal
 
 
-def test_a_fleet_that_pulls_the_model_apart_is_stopped_by_the_reference_set(restart, identities):
-    coordinator, model, hashes = restart(), START, []
-    for _ in range(12):
-        for agent in "abc":
-            coordinator.receive(identities[agent].seal(update(-0.5, model)), NOW)
-        model = released(coordinator, identities)
-        hashes.append(model.sha256)
-    assert model.version == 12
-    assert len(set(hashes[-6:])) == 1
+def test_a_fleet_that_pulls_the_model_apart_is_stopped_by_the_reference_set(hub):
+    hashes = [hub.play_round(-0.5) and hub.releases["head"].sha256 for _ in range(12)]
+    assert hub.status().versions[-1].state == "rejected"
+    assert len(set(hashes[-4:])) == 1
 
 
-def test_an_expired_release_is_not_adopted(restart, identities):
-    coordinator = restart()
-    for agent in "abc":
-        coordinator.receive(identities[agent].seal(update(0.0)), NOW)
-    with pytest.raises(Refused, match="expired"):
-        verify(coordinator.releases_due(NOW)["flow"], identities["a"], NOW + VALID_SECONDS + 1)
+def test_a_revoked_agent_is_ignored_also_with_an_update_waiting_and_after_a_restart(hub, tmp_path):
+    hub.send("c", update(0.5))
+    old = hub.config.keys.roster.read_bytes()
+    fleet = FleetFolder(tmp_path / "fleet")
+    fleet.revoke("c")
+    fleet.sign()
+    assert hub.play_round(0.0, "ab") == {"head": 1}
+    assert not moved(hub).any()
+    hub.config.keys.roster.write_bytes(old)
+    hub.restart()
+    hub.tier.receive_roster(old, hub.now)
+    before = refused("signer")
+    hub.send("c", update(0.0, hub.releases["head"]))
+    assert refused("signer") == before + 1
+
+
+def test_a_message_in_chunks_outlasts_a_restart_between_them(hub, monkeypatch):
+    monkeypatch.setattr("streams.chunks.CHUNK_BYTES", 20_000)
+    parts = split(hub.agent("a").seal(update(1e-4)), "a", hub.agent("a"))
+    assert len(parts) == 3
+    for _, part in reversed(parts):
+        assert hub.status().updates == 0
+        hub.restart()
+        hub.tier.receive_update(part, hub.now)
+    assert hub.status().updates == 1
+
+
+def test_epsilon_survives_restarts_and_the_budget_stops_training(tmp_path):
+    budget = privacy.spent({40.0: 3}, 1e-5) + 1e-6
+    hub = Hub.of_new_fleet(tmp_path, privacy=Privacy(epsilon=budget, noise=40.0))
+    for _ in range(5):
+        hub.play_round()
+        hub.restart()
+    status = hub.tier.status(hub.now)
+    assert (hub.status().head, status.exhausted) == (3, True)
+    assert status.epsilon == pytest.approx(budget, abs=1e-5)
+
+
+def test_privacy_is_refused_beside_a_rule_that_would_void_it():
+    with pytest.raises(ValueError, match="rule: mean"):
+        RoundSettings(rule="median", privacy=Privacy(epsilon=8))

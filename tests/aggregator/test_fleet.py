@@ -29,7 +29,8 @@ def run_fleet(bus, folder, inputs, start):
         junk.send(bus.fleet_topic(kind), b"not signed", key="junk")
     junk.confirm()
 
-    aggregator = start("aggregator", configs["aggregator"], aggregator__rounds__last_version=ROUNDS)
+    limits = {"aggregator__rounds__last_version": ROUNDS, "aggregator__rollout__shadow_seconds": 0}
+    aggregator = start("aggregator", configs["aggregator"], **limits)
     pace = {"agent__train_seconds": 0.1, "agent__telemetry_seconds": 0.5}
     agents = {site: start("agent", configs[f"agent-{site}"], **pace) for site in inputs}
     for site, agent in agents.items():
@@ -43,6 +44,7 @@ def run_fleet(bus, folder, inputs, start):
         assert agent.metric("vedette_models_refused_total", reason="malformed") == 1
         assert "torch" not in Path(f"/proc/{agent.process.pid}/maps").read_text()
     assert aggregator.metric("vedette_rounds_total", task="flow", outcome="accepted") == ROUNDS
+    assert "3 of 3 sites are alive" in vedette("status", "--config", configs["responder"]).stdout
     assert aggregator.get("/readyz")[0] == 200
     for service in (aggregator, *agents.values()):
         service.process.terminate()

@@ -14,7 +14,7 @@ from tests.rig import new_pipeline, port_scan
 def test_offsets_are_not_saved_until_delivery_is_confirmed(embedded, tmp_path, monkeypatch):
     publisher, state = Publisher(embedded), SiteState(tmp_path, "lab")
     with new_pipeline("lab") as pipeline:
-        post = Post("lab", responder_of("lab", SiteSettings(), tmp_path), {}, publisher)
+        post = Post("lab", responder_of("lab", SiteSettings(), tmp_path), dict, publisher)
         worker = SiteWorker("lab", (), pipeline, state, post, publisher, AgentSettings())
         with closing(worker):
             worker.connect(5, [])

@@ -4,8 +4,9 @@ from hypothesis import strategies as st
 
 from streams.errors import BadConfiguration
 from streams.messages import Release, Telemetry, Update
-from streams.signing import Identity, Refused
+from streams.signing import Refused
 from streams.topics import Bus
+from streams.trust import Identity
 from vedette.config import load
 from vedette.founding import found_fleet
 

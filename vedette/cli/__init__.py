@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from streams.errors import BadConfiguration, VedetteError
-from vedette.cli import responding
+from vedette.cli import fleet, responding
 from vedette.cli.options import (
     Broker,
     ConfigFile,
@@ -18,9 +18,7 @@ from vedette.cli.options import (
     Json,
     Labels,
     Site,
-    Sites,
     configured,
-    group,
 )
 
 app = typer.Typer(
@@ -31,6 +29,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
+app.add_typer(fleet.app)
 app.add_typer(responding.app)
 
 
@@ -168,29 +167,6 @@ def train(
         raise BadConfiguration("give --labels with logs, or else one folder of families")
 
 
-model = group(app, "model", "Work with models.")
-
-
-@model.command()
-def fetch(
-    name: Annotated[str, typer.Argument(metavar="resnet18|resnet50")],
-    out: Annotated[Path, typer.Option(metavar="FOLDER", help="Where its file goes.")] = Path(),
-    source: Annotated[
-        Path | None,
-        typer.Option(
-            "--from", metavar="FOLDER", help="Read model.safetensors there, and download nothing."
-        ),
-    ] = None,
-    as_json: Json = False,
-    config: ConfigFile = None,
-) -> None:
-    """Download a pretrained backbone for byte images, and write it as ONNX."""
-    from vedette import images
-
-    configured(config)
-    images.fetch(name, source, out, as_json)
-
-
 @app.command()
 def evaluate(
     paths: Inputs,
@@ -206,42 +182,6 @@ def evaluate(
     from vedette.evaluate import evaluate
 
     evaluate(configured(config), paths, labels, plot, site, as_json)
-
-
-@app.command()
-def init(
-    folder: Annotated[Path, typer.Argument(help="A new folder for keys and configurations.")],
-    sites: Sites = None,
-    broker: Broker = None,
-    as_json: Json = False,
-    config: ConfigFile = None,
-) -> None:
-    """Make the keys, roster and configurations of a new fleet."""
-    from vedette.founding import found_fleet
-    from vedette.terminal import report_result
-
-    settings = configured(config, broker)
-    names = [settings.site(site)[0] for site in sites or settings.sites]
-    files = {name: str(path) for name, path in found_fleet(folder, names, settings.bus).items()}
-    lines = [f"Keep {folder / 'root.key'} offline. Then create the topics and start each service:"]
-    lines.append(f"  vedette topics --config {files['aggregator']}")
-    services = {name: path for name, path in files.items() if name != "responder"}
-    lines += [f"  vedette {name.split('-')[0]} --config {path}" for name, path in services.items()]
-    lines.append(f"Analysts give verdicts and approvals with --config {files['responder']}")
-    report_result(files, lines, as_json)
-
-
-@app.command()
-def topics(
-    sites: Sites = None, broker: Broker = None, as_json: Json = False, config: ConfigFile = None
-) -> None:
-    """Create the topics that are missing."""
-    from vedette.founding import create_topics
-    from vedette.terminal import report_result
-
-    created = create_topics(configured(config, broker), sites or [])
-    lines = [f"{'created' if new else 'exists ':} {name}" for name, new in created.items()]
-    report_result(created, lines, as_json)
 
 
 def main() -> None:

@@ -5,14 +5,14 @@ from collections.abc import Callable, Sequence
 
 import msgspec
 
-from edge_agent.fleet import verify
+from models.federation.release import model_of, verify
 from models.model import Model
 from models.tasks import FLOW
 from streams.messages import Telemetry
 from streams.ocsf import DETECTION_FINDING
-from streams.signing import Identity
 from streams.subscriber import Subscriber
 from streams.topics import Bus
+from streams.trust import Identity
 
 MAX_SHOWN = 15  # findings, for each site
 
@@ -57,11 +57,12 @@ class Audience:
         self._subscriber.close()
 
     def _release(self, raw: bytes) -> None:
-        if (model := verify(raw, self._identity, time.time())).task is FLOW:
-            self.models.append(model)
+        release = verify(raw, self._identity, time.time())
+        if (release.task, release.stage) == (FLOW.name, "head"):
+            self.models.append(model_of(release))
 
     def _telemetry(self, raw: bytes) -> None:
-        _, report = self._identity.unseal(raw, Telemetry, signed_by="agent")
+        _, report = self._identity.unseal(raw, Telemetry, "agent")
         self.reports[report.site] = report
 
     def _action(self, raw: bytes) -> None:

@@ -20,7 +20,7 @@ from streams.feeder import Feeder
 from streams.labels import Label
 from streams.publisher import Publisher
 from streams.readers.files import read_events
-from streams.signing import Identity, Keys
+from streams.trust import Identity, Keys
 from vedette.config import Config
 from vedette.demo import story
 from vedette.demo.audience import Audience
@@ -72,7 +72,7 @@ class _Demo:
     def rounds(self, config: Config, deadline: float) -> Iterator[Model]:
         settings = _shared(config) | {"aggregator__listen": "127.0.0.1:0"}
         limits = {"last_version": ROUNDS, "deadline_seconds": deadline, "min_updates": 1}
-        settings["aggregator__rounds"] = limits
+        settings |= {"aggregator__rounds": limits, "aggregator__rollout__shadow_seconds": 0}
         self._services.append(Service("aggregator", self._configs["aggregator"], settings))
         models = self.audience.models
         for number in range(ROUNDS):
@@ -190,7 +190,7 @@ def _on_files(
     if any(feeder.sent for feeder in demo.feeders.values()):
         tell("The agents train on what is ordinary at their sites:")
         for model in demo.rounds(config, deadline=1):
-            tell(f"  model {model.version} is signed and released")
+            tell(f"  model {model.version} is signed and goes to the canaries")
         if not demo.audience.models:
             tell("  No round: the files show too little ordinary activity to learn from.")
     return {"input_complete": complete}

@@ -45,7 +45,9 @@ class Quarantine(Actuator):
         path, kept = Path(action.proposal.target.path), self._folder / action.proposal.id
         with self._beside(path) as file:
             owner = msgspec.json.decode(kept.with_suffix(".json").read_bytes())
-            _write(file, kept.read_bytes(), "xb", owner)
+            data = kept.read_bytes()
+            if not (file.exists() and read_file(file) == data):  # else it was put back already
+                _write(file, data, "xb", owner)
             kept.unlink()
             kept.with_suffix(".json").unlink()
         return f"restored to {path}"

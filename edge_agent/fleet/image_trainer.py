@@ -5,7 +5,7 @@ from pathlib import Path
 import msgspec
 
 from edge_agent.child import Child
-from edge_agent.trainer import Trainer
+from edge_agent.fleet.trainer import Trainer
 from models.images import rounds
 from models.images.backbone import Backbone
 from models.images.local import Answer, Lesson

@@ -11,10 +11,11 @@ import msgspec
 
 from edge_agent import metrics
 from edge_agent.child import Child
+from edge_agent.fleet.packer import Packer
 from models.examples import Examples
 from models.federation.lesson import Lesson
 from models.model import Model
-from models.weights import to_bytes
+from models.weights import flatten, from_bytes, to_bytes
 from streams.messages import Update
 
 log = logging.getLogger(__name__)
@@ -25,11 +26,11 @@ RESEND_SECONDS = 3600.0  # in case the aggregator never got the update
 
 
 class Trainer:
-    def __init__(self, interval: float, module: str = "models.training.local") -> None:
+    def __init__(self, interval: float, module: str) -> None:
         self._interval, self._module = interval, module
         self._thread = ThreadPoolExecutor(1)
         self._child: Child | None = None
-        self._running: Future[Update] | None = None
+        self._running: Future[Update | None] | None = None
         self._last: dict[str, tuple[int, float]] = {}  # by task: the version trained from, and when
         self._idle_since = 0.0
 
@@ -40,32 +41,6 @@ class Trainer:
 
     def last_trained(self, model: Model) -> float:
         return self._last.get(model.task.name, (-1, -inf))[1]
-
-    def start(
-        self, origin: Model, model: Model, ordinary: Examples, labelled: Examples, cases: bytes
-    ) -> bool:
-        """False while there are too few examples."""
-        examples = len(ordinary) + len(labelled)
-        metrics.EXAMPLES.labels(model.task.name).set(examples)
-        if examples < MIN_EXAMPLES:
-            return False
-        task = model.task
-        sets = ordinary.to_bytes(), labelled.to_bytes()
-        lesson = Lesson(
-            task.name,
-            to_bytes(origin.learnt),
-            to_bytes(model.learnt),
-            *sets,
-            seed=zlib.crc32(b"".join(sets)) + model.version,
-        )
-
-        def train(child: Child) -> Update:
-            delta = child.ask(msgspec.msgpack.encode(lesson), LIMIT_SECONDS)
-            base = task.name, task.schema, model.version, model.sha256
-            return Update(*base, examples, delta, cases)
-
-        self._run(model, train)
-        return True
 
     def finished(self) -> Update | None:
         if self._running is None:
@@ -90,7 +65,7 @@ class Trainer:
         self._thread.shutdown()
         self._end_child()
 
-    def _run(self, model: Model, train: Callable[[Child], Update]) -> None:
+    def _run(self, model: Model, train: Callable[[Child], Update | None]) -> None:
         self._child = self._child or Child(self._module)
         self._last[model.task.name] = model.version, time.monotonic()
         self._running = self._thread.submit(train, self._child)
@@ -99,3 +74,34 @@ class Trainer:
         if self._child:
             self._child.close()
             self._child = None
+
+
+class WeightTrainer(Trainer):
+    def __init__(self, interval: float, pack: Packer) -> None:
+        super().__init__(interval, "models.training.local")
+        self._pack = pack
+
+    def start(
+        self, origin: Model, model: Model, ordinary: Examples, labelled: Examples, cases: bytes
+    ) -> bool:
+        """False while there are too few examples."""
+        examples = len(ordinary) + len(labelled)
+        metrics.EXAMPLES.labels(model.task.name).set(examples)
+        if examples < MIN_EXAMPLES:
+            return False
+        task = model.task
+        sets = ordinary.to_bytes(), labelled.to_bytes()
+        lesson = Lesson(
+            task.name,
+            to_bytes(origin.learnt),
+            to_bytes(model.learnt),
+            *sets,
+            seed=zlib.crc32(b"".join(sets)) + model.version,
+        )
+
+        def train(child: Child) -> Update:
+            answer = child.ask(msgspec.msgpack.encode(lesson), LIMIT_SECONDS)
+            return self._pack(model, flatten(from_bytes(answer, model.learnt)), examples, cases)
+
+        self._run(model, train)
+        return True

@@ -1,0 +1,149 @@
+"""The middle tier: it makes one update of its agents', and relays all else as it was signed.
+
+It signs no model, and holds no key that decrypts.
+"""
+
+import logging
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from aggregator.registry import Course, Registry, Waiting
+from aggregator.tier import Outgoing, Tier, count_round
+from models.federation import aggregation, compression, privacy, rounds
+from models.federation.aggregation import Aggregate
+from models.federation.contribution import Contribution
+from models.federation.release import model_of, verify
+from models.federation.settings import RoundSettings
+from models.mapper import knowledge
+from models.model import Model
+from models.tasks import MAPPER, TASKS, Task
+from streams.errors import BadInput
+from streams.messages import Member, Update
+from streams.signing import Refused
+from streams.trust import Identity
+
+if TYPE_CHECKING:
+    from models.federation.encryption import SumKey
+
+log = logging.getLogger(__name__)
+
+
+class Region(Tier):
+    def __init__(
+        self,
+        identity: Identity,
+        registry: Registry,
+        starts: Mapping[str, Model],
+        settings: RoundSettings,
+        sum_key: "SumKey | None" = None,
+    ) -> None:
+        super().__init__(identity, registry, settings)
+        self._sum_key, self._relayed = sum_key, dict[str, tuple[int, float, bytes]]()
+        # Of a head only the shape matters here; the course has its version and hash.
+        self._starts = {name: start for name, start in starts.items() if start.task.is_averaged}
+        for name, start in self._starts.items():
+            course = registry.course(name)
+            if not course or course.schema != start.task.schema:
+                course = Course(start.task.schema, bases={0: start.sha256})
+                with registry.db:
+                    registry.save(name, course, {})
+            self._courses[name] = course
+
+    def receive_release(self, sealed: bytes, now: float) -> None:
+        try:
+            release = verify(sealed, self.identity, now)
+            key, newness = f"{release.task}.{release.stage}", (release.version, release.expires)
+            if newness <= self._relayed.get(key, (-1, 0, b""))[:2]:
+                return
+            self._relayed[key] = *newness, sealed
+            self._post("models", key, sealed)
+            course = self._courses.get(release.task)
+            if release.stage == "head" and course and model_of(release).version > course.head:
+                course.head, course.bases = release.version, release.bases
+                with self._registry.db:
+                    self._registry.save(release.task, course)
+        except Refused as refusal:
+            log.warning("A release was refused: %r", str(refusal))
+
+    def receive_telemetry(self, raw: bytes, now: float) -> None:
+        if self.view.receive(raw, now):
+            self._outbox.append(Outgoing("telemetry", self.identity.member.name, raw, upward=True))
+
+    def receive_steering(self, raw: bytes, now: float) -> None:
+        log.warning("A word on a model is for the aggregator, and not for a region")
+
+    def _announce_all(self, now: float) -> None:
+        for key, (*_, sealed) in self._relayed.items():
+            self._post("models", key, sealed)
+        for course in self._courses.values():
+            self._send_up(course)
+
+    def _advance(self, now: float) -> None:
+        for name, course in self._courses.items():
+            if course.sent_up and course.sent_up.base_version == course.head:
+                continue  # what comes meanwhile is late for the next
+            task, fewest = TASKS[name], privacy.FEWEST_IN_A_SUM if self._sum_key else 1
+            if due := self._due(task, now, fewest):
+                with self._registry.db:
+                    self._close(task, course, due)
+                self._send_up(course)
+
+    def _close(self, task: Task, course: Course, due: list[tuple[Waiting, Contribution]]) -> None:
+        parts, head, cases = [part for _, part in due], self._head(task), b""
+        found = Aggregate(np.zeros(0, np.float32), self._registry.memory(task.name))
+        if self._sum_key:
+            tensors = self._sum_key.add((waiting.update.tensors for waiting, _ in due), head.size)
+        else:
+            found = aggregation.combine(head, parts, found.memory, self._settings.rule)
+            tensors = compression.pack(found.step, "none")
+        if task == MAPPER and not self._sum_key:
+            said = [knowledge.unpack(p.cases) for p in parts if p.agent not in found.distrusted]
+            merged = knowledge.merge(knowledge.no_cases(), said)
+            merged[:, -1] /= knowledge.RATE
+            cases = knowledge.pack(merged[: knowledge.SENT])
+        examples = min(int(np.median([part.examples for part in parts])) * len(parts), 2**31)
+        base = task.name, task.schema, course.head, course.bases[course.head]
+        course.sent_up = Update(*base, examples, tensors, cases, bool(self._sum_key), len(parts))
+        self._registry.save(task.name, course, found.memory)
+        self._end_round(task)
+        count_round(task, "forwarded", found)
+
+    def _send_up(self, course: Course) -> None:
+        if course.sent_up and course.sent_up.base_version == course.head:
+            name = self.identity.member.name
+            self._post("updates", name, self.identity.seal(course.sent_up), upward=True)
+
+    def _take(self, sender: Member, update: Update, sealed: bytes, now: float) -> None:
+        if update.task in TASKS.keys() - self._courses.keys() and not self._sum_key:
+            self._admit(sender, update)
+            self._post("updates", sender.name, sealed, upward=True)  # a head cannot be averaged
+        else:
+            super()._take(sender, update, sealed, now)
+
+    def _senders(self, task: Task) -> Mapping[str, list[Member]]:
+        return {agent.name: [agent] for agent in self.view.agents}
+
+    def _admit(self, sender: Member, update: Update) -> None:
+        if sender.region != self.identity.member.name:
+            raise Refused("tier", "it is not enrolled in this region")
+
+    def _screen(self, waiting: Waiting) -> Contribution:
+        sender, arrived, update = waiting
+        head = self._head(TASKS[update.task])
+        if update.encrypted != bool(self._sum_key):
+            raise Refused(
+                "privacy", f"this fleet takes {'only' if self._sum_key else 'no'} ciphertext"
+            )
+        age = rounds.age_of(head, update, self._courses[update.task].bases)
+        if not self._sum_key:
+            return rounds.screen(head, update, sender, arrived, age)
+        try:
+            self._sum_key.add([update.tensors], head.size)
+        except BadInput as error:
+            raise Refused("tensors", str(error)) from error
+        return Contribution(sender, arrived, 1, np.zeros(0, np.float32))
+
+    def _head(self, task: Task) -> Model:
+        return Model(task, self._starts[task.name].weights, self._courses[task.name].head)

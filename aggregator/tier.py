@@ -1,0 +1,189 @@
+"""What the aggregator and a region have in common: taking updates into rounds, and their status.
+
+A tier is handed messages and the time, and returns what is to be sent. It knows no bus.
+"""
+
+import logging
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from math import inf
+from typing import NamedTuple
+
+from aggregator import metrics
+from aggregator.fleet_view import FleetView
+from aggregator.registry import Course, Registry, Waiting
+from models.federation import rounds
+from models.federation.aggregation import Aggregate
+from models.federation.contribution import Contribution
+from models.federation.settings import RoundSettings
+from models.tasks import TASKS, Task
+from streams.chunks import Assembler, split
+from streams.messages import Member, Update
+from streams.signing import Refused
+from streams.status import Status, TaskStatus
+from streams.topics import FleetTopic
+from streams.trust import Identity
+
+log = logging.getLogger(__name__)
+STATUS_SECONDS, RENEW_SECONDS = 10.0, 86_400
+
+
+class Outgoing(NamedTuple):
+    kind: FleetTopic
+    key: str
+    value: bytes
+    upward: bool = False
+
+
+class Tier(ABC):
+    def __init__(self, identity: Identity, registry: Registry, settings: RoundSettings) -> None:
+        self.identity, self.view = identity, FleetView(identity)
+        self._registry, self._settings = registry, settings
+        self._chunks = Assembler(identity, registry.db)
+        self._courses: dict[str, Course] = {}
+        self._arrivals = {
+            task: {each.sender: each.arrived for each in registry.waiting(task)} for task in TASKS
+        }
+        self._refusals: dict[str, str] = {}  # each sender's last
+        self._outbox: list[Outgoing] = []
+        self._told: tuple[int, bytes] | None = None  # the roster's version, and our key
+        self._told_at = self._status_at = -inf
+
+    def receive_update(self, raw: bytes, now: float) -> None:
+        """Safe to call twice with one message, as at-least-once delivery will."""
+        sender = sealed = None
+        try:
+            if (sealed := self._chunks.add(raw)) is not None:
+                sender, update = self.identity.unseal(sealed, Update, "agent", "region")
+                self._take(sender, update, sealed, now)
+        except Refused as refusal:
+            whom = sender.name if sender else "an unknown sender"
+            log.warning("An update from %s was refused: %r", whom, str(refusal))
+            metrics.REFUSED.labels(refusal.reason).inc()
+            if sender:
+                self._refusals[sender.name] = str(refusal)[:200]
+        self._chunks.forget(sealed or b"")
+
+    def receive_telemetry(self, raw: bytes, now: float) -> None:
+        self.view.receive(raw, now)
+
+    def receive_roster(self, raw: bytes, now: float) -> None:
+        try:
+            self.identity.offer(raw)
+        except Refused as refusal:
+            log.warning("A roster was refused: %r", str(refusal))
+
+    @abstractmethod
+    def receive_steering(self, raw: bytes, now: float) -> None: ...
+
+    def tick(self, now: float) -> list[Outgoing]:
+        """What must be sent. A restart says everything current again, so nothing is lost."""
+        identity = self.identity
+        identity.refresh()
+        told = identity.roster.version, identity.member.public_key
+        renewed = now - self._told_at >= RENEW_SECONDS
+        if told != self._told or renewed:
+            self.view.follow_roster()
+            self._outbox.append(Outgoing("trust", "roster", identity.sealed_roster))
+            if renewed or not self._told or told[1] != self._told[1]:
+                self._told_at = now
+                self._announce_all(now)
+            self._told, self._status_at = told, -inf
+        if identity.is_enrolled:
+            self._advance(now)
+            if now - self._status_at >= STATUS_SECONDS:
+                self._status_at = now
+                self._post("status", "status", identity.seal(self.status(now)))
+        outgoing, self._outbox = self._outbox, []
+        return outgoing
+
+    def status(self, now: float) -> Status:
+        sites = self.view.sites(self._registry.last_updates(), self._refusals, now)
+        tasks = (self._task_status(TASKS[name]) for name in self._courses)
+        return Status(now, self.identity.roster.version, tuple(tasks), tuple(sites))
+
+    @abstractmethod
+    def _advance(self, now: float) -> None: ...
+
+    @abstractmethod
+    def _announce_all(self, now: float) -> None: ...
+
+    @abstractmethod
+    def _screen(self, waiting: Waiting) -> Contribution:
+        """Raises Refused."""
+
+    @abstractmethod
+    def _senders(self, task: Task) -> Mapping[str, list[Member]]:
+        """Who may send updates, each with the agents that it stands for."""
+
+    def _take(self, sender: Member, update: Update, sealed: bytes, now: float) -> None:
+        if update.task not in self._courses:
+            raise Refused("task", f"{update.task!r} is not trained by this fleet")
+        self._admit(sender, update)
+        self._screen(Waiting(sender.name, now, update))
+        with self._registry.db:
+            if not self._registry.add_update(sender.name, update, now):
+                raise Refused("duplicate", "it has sent one for this round already")
+        self._arrivals[update.task][sender.name] = now
+        self._refusals.pop(sender.name, None)
+        self._status_at = min(self._status_at, now + 1 - STATUS_SECONDS)
+        metrics.ACCEPTED.labels(update.task).inc()
+
+    @abstractmethod
+    def _admit(self, sender: Member, update: Update) -> None:
+        """Raises Refused if the sender's place is elsewhere."""
+
+    def _awaited(self, task: Task) -> set[str]:
+        return {
+            name
+            for name, agents in self._senders(task).items()
+            if name in self._arrivals[task.name]
+            or any(self.view.may_train(a, task) for a in agents)
+        }
+
+    def _due(self, task: Task, now: float, fewest: int = 1) -> list[tuple[Waiting, Contribution]]:
+        """The round's updates, if it can close. They are screened anew: a sender may be revoked."""
+        arrivals = self._arrivals[task.name]
+        if len(arrivals) < fewest:
+            return []
+        awaited = self._awaited(task)
+        times = [arrived for name, arrived in arrivals.items() if name in awaited]
+        if len(times) < fewest or not rounds.is_due(self._settings, times, len(awaited), now):
+            return []
+        parts = list(self._screened(task, awaited))
+        if len(parts) < len(times):
+            self._arrivals[task.name] = {waiting.sender: waiting.arrived for waiting, _ in parts}
+            return []
+        return parts
+
+    def _screened(self, task: Task, awaited: set[str]) -> Iterator[tuple[Waiting, Contribution]]:
+        for waiting in self._registry.waiting(task.name):
+            try:
+                if waiting.sender in awaited:
+                    yield waiting, self._screen(waiting)
+            except Refused:  # its base has become too old while it waited
+                continue
+
+    def _end_round(self, task: Task) -> None:
+        self._registry.clear_updates(task.name)
+        self._arrivals[task.name], self._status_at = {}, -inf
+
+    def _task_status(self, task: Task) -> TaskStatus:
+        arrivals = self._arrivals[task.name]
+        absent = sorted(self._awaited(task) - arrivals.keys())
+        deadline = min(arrivals.values()) + self._settings.deadline_seconds if arrivals else None
+        metrics.WAITING.labels(task.name).set(len(absent) if arrivals else 0)
+        head = self._courses[task.name].head
+        return TaskStatus(task.name, head, len(arrivals), tuple(absent), deadline)
+
+    def _post(self, kind: FleetTopic, key: str, sealed: bytes, upward: bool = False) -> None:
+        self._outbox += (
+            Outgoing(kind, *part, upward) for part in split(sealed, key, self.identity)
+        )
+
+
+def count_round(task: Task, outcome: str, found: Aggregate | rounds.Closed) -> None:
+    metrics.ROUNDS.labels(task.name, outcome).inc()
+    metrics.ZEROED.labels(task.name).inc(len(found.zeroed))
+    metrics.CLIPPED.labels(task.name).inc(len(found.shortened))
+    metrics.DISTRUSTED.labels(task.name).inc(len(found.distrusted))

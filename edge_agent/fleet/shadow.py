@@ -1,0 +1,44 @@
+"""A model beside the one before it, on what a site has lately seen and on its verdicts."""
+
+import numpy as np
+
+from edge_agent.judge import CONFIRMED, UNUSUAL
+from edge_agent.pipeline import Pipeline
+from models.features.executable_verdict import SUSPICIOUS
+from models.features.table import Column
+from models.inference import Scorer
+from models.model import Model
+from models.novelty import Novelty
+from models.tasks import FLOW, NOVELTY
+from models.weights import Floats
+from streams.messages import Trial
+
+CLEARLY_BELOW = 0.7  # a row that only wavers round the threshold is neither gained nor lost
+
+
+def trial(pipeline: Pipeline, before: Model, after: Model) -> Trial:
+    recent, (_, labelled) = pipeline.recent(after.task), pipeline.examples(after.task)
+    if after.task == NOVELTY:  # a known attack need not be novel
+        labelled = labelled[labelled.labels == 0]
+    rows = np.vstack([recent, labelled.rows])
+    (old, old_said), (new, new_said) = (
+        np.split(_alarm(model, rows), [len(recent)]) for model in (before, after)
+    )
+    return Trial(
+        task=after.task.name,
+        version=after.version,
+        rows=len(recent),
+        flagged=int((old >= 1).sum()),
+        gained=int(((new >= 1) & (old < CLEARLY_BELOW)).sum()),
+        lost=int(((old >= 1) & (new < CLEARLY_BELOW)).sum()),
+        verdicts=len(labelled),
+        wrong_before=int(((old_said >= 1) != (labelled.labels > 0)).sum()),
+        wrong_after=int(((new_said >= 1) != (labelled.labels > 0)).sum()),
+    )
+
+
+def _alarm(model: Model, rows: Floats) -> Column:
+    """From 1 on, the model speaks against a row."""
+    if model.task == NOVELTY:
+        return Novelty(Scorer(model))(rows) / UNUSUAL
+    return (1 - Scorer(model)(rows)[:, 0]) / (CONFIRMED if model.task == FLOW else SUSPICIOUS)

@@ -1,0 +1,164 @@
+"""The agent's side of the fleet: when it trains, and what it sends."""
+
+import logging
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from edge_agent import metrics
+from edge_agent.fleet import shadow
+from edge_agent.fleet.distiller import Distiller
+from edge_agent.fleet.image_trainer import ImageTrainer
+from edge_agent.fleet.packer import Packer
+from edge_agent.fleet.releases import Releases
+from edge_agent.fleet.trainer import MIN_EXAMPLES, WeightTrainer
+from edge_agent.pipeline import Pipeline
+from edge_agent.settings import AgentSettings
+from edge_agent.worker import SiteWorker
+from models.examples import Examples
+from models.images.rounds import open_round
+from models.mapper import knowledge
+from models.model import Model
+from models.tasks import ANSWERS, FLOW, IMAGE, IMAGE_BASIS, MAPPER, NOVELTY, Task
+from streams.chunks import split
+from streams.messages import Telemetry, Trial
+from streams.publisher import BusError, Publisher
+from streams.topics import Bus, FleetTopic
+from streams.trust import Identity
+
+log = logging.getLogger(__name__)
+MAX_UNSENT = 100  # with the fleet bus away, newer messages are worth no more than these
+WATCH_SECONDS = 7 * 86_400  # for so long a release is compared with the one before it
+
+
+class Fleet:
+    def __init__(
+        self,
+        bus: Bus,
+        identity: Identity,
+        settings: AgentSettings,
+        origins: Mapping[str, Model],
+        state_dir: Path,
+        pack: Packer,
+        images: ImageTrainer | None = None,
+        distiller: Distiller | None = None,
+    ) -> None:
+        self._bus, self._identity, self._settings = bus, identity, settings
+        self._origins, self._publisher = origins, Publisher(bus)
+        self._releases = Releases(bus, identity, origins, state_dir)
+        self._trainer = WeightTrainer(settings.train_seconds, pack)
+        self._images, self._distiller = images, distiller
+        self._trainers = [each for each in (self._trainer, images, distiller) if each]
+        self._next_telemetry = self._next_look = 0.0
+        self._trials: dict[str, tuple[object, tuple[Trial, ...]]] = {}
+        self._connected = False
+        self.brokers = bus.hosts
+
+    def connect(self, seconds: float) -> None:
+        if not self._connected:
+            for kind in ("updates", "models", "trust", "telemetry"):
+                self._publisher.partitions(self._bus.fleet_topic(kind), seconds)
+            self.brokers += self._releases.downlink.messages.brokers(seconds)
+            self._connected = not self._releases.downlink.connect(seconds)
+
+    def adopt(self, models: dict[str, Model]) -> None:
+        self._releases.adopt(models, self._distiller.origin.task.name if self._distiller else "")
+
+    def contribute(self, models: dict[str, Model], workers: Sequence[SiteWorker]) -> None:
+        now, pipelines = time.monotonic(), [worker.pipeline for worker in workers]
+        for update in filter(None, (trainer.finished() for trainer in self._trainers)):
+            self._send("updates", self._identity.seal(update))
+            metrics.UPDATES.labels(update.task).inc()
+        if self._distiller:
+            self._distiller.adopt(models, pipelines)
+        # An update from an outdated model would only be refused.
+        if now >= self._next_look and self._releases.downlink.is_current:
+            self._next_look = now + min(self._settings.train_seconds, 5)
+            self._train(models, pipelines)
+        if now >= self._next_telemetry:
+            self._next_telemetry = now + self._settings.telemetry_seconds
+            self._report(workers)
+
+    def close(self, workers: Sequence[SiteWorker]) -> None:
+        for trainer in self._trainers:
+            trainer.close()
+        self._report(workers)
+        self._unsent(seconds=2)
+        self._releases.downlink.close()
+
+    def _tasks(self, pipeline: Pipeline) -> list[Task]:
+        return [FLOW, NOVELTY, MAPPER, ANSWERS if self._distiller else pipeline.triage]
+
+    def _train(self, models: dict[str, Model], pipelines: Sequence[Pipeline]) -> None:
+        """Start on the task that has waited longest, of those that have examples."""
+        if not self._identity.is_enrolled:
+            return
+        heads = self._releases.heads
+        if self._images and self._images.is_due(open_round(models)):
+            self._images.start_round(models)
+        if self._distiller and self._distiller.is_due(heads[ANSWERS.name]):
+            labelled = Examples.join(*(pipeline.examples(ANSWERS)[1] for pipeline in pipelines))
+            self._distiller.start_round(heads[ANSWERS.name], labelled)
+        tasks = {task.name for p in pipelines for task in self._tasks(p) if task != ANSWERS}
+        due = [heads[task] for task in sorted(tasks) if self._trainer.is_due(heads[task])]
+        for head in sorted(due, key=self._trainer.last_trained):
+            ordinary, labelled = map(Examples.join, *(p.examples(head.task) for p in pipelines))
+            cases = np.vstack([pipeline.selector.cases for pipeline in pipelines])
+            packed = knowledge.pack(cases) if head.task == MAPPER else b""
+            if self._trainer.start(self._origins[head.task.name], head, ordinary, labelled, packed):
+                return
+
+    def _report(self, workers: Sequence[SiteWorker]) -> None:
+        for worker in workers:
+            pipeline, progress = worker.pipeline, worker.progress
+            tasks = self._tasks(pipeline)
+            idle = [t.name for t in tasks if sum(map(len, pipeline.examples(t))) < _fewest(t)]
+            report = Telemetry(
+                sent=time.time(),
+                site=worker.site,
+                events=pipeline.events - progress.baseline_events,
+                findings=progress.findings,
+                dead_letters=progress.dead_letters,
+                lag=worker.lag,
+                model_versions=pipeline.versions,
+                schemas={
+                    t.name: t.schema for t in tasks + [IMAGE_BASIS, IMAGE] * bool(self._images)
+                },
+                idle=tuple(idle),
+                trials=self._trials_at(worker.site, pipeline),
+            )
+            self._send("telemetry", self._identity.seal(report))
+
+    def _trials_at(self, site: str, pipeline: Pipeline) -> tuple[Trial, ...]:
+        pairs, used = [], pipeline.models
+        for name in (task.name for task in self._tasks(pipeline) if task.contribution == "delta"):
+            candidate = self._releases.candidates.get(name)
+            if candidate and candidate.version > used[name].version:
+                pairs.append((used[name], candidate))
+            earlier, replaced = self._releases.previous.get(name, (used[name], 0))
+            if earlier.version < used[name].version and time.monotonic() - replaced < WATCH_SECONDS:
+                pairs.append((earlier, used[name]))
+        # A quiet site's trials come out the same, and are not worked out again.
+        seen = pipeline.events, len(pipeline.file_notebook), len(pipeline.verdicts.rulings)
+        inputs = seen, [(a.task.name, a.version, b.version) for a, b in pairs]
+        if self._trials.get(site, (None,))[0] != inputs:
+            self._trials[site] = inputs, tuple(shadow.trial(pipeline, *pair) for pair in pairs)
+        return self._trials[site][1]
+
+    def _send(self, kind: FleetTopic, sealed: bytes) -> None:
+        if self._unsent() < MAX_UNSENT:
+            for _, part in split(sealed, "", self._identity):
+                self._publisher.send(self._bus.fleet_topic(kind), part, self._identity.member.name)
+
+    def _unsent(self, seconds: float = 0) -> int:
+        try:
+            return self._publisher.unconfirmed(seconds)
+        except BusError as error:  # the fleet's troubles never stop detection
+            log.error("%s", error)
+            return 0
+
+
+def _fewest(task: Task) -> int:
+    return 1 if task == ANSWERS else MIN_EXAMPLES

@@ -1,0 +1,40 @@
+"""A model as a signed release, and back."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+
+from models.model import Model, unpack
+from models.weights import to_bytes
+from streams.errors import BadInput
+from streams.messages import Release, Stage
+from streams.signing import Refused
+from streams.trust import Trust
+
+VALID_SECONDS = 30 * 86_400
+
+
+def release_of(
+    model: Model,
+    stage: Stage,
+    now: float,
+    canaries: Sequence[str] = (),
+    bases: Mapping[int, str] | None = None,
+) -> Release:
+    manifest = model.task.name, model.task.schema, model.version, model.sha256, now + VALID_SECONDS
+    return Release(*manifest, to_bytes(model.weights), stage, (*canaries,), dict(bases or {}))
+
+
+def verify(sealed: bytes, trust: Trust, now: float) -> Release:
+    _, release = trust.unseal(sealed, Release, "aggregator")
+    if hashlib.sha256(release.tensors).hexdigest() != release.sha256:
+        raise Refused("hash", "the weights are not those that the manifest names")
+    if release.expires < now:
+        raise Refused("expired", f"{release.task} model {release.version} has expired")
+    return release
+
+
+def model_of(release: Release) -> Model:
+    try:
+        return unpack(release)
+    except BadInput as error:
+        raise Refused("schema", f"{error}, so this one keeps its own") from error

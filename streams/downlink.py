@@ -1,0 +1,67 @@
+"""What comes down a fleet bus: rosters, and releases or the status."""
+
+import logging
+from collections.abc import Callable, Iterator
+
+from streams.chunks import Assembler
+from streams.signing import Refused
+from streams.subscriber import Subscriber
+from streams.topics import Bus, FleetTopic
+from streams.trust import Trust
+
+log = logging.getLogger(__name__)
+
+
+def _log_refusal(refusal: Refused) -> None:
+    log.warning("A message from the fleet was refused: %r", str(refusal))
+
+
+class Downlink:
+    """It reads from the start of the compacted topics, so a newcomer gets all that is current."""
+
+    def __init__(
+        self,
+        bus: Bus,
+        kind: FleetTopic,
+        trust: Trust,
+        refused: Callable[[Refused], None] = _log_refusal,
+    ) -> None:
+        self._trust, self._refused, self._chunks = trust, refused, Assembler(trust)
+        self._rosters = Subscriber(bus, [bus.fleet_topic("trust")])
+        self.messages = Subscriber(bus, [bus.fleet_topic(kind)])
+        self._signers = trust.members("aggregator", "region")
+
+    def connect(self, seconds: float = 10.0) -> list[str]:
+        """Returns the topics that do not exist yet."""
+        return self._rosters.discover({}, seconds) + self.messages.discover({}, seconds)
+
+    @property
+    def is_current(self) -> bool:
+        return self._rosters.is_current and self.messages.is_current
+
+    def read(self, seconds: float = 0) -> Iterator[bytes]:
+        """Whole messages, not yet verified."""
+        for raw in (raw for run in self._rosters.read(100, 0) for raw in run.values):
+            try:
+                self._trust.offer(raw)
+            except Refused as refusal:
+                self._refused(refusal)
+        if (signers := self._trust.members("aggregator", "region")) != self._signers:
+            self._signers = signers
+            self.messages.rewind()  # what a new key signed may have come before its roster
+        for raw in (raw for run in self.messages.read(100, seconds) for raw in run.values):
+            try:
+                if (sealed := self._chunks.add(raw)) is not None:
+                    self._chunks.forget(sealed)
+                    yield sealed
+            except Refused as refusal:
+                self._refused(refusal)
+
+    def read_all(self) -> Iterator[bytes]:
+        yield from self.read()
+        while not self.is_current:
+            yield from self.read(0.05)
+
+    def close(self) -> None:
+        self._rosters.close()
+        self.messages.close()

@@ -1,0 +1,63 @@
+"""What an aggregator tells of its fleet, on the status topic."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+# trained: a head that passed the reference check. stopped: by the canaries.
+State = Literal["trained", "rejected", "canary", "stopped", "released", "withdrawn", "reset"]
+
+
+class Version(Struct, frozen=True):
+    version: int
+    state: State
+    time: float
+    sha256: str
+    note: str = ""
+    updates: int = 0
+    zeroed: tuple[str, ...] = ()  # agents
+    shortened: tuple[str, ...] = ()
+    distrusted: tuple[str, ...] = ()
+
+
+class TaskStatus(Struct, frozen=True):
+    task: str
+    head: int
+    updates: int  # in the open round
+    waiting_for: tuple[str, ...]
+    deadline: float | None
+    released: int = 0
+    pinned: bool = False
+    candidate: int | None = None
+    canaries: tuple[str, ...] = ()
+    versions: tuple[Version, ...] = ()  # the newest, and all that can be rolled back to
+
+
+class SiteStatus(Struct, frozen=True):
+    site: str
+    agent: str
+    alive: bool
+    heard: float  # 0 if never
+    events: int
+    lag: int
+    model_versions: dict[str, int]
+    other_schemas: tuple[str, ...]  # tasks for which it keeps its own model
+    last_update: float
+    last_refusal: str
+
+
+class Answer(Struct, frozen=True):
+    nonce: str
+    done: bool
+    text: str
+
+
+class Status(Struct, frozen=True, tag=True):
+    sent: float
+    roster: int
+    tasks: tuple[TaskStatus, ...]
+    sites: tuple[SiteStatus, ...]
+    epsilon: float | None = None  # spent
+    budget: float | None = None
+    exhausted: bool = False
+    answers: tuple[Answer, ...] = ()  # to the latest steering

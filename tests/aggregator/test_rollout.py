@@ -1,0 +1,110 @@
+import pytest
+
+from models.federation.rollout import draw_canaries, objection
+from streams.messages import Steering, Trial
+from tests.aggregator.hub import START, Hub
+
+
+@pytest.fixture
+def hub(tmp_path):
+    made = Hub.of_new_fleet(tmp_path)
+    everyone_reports(made)
+    return made
+
+
+def everyone_reports(hub, version=None):
+    for site in "abc":
+        hub.report(site, version=version)
+
+
+def release_next(hub):
+    version = hub.play_round()["canary"]
+    hub.tick(300)
+    everyone_reports(hub, version)
+    assert hub.tick()["fleet"] == version
+
+
+def steer(hub, verb, version=None, signer=None):
+    told = Steering(verb, "flow", version, "ada", f"{hub.now}{verb}", hub.now + 60)
+    sealed = (signer or hub.tier.identity).seal(told)
+    hub.tier.receive_steering(sealed, hub.now)
+    hub.tick(1)
+    return sealed
+
+
+def test_a_model_is_released_only_after_its_time_in_shadow(hub):
+    assert hub.play_round() == {"head": 1, "canary": 1}
+    everyone_reports(hub, 1)
+    assert "fleet" not in hub.tick(299)
+    assert hub.play_round()["canary"] == 1  # training goes on meanwhile
+    hub.restart()
+    hub.tick(1)
+    everyone_reports(hub, 1)
+    assert hub.tick()["fleet"] == 1
+    assert hub.tick()["canary"] == 2
+
+
+def test_silence_releases_nothing(hub):
+    hub.play_round()
+    assert "fleet" not in hub.tick(1000) | hub.tick(86_400)
+
+
+def test_an_objection_stops_the_model_and_resets_the_head(hub):
+    hub.play_round()
+    hub.report("b", version=1, gained=200)
+    assert hub.tick() == {"head": 2, "canary": 1}
+    assert hub.releases["head"].sha256 == START.sha256
+    stopped = hub.status().versions[1]
+    assert (stopped.state, stopped.note[:26]) == ("stopped", "agent-b: it flags 200 more")
+
+
+def test_a_release_that_turns_out_bad_is_rolled_back_as_a_higher_version(hub):
+    release_next(hub)
+    hub.report("a", version=1, verdicts=10, wrong_after=5)
+    assert hub.tick()["fleet"] == 2
+    assert hub.releases["fleet"].sha256 == START.sha256
+    assert hub.status().versions[1].state == "withdrawn"
+
+
+def test_rollback_goes_further_back_each_time_and_cannot_be_replayed(hub):
+    release_next(hub)
+    first = hub.releases["fleet"]
+    release_next(hub)
+    sealed = steer(hub, "rollback")
+    assert (hub.releases["fleet"].version, hub.releases["fleet"].sha256) == (3, first.sha256)
+    hub.restart()
+    hub.tier.receive_steering(sealed, hub.now)
+    steer(hub, "rollback", signer=hub.agent("a"))
+    assert hub.tick()["fleet"] == 3
+    steer(hub, "rollback")
+    assert hub.releases["fleet"].sha256 == START.sha256
+    steer(hub, "rollback", version=77)
+    assert not hub.tier.status(hub.now).answers[-1].done
+
+
+def test_a_pin_holds_the_release_while_training_goes_on(hub):
+    release_next(hub)
+    steer(hub, "pin")
+    assert hub.play_round() == {"head": 2, "canary": 1, "fleet": 1}
+    steer(hub, "unpin")
+    assert hub.tick()["canary"] == 2
+
+
+@pytest.mark.parametrize(
+    ("counts", "objects"),
+    [
+        ((1000, 10, 20, 0, 0, 0, 0), False),
+        ((1000, 10, 21, 0, 0, 0, 0), True),
+        ((1000, 10, 0, 9, 0, 0, 0), True),
+        ((1000, 10, 0, 9, 4, 4, 0), False),  # the site's own verdicts asked for it
+        ((1000, 10, 0, 0, 4, 0, 2), True),
+    ],
+)
+def test_what_a_site_objects_to(counts, objects):
+    assert bool(objection(Trial("flow", 1, *counts))) is objects
+
+
+def test_canaries_are_a_tenth_and_change_with_the_candidate():
+    agents = [f"agent-{number}" for number in range(100)]
+    assert len(draw_canaries(agents, "x")) == 10
+    assert draw_canaries(agents, "x") != draw_canaries(agents, "y")

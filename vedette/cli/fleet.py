@@ -1,0 +1,226 @@
+"""The operator's commands: `init`, `enrol`, `revoke`, `topics`, `status` and `model`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from streams.errors import BadConfiguration
+from vedette.cli.options import Broker, ConfigFile, Json, Sites, configured, group
+
+if TYPE_CHECKING:
+    from vedette.founding import FleetFolder
+    from vedette.overseer import Overseer
+
+app = typer.Typer()
+model = group(app, "model", "List, pin, roll back, export and import the fleet's models.")
+
+Folder = Annotated[Path, typer.Argument(help="The folder that `init` made, with root.key.")]
+Region = Annotated[str, typer.Option(metavar="NAME", help="The region that takes their updates.")]
+SitesFile = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="More sites, one name to a line.")
+]
+Task = Annotated[str, typer.Argument(help="Such as flow, novelty, triage or mapper.")]
+Version = Annotated[int | None, typer.Argument(min=0, max=2**53, help="One that `show` lists.")]
+Bundle = Annotated[Path, typer.Argument(metavar="FILE")]
+
+
+def _overseer(config: Path | None, broker: str | None, as_json: bool) -> "Overseer":
+    from vedette.overseer import Overseer
+
+    return Overseer(configured(config, broker), as_json)
+
+
+def _sites(given: list[str] | None, file: Path | None) -> list[str]:
+    listed = file.read_text("utf-8-sig", errors="replace").split() if file else []
+    return [*(given or []), *listed]
+
+
+def _sign(fleet: "FleetFolder", folder: Path, as_json: bool) -> None:
+    from vedette.terminal import report_result
+
+    files = {name: str(path) for name, path in fleet.sign().items()}
+    lines = [f"{name}: copy {Path(path).parent} to its machine" for name, path in files.items()]
+    lines.append(
+        f"Put {folder / 'roster'} in the place of the aggregator's roster file. "
+        "The whole fleet then has it within seconds, with no restart."
+    )
+    report_result(files, lines, as_json)
+
+
+@app.command()
+def init(
+    folder: Annotated[Path, typer.Argument(help="A new folder for keys and configurations.")],
+    sites: Sites = None,
+    sites_file: SitesFile = None,
+    region: Region = "",
+    encrypt: Annotated[
+        bool, typer.Option("--encrypt", help="Have only sums of updates be readable.")
+    ] = False,
+    broker: Broker = None,
+    as_json: Json = False,
+    config: ConfigFile = None,
+) -> None:
+    """Make the keys, roster and configurations of a new fleet."""
+    from vedette.founding import found_fleet
+    from vedette.terminal import report_result
+
+    settings = configured(config, broker)
+    names = _sites(sites, sites_file) or list(settings.sites)
+    made = found_fleet(folder, names, settings.bus, region, encrypt)
+    files = {name: str(path) for name, path in made.items()}
+    tiers = [path for name, path in files.items() if name.startswith(("aggregator", "region-"))]
+    lines = [f"Keep {folder / 'root.key'} offline. Then create the topics and start each service:"]
+    lines += [f"  vedette {verb} --config {p}" for verb in ("topics", "aggregator") for p in tiers]
+    lines += [f"  vedette agent --config {files[f'agent-{site}']}" for site in names]
+    lines.append(f"Analysts give verdicts and approvals with --config {files['responder']}")
+    report_result(files, lines, as_json)
+
+
+@app.command()
+def enrol(
+    folder: Folder,
+    sites: Sites = None,
+    sites_file: SitesFile = None,
+    region: Region = "",
+    responder: Annotated[
+        str, typer.Option(metavar="NAME", help="Enrol an analyst for these sites, or for all.")
+    ] = "",
+    rotate: Annotated[
+        str, typer.Option(metavar="MEMBER", help="Give it a new key, such as the aggregator.")
+    ] = "",
+    public_key: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Its own Ed25519 key; none is made then.")
+    ] = None,
+    as_json: Json = False,
+    config: ConfigFile = None,
+) -> None:
+    """Add agents, a region or a responder to the roster, or replace a member's key."""
+    from vedette.founding import FleetFolder
+
+    configured(config)
+    fleet, names = FleetFolder(folder), _sites(sites, sites_file)
+    if rotate and not (names or region or responder):
+        fleet.rotate(rotate, public_key)
+    elif responder and not (rotate or region):
+        fleet.add_responder(responder, names, public_key)
+    elif (names or region) and not (rotate or responder) and (len(names) == 1 or not public_key):
+        fleet.enrol(names, region, public_key)
+    else:
+        raise BadConfiguration("give sites, --responder or --rotate; a --public-key is for one")
+    _sign(fleet, folder, as_json)
+
+
+@app.command()
+def revoke(
+    folder: Folder,
+    members: Annotated[list[str], typer.Argument(metavar="MEMBER...", help="Or an agent's site.")],
+    as_json: Json = False,
+    config: ConfigFile = None,
+) -> None:
+    """Take members out of the roster."""
+    from vedette.founding import FleetFolder
+
+    configured(config)
+    fleet = FleetFolder(folder)
+    for member in members:
+        fleet.revoke(member)
+    _sign(fleet, folder, as_json)
+
+
+@app.command()
+def topics(
+    sites: Sites = None, broker: Broker = None, as_json: Json = False, config: ConfigFile = None
+) -> None:
+    """Create the topics that are missing."""
+    from vedette.terminal import report_result
+    from vedette.topics import create_topics
+
+    created = create_topics(configured(config, broker), sites or [])
+    lines = [f"{'created' if new else 'exists ':} {name}" for name, new in created.items()]
+    report_result(created, lines, as_json)
+
+
+@app.command()
+def status(broker: Broker = None, as_json: Json = False, config: ConfigFile = None) -> None:
+    """Show the fleet: who is alive, lag, models, and whom each round waits for."""
+    _overseer(config, broker, as_json).show_status()
+
+
+@model.command("list")
+def list_models(broker: Broker = None, as_json: Json = False, config: ConfigFile = None) -> None:
+    """Show each task's release, candidate and head."""
+    _overseer(config, broker, as_json).list_models()
+
+
+@model.command()
+def show(
+    task: Task,
+    version: Version = None,
+    broker: Broker = None,
+    as_json: Json = False,
+    config: ConfigFile = None,
+) -> None:
+    """Show a task's versions: what became of each, and whose updates were clipped."""
+    _overseer(config, broker, as_json).show_model(task, version)
+
+
+@model.command()
+def pin(
+    task: Task,
+    version: Version = None,
+    end: Annotated[bool, typer.Option("--end", help="Let releases go on.")] = False,
+    broker: Broker = None,
+    as_json: Json = False,
+    config: ConfigFile = None,
+) -> None:
+    """Hold the fleet at its release, or at an earlier one."""
+    if end and version is not None:
+        raise BadConfiguration("--end takes no version")
+    _overseer(config, broker, as_json).steer("unpin" if end else "pin", task, version)
+
+
+@model.command()
+def rollback(
+    task: Task,
+    version: Version = None,
+    broker: Broker = None,
+    as_json: Json = False,
+    config: ConfigFile = None,
+) -> None:
+    """Release the weights of the release before, or of an earlier one, as a new version."""
+    _overseer(config, broker, as_json).steer("rollback", task, version)
+
+
+@model.command()
+def export(
+    file: Bundle, broker: Broker = None, as_json: Json = False, config: ConfigFile = None
+) -> None:
+    """Write the signed releases and the roster to a file, for a gateway with no uplink."""
+    _overseer(config, broker, as_json).export(file)
+
+
+@model.command("import")
+def import_models(file: Bundle, as_json: Json = False, config: ConfigFile = None) -> None:
+    """Check an exported file, and hand it to this gateway's agent."""
+    _overseer(config, None, as_json).import_(file)
+
+
+@model.command()
+def fetch(
+    name: Annotated[str, typer.Argument(metavar="resnet18|resnet50")],
+    out: Annotated[Path, typer.Option(metavar="FOLDER", help="Where its file goes.")] = Path(),
+    source: Annotated[
+        Path | None,
+        typer.Option(
+            "--from", metavar="FOLDER", help="Read model.safetensors there, and download nothing."
+        ),
+    ] = None,
+    as_json: Json = False,
+    config: ConfigFile = None,
+) -> None:
+    """Download a pretrained backbone for byte images, and write it as ONNX."""
+    from vedette import images
+
+    configured(config)
+    images.fetch(name, source, out, as_json)

@@ -1,0 +1,129 @@
+"""`status` and `model`: what the aggregator says of its fleet, and an operator's word to it."""
+
+import getpass
+import secrets
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from models.federation.release import model_of, verify
+from streams import bundle
+from streams.downlink import Downlink
+from streams.errors import BadConfiguration, VedetteError
+from streams.messages import Release, Steering
+from streams.publisher import Publisher
+from streams.signing import Refused
+from streams.status import Status, TaskStatus
+from streams.store import replace_file
+from streams.topics import FleetTopic
+from streams.trust import Identity, Trust
+from vedette import status_text
+from vedette.config import Config
+from vedette.terminal import report_result
+
+ANSWER_SECONDS = 20
+
+
+class Overseer:
+    def __init__(self, config: Config, as_json: bool) -> None:
+        if config.keys is None:
+            raise BadConfiguration("give --config the configuration of a member of the fleet")
+        self._config, self._keys, self._as_json = config, config.keys, as_json
+        self._trust = Trust(config.keys.roster, config.keys.root_public_key)
+        with suppress(OSError, Refused):
+            self._trust.offer((config.state_dir / "roster").read_bytes())
+
+    def show_status(self) -> None:
+        status = self.status()
+        report_result(status, status_text.fleet(status, time.time()), self._as_json)
+
+    def list_models(self) -> None:
+        tasks = self.status().tasks
+        report_result(tasks, status_text.models(tasks), self._as_json)
+
+    def show_model(self, name: str, version: int | None) -> None:
+        task = self._task(name)
+        shown = [each for each in task.versions if version in (None, each.version)]
+        if not shown:
+            raise VedetteError(f"no version {version} of {name} is kept")
+        report_result(shown, status_text.versions(shown), self._as_json)
+
+    def steer(
+        self, verb: Literal["pin", "unpin", "rollback"], task: str, version: int | None
+    ) -> None:
+        nonce, deadline = secrets.token_hex(16), time.time() + ANSWER_SECONDS
+        told = Steering(verb, task, version, getpass.getuser(), nonce, deadline + 300)
+        sealed, bus = Identity(self._keys, "aggregator").seal(told), self._config.fleet
+        with self._downlink("status") as downlink:
+            publisher = Publisher(bus)
+            publisher.send(bus.fleet_topic("steering"), sealed)
+            publisher.confirm()
+            while time.time() < deadline:
+                for status in self._statuses(lambda: downlink.read(0.1)):
+                    for answer in (each for each in status.answers if each.nonce == nonce):
+                        if not answer.done:
+                            raise VedetteError(answer.text)
+                        return report_result(answer, [answer.text], self._as_json)
+        raise VedetteError("the aggregator has not answered; the command holds for five minutes")
+
+    def export(self, path: Path) -> None:
+        newest: dict[str, tuple[Release, bytes]] = {}
+        with self._downlink("models") as downlink:
+            found = list(downlink.read_all())
+        for sealed in found:
+            with suppress(Refused):
+                release = verify(sealed, self._trust, time.time())
+                rival = newest.get(release.task, (release, b""))[0]
+                if release.stage == "fleet" and release.version >= rival.version:
+                    newest[release.task] = release, sealed
+        if not newest:
+            raise VedetteError("the fleet has released no model yet")
+        made = bundle.Bundle(
+            1, self._trust.sealed_roster, [sealed for _, sealed in newest.values()]
+        )
+        path.write_bytes(msgspec.msgpack.encode(made))
+        self._tell([release for release, _ in newest.values()], f"is in {path}")
+
+    def import_(self, path: Path) -> None:
+        found = bundle.read(path)
+        self._trust.offer(found.roster)
+        releases = [verify(sealed, self._trust, time.time()) for sealed in found.releases]
+        for release in releases:
+            model_of(release)
+        replace_file(self._config.state_dir / bundle.IMPORTED, msgspec.msgpack.encode(found))
+        self._tell(releases, "is imported: the agent adopts it, unless it has a newer one")
+
+    def status(self) -> Status:
+        with self._downlink("status") as downlink:
+            downlink.messages.skip_to_last(64)
+            newest = max(self._statuses(downlink.read_all), key=lambda s: s.sent, default=None)
+        if newest is None:
+            raise VedetteError("the aggregator has not reported yet: is it running?")
+        return newest
+
+    def _task(self, name: str) -> TaskStatus:
+        tasks = {task.task: task for task in self.status().tasks}
+        if name not in tasks:
+            raise BadConfiguration(f"the task must be one of {', '.join(tasks)}")
+        return tasks[name]
+
+    def _statuses(self, read: Callable[[], Iterator[bytes]]) -> Iterator[Status]:
+        for sealed in read():
+            with suppress(Refused):
+                yield self._trust.unseal(sealed, Status, "aggregator", "region")[1]
+
+    @contextmanager
+    def _downlink(self, kind: FleetTopic) -> Iterator[Downlink]:
+        with closing(Downlink(self._config.fleet, kind, self._trust, lambda _: None)) as downlink:
+            if missing := downlink.connect():
+                raise VedetteError(f"there is no topic {missing[0]}: has the aggregator run?")
+            yield downlink
+
+    def _tell(self, releases: list[Release], fate: str) -> None:
+        versions = {release.task: release.version for release in releases}
+        lines = [f"{task} model {version} {fate}" for task, version in versions.items()]
+        report_result(versions, lines, self._as_json)

@@ -1,0 +1,75 @@
+"""The fleet's status in words and columns."""
+
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+
+from streams.status import SiteStatus, Status, TaskStatus, Version
+
+STALE_SECONDS = 60
+MAX_NAMED = 8
+
+
+def fleet(status: Status, now: float) -> Iterator[str]:
+    if now - status.sent > STALE_SECONDS:
+        yield f"The aggregator last reported {_ago(status.sent, now)}, so all of this is old."
+    alive = sum(site.alive for site in status.sites)
+    yield f"{alive} of {len(status.sites)} sites are alive. Roster {status.roster}."
+    if status.budget is not None:
+        stopped = "; training has stopped" * status.exhausted
+        yield f"Privacy spent: ε {status.epsilon:.2f} of {status.budget:g}{stopped}."
+    heading = "SITE", "HEARD", "EVENTS", "LAG", "MODELS", "LAST UPDATE", "NOTE"
+    yield from ("", *_columns([heading, *(_site(site, now) for site in status.sites)]), "")
+    for task in (task for task in status.tasks if task.updates or task.head or task.waiting_for):
+        waits = f", and waits for {_some(task.waiting_for)}" * bool(task.waiting_for)
+        left = task.deadline and max(task.deadline - now, 0)
+        ends = f" (deadline in {left:.0f} s)" if left else " (past its deadline)" * (left == 0)
+        yield f"{task.task}: round {task.head + 1} has {task.updates} updates{waits}{ends}"
+        if task.candidate:
+            yield f"{task.task}: model {task.candidate} is in shadow at {_some(task.canaries)}"
+
+
+def models(tasks: Sequence[TaskStatus]) -> list[str]:
+    rows = [
+        (t.task, f"{t.released}{' (pinned)' * t.pinned}", str(t.candidate or "-"), str(t.head))
+        for t in tasks
+    ]
+    return _columns([("TASK", "RELEASED", "IN SHADOW", "HEAD"), *rows])
+
+
+def versions(kept: Sequence[Version]) -> list[str]:
+    rows = [("VERSION", "STATE", "MADE (UTC)", "SHA-256", "UPDATES", "NOTE")]
+    for each in kept:
+        named = {"zeroed": each.zeroed, "clipped": each.shortened, "left out": each.distrusted}
+        notes = [each.note, *(f"{how}: {_some(names)}" for how, names in named.items() if names)]
+        made = f"{datetime.fromtimestamp(each.time, UTC):%Y-%m-%d %H:%M}"
+        about = made, each.sha256[:12], str(each.updates), "; ".join(filter(None, notes))
+        rows.append((str(each.version), each.state, *about))
+    return _columns(rows)
+
+
+def _site(site: SiteStatus, now: float) -> tuple[str, ...]:
+    used = ", ".join(f"{task} {number}" for task, number in site.model_versions.items() if number)
+    notes = (
+        "silent" * (not site.alive),
+        f"other features for {', '.join(site.other_schemas)}" * bool(site.other_schemas),
+        f"refused: {site.last_refusal}" * bool(site.last_refusal),
+    )
+    counts = _ago(site.heard, now), f"{site.events:,}", f"{site.lag:,}"
+    models = used or ("starting" if site.heard else "-")
+    return site.site, *counts, models, _ago(site.last_update, now), "; ".join(filter(None, notes))
+
+
+def _ago(then: float, now: float) -> str:
+    seconds = max(now - then, 0)
+    unit, size = ("s", 1) if seconds < 120 else ("min", 60) if seconds < 7200 else ("h", 3600)
+    return f"{seconds / size:.0f} {unit} ago" if then else "never"
+
+
+def _some(names: Sequence[str]) -> str:
+    more = f" and {len(names) - MAX_NAMED} more" * (len(names) > MAX_NAMED)
+    return ", ".join(names[:MAX_NAMED]) + more
+
+
+def _columns(rows: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
