@@ -13,3 +13,6 @@ class Schedule:
     noise: float = 0.05  # spread of the Gaussian noise added to the inputs
     balance: float = 0.5  # 0 draws classes as they occur, 1 draws each equally often
     optimiser: Literal["adamw", "sgd"] = "adamw"
+    # Train on rows less their mean. That mean is by far the steepest direction of the loss, and
+    # a site would spend its few steps along it, on favouring its own classes.
+    centred: bool = False

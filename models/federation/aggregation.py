@@ -1,18 +1,19 @@
-"""From a round's contributions to one step."""
+"""From a round's contributions to one step: zero, clip, discount the late, apply a rule."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from models.federation.clipping import Bounds, clip
+from models.federation.clipping import Bounds, Mask, clip, first_bounds
 from models.federation.contribution import Contribution
-from models.federation.rules import mean
+from models.federation.rules import mean, median, multi_krum, reputation, trimmed_mean
 from models.model import Model
 from models.weights import Floats, Weights
 
-Rule = Literal["mean"]
-DEFAULT_RULE: Rule = "mean"
+Rule = Literal["reputation", "mean", "median", "trimmed_mean", "multi_krum"]
+DEFAULT_RULE: Rule = "reputation"
 LATE = 0.5  # what is left of an update for each round that it is late
 
 
@@ -25,19 +26,40 @@ class Aggregate(NamedTuple):
 
 
 def combine(model: Model, parts: Sequence[Contribution], memory: Weights, rule: Rule) -> Aggregate:
-    bounds = Bounds(*memory.get("bounds", np.zeros(0)).tolist())
-    clipped = clip(np.stack([part.delta for part in parts]), bounds)
-    updates = clipped.updates * np.array([[LATE**part.age] for part in parts], np.float32)
-    following = np.array([clipped.bounds.norm, clipped.bounds.largest_value], np.float32)
-    return Aggregate(
-        mean.combine(updates, [part.examples for part in parts]), memory | {"bounds": following}
+    sent = np.stack([part.delta for part in parts], dtype=np.float32)
+    if "bounds" in memory:
+        clipped = clip(sent, Bounds(*memory["bounds"].tolist()))
+    else:
+        clipped = clip(sent, first_bounds(sent, model.task.length))
+    worth = np.array([LATE**part.age for part in parts], np.float32)
+    if rule == "reputation":
+        step, distrusted, memory = reputation.combine(model, parts, clipped, worth, memory)
+    else:
+        step, distrusted = _memoryless(clipped.updates * worth[:, None], parts, rule)
+    bounds = np.array([clipped.bounds.norm, clipped.bounds.largest_value], np.float32)
+    named = (
+        tuple(part.agent for part in compress(parts, which))
+        for which in (clipped.zeroed, clipped.shortened, distrusted)
     )
+    return Aggregate(step, memory | {"bounds": bounds}, *named)
+
+
+def _memoryless(updates: Floats, parts: Sequence[Contribution], rule: Rule) -> tuple[Floats, Mask]:
+    members, nobody = [part.members for part in parts], np.zeros(len(parts), bool)
+    if rule == "multi_krum":
+        return multi_krum.combine(updates, members)
+    if rule == "mean":
+        return mean.combine(updates, [part.examples for part in parts], members), nobody
+    return (median if rule == "median" else trimmed_mean).combine(updates, members), nobody
 
 
 def accelerate(model: Model, found: Aggregate) -> Aggregate:
-    """The global tier's momentum."""
-    step = found.step + model.task.momentum * found.memory.get("velocity", np.float32(0))
-    return found._replace(step=step, memory=found.memory | {"velocity": step})
+    """The global tier's momentum, in Nesterov's form, which overshoots less than the plain one."""
+    momentum = np.float32(model.task.momentum)
+    velocity = found.step + momentum * found.memory.get("velocity", np.float32(0))
+    return found._replace(
+        step=found.step + momentum * velocity, memory=found.memory | {"velocity": velocity}
+    )
 
 
 def halted(memory: Weights) -> Weights:

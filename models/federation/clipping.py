@@ -10,15 +10,19 @@ from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
+from numpy.typing import NDArray
 
 from models.weights import Floats
 
 CLIP_QUANTILE, ZERO_QUANTILE = 0.5, 0.98
 RATE = 0.2
+LOWEST, HIGHEST = 1e-6, 1e6  # however long a bound is pushed, it can come back
+
+Mask = NDArray[np.bool_]
 
 
 class Bounds(Struct, frozen=True):
-    norm: float = 2.0  # longer updates are shortened to this; an honest one is about as long
+    norm: float  # longer updates are shortened to this
     largest_value: float = 0.1  # the estimate behind the zeroing threshold
 
     @property
@@ -28,24 +32,34 @@ class Bounds(Struct, frozen=True):
 
 class Clipped(NamedTuple):
     updates: Floats
-    zeroed: int
-    shortened: int
+    lengths: Floats  # before shortening
+    zeroed: Mask
+    shortened: Mask
     bounds: Bounds  # for the next round
+
+
+def first_bounds(updates: Floats, usual: float) -> Bounds:
+    """The task's usual length, unless most of three or more updates are longer."""
+    if len(updates) < 3:
+        return Bounds(usual)
+    norms = np.sort(np.linalg.norm(updates.clip(-1, 1), axis=1))
+    return Bounds(max(usual, float(norms[(len(norms) - 1) // 2])))
 
 
 def clip(updates: Floats, bounds: Bounds) -> Clipped:
     """One update a row: zero its values that are absurdly large, then bound its length."""
-    absurd = np.abs(updates) > bounds.zeroing
-    kept = np.where(absurd, 0, updates)
+    sizes = np.abs(updates)
+    absurd = sizes > bounds.zeroing
+    kept = np.where(absurd, np.float32(0), updates)
     norms = np.linalg.norm(kept, axis=1)
-    scale = np.minimum(1, bounds.norm / np.maximum(norms, 1e-12))
+    kept *= (bounds.norm / np.maximum(norms, bounds.norm))[:, None]
     following = Bounds(
         _step(bounds.norm, norms, CLIP_QUANTILE),
-        _step(bounds.largest_value, np.abs(updates).max(axis=1), ZERO_QUANTILE),
+        _step(bounds.largest_value, sizes.max(axis=1), ZERO_QUANTILE),
     )
-    counts = int(absurd.any(axis=1).sum()), int((scale < 1).sum())
-    return Clipped((kept * scale[:, None]).astype(np.float32), *counts, following)
+    return Clipped(kept, norms, np.asarray(absurd.any(axis=1)), norms > bounds.norm, following)
 
 
 def _step(bound: float, sizes: Floats, quantile: float) -> float:
-    return bound * exp(-RATE * (float(np.mean(sizes <= bound)) - quantile))
+    moved = bound * exp(-RATE * (float(np.mean(sizes <= bound)) - quantile))
+    return min(max(moved, LOWEST), HIGHEST)

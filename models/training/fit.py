@@ -36,9 +36,14 @@ def fit(
     batches = np.random.default_rng(seed).choice(
         len(examples), (schedule.steps, schedule.batch), p=chance / chance.sum()
     )
+    first = next(layer for layer in network.modules() if not list(layer.children()))
+    centre = torch.zeros(rows.shape[1])
+    if schedule.centred:
+        centre = torch.tensor(chance / chance.sum(), dtype=rows.dtype) @ rows
+        _move_origin(first, centre)
     for batch in torch.tensor(batches):
         clean = rows[batch]
-        noisy = clean + schedule.noise * torch.randn_like(clean)
+        noisy = clean - centre + schedule.noise * torch.randn_like(clean)
         if isinstance(network, Denoiser):
             code = network.encoder(noisy)
             loss = functional.cross_entropy(network.head(code), labels[batch])
@@ -46,10 +51,21 @@ def fit(
         elif task.classes:
             loss = functional.cross_entropy(network(noisy), labels[batch])
         else:
-            swapped = torch.where(torch.rand_like(clean) < SWAPPED, clean.roll(1, dims=0), noisy)
+            other = clean.roll(1, dims=0) - centre
+            swapped = torch.where(torch.rand_like(clean) < SWAPPED, other, noisy)
             loss = functional.mse_loss(network(swapped), clean)
         optimiser.zero_grad()
         torch.autograd.backward(loss)
         optimiser.step()
         cosine.step()
+    if schedule.centred:
+        _move_origin(first, -centre)
     return weights_of(network)
+
+
+def _move_origin(first: torch.nn.Module, centre: torch.Tensor) -> None:
+    """Afterwards the layer answers `row - centre` as it answered `row`."""
+    if not isinstance(first, torch.nn.Linear) or first.in_features != len(centre):
+        raise ValueError("a centred schedule needs a first layer that takes the whole row")
+    with torch.no_grad():
+        first.bias.add_(first.weight @ centre)

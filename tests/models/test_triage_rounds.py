@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
+import safetensors.numpy
 
-from aggregator.registry import Registry
 from models.examples import Examples
 from models.features.executable import CLASSES, encode, raw_rows
 from models.features.executable_reader import read_columns
@@ -12,7 +12,7 @@ from models.inference import Scorer
 from models.model import shipped
 from models.tasks import TRIAGE, TRIAGE_LEARNERS
 from models.training.local import local_delta
-from models.weights import flatten
+from models.weights import flatten, to_bytes
 from tests.executables import harmless, suspicious
 
 
@@ -43,7 +43,7 @@ def test_a_few_verdicts_at_one_site_are_learned_without_forgetting(task):
 
 
 def closed(current, accepted=True):
-    delta = np.full_like(flatten(current.model.weights), 1e-3)
+    delta = np.full_like(flatten(current.model.weights), 1e-4)
     part = Contribution("site", 0, 1, delta)
     return rounds.close(current, [part], lambda _: accepted).following
 
@@ -52,8 +52,8 @@ def last_step(current):
     return (flatten(closed(current).model.weights) - flatten(current.model.weights)).mean()
 
 
-def test_momentum_survives_a_restart_and_ends_with_a_rejection(tmp_path):
-    Registry(tmp_path).advance(closed(rounds.Round(shipped(TRIAGE))))
-    stored = Registry(tmp_path).current(shipped(TRIAGE))
-    assert last_step(stored) == pytest.approx(1.9e-3, rel=1e-3)
-    assert last_step(closed(stored, accepted=False)) == pytest.approx(1e-3, rel=1e-3)
+def test_momentum_survives_a_restart_and_ends_with_a_rejection():
+    first = closed(rounds.Round(shipped(TRIAGE)))
+    stored = rounds.Round(first.model, safetensors.numpy.load(to_bytes(first.memory)))
+    assert last_step(stored) == pytest.approx((1 + 0.9 + 0.81) * 1e-4, rel=1e-3)
+    assert last_step(closed(stored, accepted=False)) == pytest.approx(1.9e-4, rel=1e-3)

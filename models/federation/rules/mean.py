@@ -7,8 +7,8 @@ import numpy as np
 from models.weights import Floats
 
 
-def combine(updates: Floats, examples: Sequence[int]) -> Floats:
-    # A count is only a claim, so it buys no more weight than the lower median's.
-    cap = sorted(examples)[(len(examples) - 1) // 2]
-    mean = np.average(updates, axis=0, weights=np.minimum(examples, cap))
-    return np.asarray(mean, np.float32)
+def combine(updates: Floats, examples: Sequence[int], members: Sequence[int] | int = 1) -> Floats:
+    # A count is only a claim, so it buys an agent no more weight than the lower median's.
+    each = np.divide(examples, members)
+    weights = np.minimum(each, np.sort(each)[(len(each) - 1) // 2]) * members
+    return np.asarray(np.average(updates, axis=0, weights=weights), np.float32)

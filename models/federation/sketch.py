@@ -1,0 +1,24 @@
+"""Short stand-ins for updates that keep their inner products (Charikar et al., "Finding Frequent
+Items in Data Streams")."""
+
+import numpy as np
+
+from models.weights import Floats
+
+WIDTH = 512  # a cosine between two sketches is off by about one over its root
+
+
+def sketch(rows: Floats, salt: Floats) -> Floats:
+    """Whoever knew the salt could give any update any sketch."""
+    size = rows.shape[1]
+    signs = np.random.default_rng(salt.astype(np.int64)).choice(np.float32([-1, 1]), size)
+    sketches = np.zeros((len(rows), WIDTH), np.float32)
+    for start in range(0, size, WIDTH):
+        piece = rows[:, start : start + WIDTH] * signs[start : start + WIDTH]
+        sketches[:, : piece.shape[1]] += piece
+    return sketches
+
+
+def unit(rows: Floats) -> Floats:
+    """A row of zeros stays as it is."""
+    return np.asarray(rows / np.linalg.norm(rows, axis=-1, keepdims=True).clip(1e-12), np.float32)
