@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from models.features.table import Column
+from models.features.table import Column, raw
 from models.weights import Floats
 
 KEPT = 512
@@ -41,11 +41,12 @@ class Budget:
                 past["score"][own[0]], past["features"][own[0]] = score, features
         elif today.sum() < PER_HOST_AND_DAY:
             row = np.array([(entity, host, day, host_days, score, features)], past.dtype)
-            self._past = np.concatenate([past, row])[-KEPT:]
+            self._past = np.concatenate([raw(past), raw(row)])[-KEPT:].view(past.dtype)
 
     def forget(self, host: int) -> None:
         """The host is plainly infected: what else it did says nothing about normal."""
-        self._past = self._past[self._past["host"] != host]
+        if (own := self._past["host"] == host).any():
+            self._past = self._past[~own]
 
     def rescore(self, score: Score) -> None:
         if len(self._past):

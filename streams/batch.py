@@ -4,6 +4,7 @@ import socket
 import struct
 from collections.abc import Iterable, Sequence
 from functools import reduce
+from itertools import compress
 from operator import iadd
 from typing import Any, cast, get_args
 
@@ -27,16 +28,19 @@ Columns = dict[str, NDArray[Any]]
 
 
 class Texts(Struct, gc=False):
-    """The texts of an event that was read in bulk, and the message that holds the rest."""
+    """The texts of an event that was read in bulk."""
 
     name: str
     detail: str
     answers: tuple[str, ...]
-    message: bytes
 
 
 class Batch:
-    """Columns of equal length. `origin` holds each Event, its Texts, or a flow's bare message."""
+    """Columns of equal length.
+
+    `origin` holds each Event. For one that was read in bulk it holds many messages end to end, of
+    which its own goes from `start` to `stop`. `texts` holds its Texts or Event, except for a flow.
+    """
 
     def __init__(self, columns: Columns) -> None:
         self.columns = columns
@@ -49,8 +53,9 @@ class Batch:
 
     def event(self, row: int) -> Event:
         origin = self.columns["origin"][row]
-        origin = origin.message if isinstance(origin, Texts) else origin
-        return cast(Event, decode(origin) if isinstance(origin, bytes) else origin)
+        if not isinstance(origin, bytes):
+            return cast(Event, origin)
+        return cast(Event, decode(origin[self.columns["start"][row] : self.columns["stop"][row]]))
 
     def events(self, kind: Kind) -> Iterable[tuple[int, Event]]:
         rows = (self.columns["kind"] == KINDS[kind]).nonzero()[0].tolist()
@@ -65,7 +70,7 @@ class Batch:
 
     @staticmethod
     def of(events: Sequence[Event]) -> "Batch":
-        given = Fields(events, Event)
+        given = Fields.of(events, Event)
         found = {name: numbers(given[name]) for name in _NUMBERS.split()}
         words = zip(given["kind"], given["outcome"], given["proto"], strict=True)
         kind, outcome, proto = looked_up(_CODES, words, np.uint8, 3).T
@@ -74,15 +79,28 @@ class Batch:
         found["bytes_in"] = payload(found["bytes_in"], counted * packets_in, proto)
         ends = {"src": addresses(given["src_ip"]), "dst": addresses(given["dst_ip"])}
         codes = {"kind": kind, "outcome": outcome, "proto": proto}
-        return Batch(found | ends | codes | origins(events, len(events)))
+        whole = dict.fromkeys(("origin", "texts"), np.fromiter(events, object, len(events)))
+        span = dict.fromkeys(("start", "stop"), np.zeros(len(events), np.intp))
+        return Batch(found | ends | codes | whole | span)
 
 
 class Fields:
     """Each field's values. Like the functions below, it runs no Python for each record."""
 
-    def __init__(self, records: Iterable[Struct], kind: type[Struct]) -> None:
-        self._names = kind.__struct_fields__
-        self._values: list[Any] = reduce(iadd, map(astuple, records), [])
+    def __init__(self, values: list[Any], kind: type[Struct]) -> None:
+        """`values` holds all fields of the first record, then of the second, and so on."""
+        self._values, self._kind, self._names = values, kind, kind.__struct_fields__
+
+    @staticmethod
+    def of(records: Iterable[Struct], kind: type[Struct]) -> "Fields":
+        return Fields(reduce(iadd, map(astuple, records), []), kind)
+
+    def among(self, wanted: NDArray[np.bool_]) -> "Fields":
+        marks = wanted.repeat(len(self._names)).tobytes()
+        return Fields(list(compress(self._values, marks)), self._kind)
+
+    def __len__(self) -> int:
+        return len(self._values) // len(self._names)
 
     def __getitem__(self, name: str) -> list[Any]:
         return self._values[self._names.index(name) :: len(self._names)]
@@ -107,10 +125,6 @@ def looked_up(
 def addresses(texts: Iterable[str]) -> NDArray[Any]:
     """Two 64-bit halves a row, with IPv4 mapped into IPv6. Raises BadInput."""
     return looked_up(PACKED_ADDRESSES, texts, ">u8", 2).astype(np.uint64)
-
-
-def origins(records: Iterable[object], count: int) -> Columns:
-    return {"origin": np.fromiter(records, object, count)}
 
 
 def _pack(address: str) -> bytes:

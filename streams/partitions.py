@@ -68,7 +68,11 @@ class Merger:
         held = (self._queues.get(partition, _Queue()).held for partition in awaited)
         newest = (b.columns["ts"].max(initial=-inf) for b in held if len(b) <= MAX_HELD)
         horizon = min(newest, default=inf)
-        return {partition: queue.cut_before(horizon) for partition, queue in self._queues.items()}
+        # A partition keeps its own order anyway, so it need not wait for itself alone.
+        return {
+            partition: queue.end if {partition} == {*awaited} else queue.cut_before(horizon)
+            for partition, queue in self._queues.items()
+        }
 
     def take(self, cut: Offsets) -> Batch:
         taken = []
@@ -77,7 +81,7 @@ class Merger:
             if held := queue.held:
                 count = int(held.columns["offset"].searchsorted(cut[partition]))
                 taken.append(held[:count])
-                queue.parts = [held[count:]]
+                queue.parts = [held[count:]] if count < len(held) else []
         if sum(map(bool, taken)) < 2:
             return Batch.join(taken)
         clocks = np.concatenate([np.maximum.accumulate(part.columns["ts"]) for part in taken])

@@ -81,9 +81,9 @@ class Subscriber:
                 log.warning("Kafka: %s", error.str())
             messages = [message for message in messages if message.error() is None]
         runs = [
-            self._run(Partition(cast(str, topic), cast(int, number)), list(of_partition))
+            self._run(partition, of_partition)
             for topic, of_topic in groupby(messages, Message.topic)
-            for number, of_partition in groupby(of_topic, Message.partition)
+            for partition, of_partition in self._by_partition(cast(str, topic), list(of_topic))
         ]
         for run in runs:
             self.positions[run.partition] = run.offsets[-1] + 1
@@ -153,6 +153,14 @@ class Subscriber:
             return self._consumer.list_topics(timeout=seconds)
         except KafkaException as error:
             raise BusAway(f"no Kafka broker answers at {self._bus.brokers}") from error
+
+    def _by_partition(
+        self, topic: str, messages: list[Message]
+    ) -> list[tuple[Partition, list[Message]]]:
+        if Partition(topic, 1) not in self.positions:  # it has only one
+            return [(Partition(topic, 0), messages)]
+        runs = groupby(messages, Message.partition)
+        return [(Partition(topic, cast(int, number)), list(run)) for number, run in runs]
 
     @staticmethod
     def _run(partition: Partition, messages: list[Message]) -> Run:

@@ -47,7 +47,7 @@ class Columns:
 
         # Flows have no texts: they all share the first record, that of the empty text.
         worded = (~self.is_flow).nonzero()[0]
-        events = given["origin"][worded].tolist()
+        events = given["texts"][worded].tolist()
         self.text_row = np.where(self.is_flow, 0, (~self.is_flow).cumsum())
         self.names = _NAMES.column(chain([""], map(attrgetter("name"), events)))
         self._details = _DETAILS.column(chain([""], map(attrgetter("detail"), events)))
@@ -57,13 +57,16 @@ class Columns:
         self.answer_row = worded.repeat(np.fromiter(map(len, answers), np.intp, len(answers)))
 
     def name(self, fact: str) -> Column:
-        return self.names[fact].take(self.text_row)
+        return self._of_each(self.names[fact])
 
     def detail(self, fact: str) -> Column:
-        return self._details[fact].take(self.text_row)
+        return self._of_each(self._details[fact])
 
     def is_kind(self, kind: Kind) -> Column:
         return np.asarray(self.kind == KINDS[kind])
 
     def ended(self, outcome: Outcome) -> Column:
         return np.asarray(self.outcome == OUTCOMES[outcome])
+
+    def _of_each(self, facts: Column) -> Column:
+        return facts.take(self.text_row) if len(facts) > 1 else np.full(self.size, facts[0])

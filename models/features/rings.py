@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 TRAIL = 32  # events that a trail holds; a power of two
 SHORT = 4
 BLANK = 0  # the place of a cell that stays zero
+_PART = 2048
 
 Index = NDArray[np.intp]
 
@@ -39,6 +40,15 @@ class Rings:
     def release(self, homes: Index, counts: Index) -> None:
         for size, of_size in ((SHORT, (counts > 0) & (counts <= SHORT)), (TRAIL, counts > SHORT)):
             self._free[size] = np.concatenate([homes[of_size], self._free[size]])
+
+    def read(self, homes: Index, counts: Index) -> NDArray[Any]:
+        """All cells of these entities. A part at a time, since their places take memory too."""
+        found, done = np.empty(np.minimum(counts, TRAIL).sum(), self.cells.dtype), 0
+        for start in range(0, len(homes), _PART):
+            places = filled(homes[start : start + _PART], counts[start : start + _PART])
+            self.cells.take(places, out=found[done : done + len(places)], mode="clip")
+            done += len(places)
+        return found.view(self.cell)
 
     def spare(self, count: int) -> int:
         """Where that many cells may lie until the next `fit`."""

@@ -80,7 +80,9 @@ class Table:
         self._sweeps += 1
         if len(self) <= self._capacity:
             return
-        newest_first = (-self.columns["swept"][self._slots]).argsort(kind="stable")
+        ages = self._sweeps - self.columns["swept"][self._slots]
+        # In their narrowest type, they sort by radix.
+        newest_first = ages.astype(np.min_scalar_type(ages.max())).argsort(kind="stable")
         returned = self.columns["count"][self._slots[newest_first]] > 1
         sheltered = returned & (returned.cumsum() <= self._capacity // 2)
         others = ~sheltered & ((~sheltered).cumsum() <= self._capacity - sheltered.sum())
@@ -90,14 +92,14 @@ class Table:
         for name, rings in self._rings.items():
             rings.release(self.columns[name][freed], self.columns["count"][freed])
         for column in self.columns.values():
-            _raw(column)[freed] = np.zeros((), _raw(column).dtype)
+            raw(column)[freed] = np.zeros((), raw(column).dtype)
         self._free = np.concatenate([freed, self._free])
         self._keys, self._slots = self._keys[keep], self._slots[keep]
 
     def snapshot(self) -> dict[str, Column]:
         rows = {name: column.take(self._slots) for name, column in self.columns.items()}
         for name, rings in self._rings.items():
-            rows[name] = rings.cells.take(filled(rows[name], rows["count"])).view(rings.cell)
+            rows[name] = rings.read(rows[name], rows["count"])
         return rows | {"keys": self._keys, "sweeps": np.array([self._sweeps])}
 
     def restore(self, snapshot: Mapping[str, Column]) -> None:
@@ -129,8 +131,7 @@ class Table:
     def _allocate(self, wanted: int) -> Index:
         if wanted > len(self._free):
             size = len(self.columns["count"])
-            # Rows that were never written take no memory, so there is room to be generous.
-            grown = max(size + wanted, self._capacity) * 3 // 2
+            grown = (size + wanted) * 3 // 2
             for name, column in self.columns.items():
                 self.columns[name] = np.zeros(grown, column.dtype)
                 self.columns[name][:size] = column
@@ -149,7 +150,7 @@ def _sorted(keys: Keys) -> tuple[Index, Keys]:
     return order, ordered
 
 
-def _raw(column: Column) -> Column:
+def raw(column: Column) -> Column:
     """Records copy several times faster as plain bytes."""
     return column.view(f"V{column.itemsize}") if column.dtype.names else column
 
@@ -198,12 +199,12 @@ class Visit:
 
     def assign(self, name: str, entries: Index, values: Column) -> "Timeline":
         """Give the keys of some entries a value, from that entry on."""
-        column = _raw(self._columns[name])
+        column = raw(self._columns[name])
         known = column[self._slots]
         places = self._place[entries]
         in_order = places.argsort()
         places, groups = places[in_order], self.group[entries[in_order]]
-        given = _raw(values)[in_order]
+        given = raw(values)[in_order]
         if len(entries):
             last = np.diff(groups, append=-1) != 0
             column[self._slots[groups[last]]] = given[last]

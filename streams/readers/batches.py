@@ -9,14 +9,13 @@ from collections.abc import Iterator, Sequence
 from itertools import repeat
 from typing import NamedTuple
 
-import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from streams.batch import Batch
+from streams.batch import Batch, numbers
 from streams.errors import BadInput
 from streams.readers import eve_bulk, zeek_bulk
-from streams.readers.bulk import Dialect, Mask, among, each
+from streams.readers.bulk import Dialect, Mask, among, fields
 from streams.readers.message import decode
 from streams.readers.values import MAX_RECORD_BYTES
 
@@ -24,7 +23,6 @@ STRETCH = 1024  # few enough to stay in the processor's cache
 # In the order in which `decode` looks for their markers.
 DIALECTS = (zeek_bulk.CONN, zeek_bulk.DNS, eve_bulk.FLOW, eve_bulk.DNS)
 _FEW = 24  # below this many, reading singly costs less than setting up columns
-_NOT_PLAIN = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 
 Places = NDArray[np.intp]
 
@@ -63,35 +61,48 @@ def decode_batch(raws: Sequence[bytes]) -> Decoded:
 
 def _in_bulk(raws: Sequence[bytes], unread: Mask) -> Iterator[tuple[Batch, Places]]:
     """Clears `unread` for each message that it settles."""
-    whole, rest = b"".join(raws), np.arange(len(raws))
-    if len(whole) > MAX_RECORD_BYTES:
-        small = np.fromiter(map(len, raws), np.intp, len(raws)) <= MAX_RECORD_BYTES
-        raws, rest = among(raws, small), rest[small]
-    # The first dialect's struct demands its marker, unless an escape can spell that another way.
-    first = DIALECTS[0]
-    if b"\\" not in whole and all(first.marker in raw for raw in raws[::32]):
-        yield from _read(first, raws, rest, unread)
-        raws, rest = among(raws, unread[rest]), rest[unread[rest]]
+    sizes = numbers(list(map(len, raws)), "q")
+    small = sizes <= MAX_RECORD_BYTES
+    raws, rest = among(raws, small), small.nonzero()[0]
+    # The first dialect's struct demands its marker, so a stretch full of it needs no sorting out.
+    if all(DIALECTS[0].marker in raw for raw in raws[::64]):
+        yield from _read(DIALECTS[0], raws, rest, sizes, unread)
+        left = unread[rest]
+        raws, rest = among(raws, left), rest[left]
     for dialect in DIALECTS:
         if len(raws) < _FEW:
             return
-        marked = np.fromiter(map(bytes.rfind, raws, repeat(dialect.marker)), np.intp) >= 0
-        yield from _read(dialect, among(raws, marked), rest[marked], unread)
+        marked = _marked(dialect, raws)
+        yield from _read(dialect, among(raws, marked), rest[marked], sizes, unread)
         raws, rest = among(raws, ~marked), rest[~marked]
 
 
 def _read(
-    dialect: Dialect, raws: Sequence[bytes], at: Places, unread: Mask
+    dialect: Dialect, raws: Sequence[bytes], at: Places, sizes: Places, unread: Mask
 ) -> Iterator[tuple[Batch, Places]]:
     if len(raws) < _FEW:
         return
-    found, plain = each(dialect.decode, raws, _NOT_PLAIN, None)
-    records, raws, at = among(found, plain), among(raws, plain), at[plain]
+    given, plain = fields(dialect.decoder, raws)
+    raws, at = among(raws, plain), at[plain]
     if dialect.are_events:
-        used = dialect.are_events(records)
+        used = dialect.are_events(given)
         unread[at[~used]] = False
-        records, raws, at = among(records, used), among(raws, used), at[used]
-    if records:
-        columns, sound = dialect.columns(records, raws)
-        unread[at[sound]] = False
-        yield (Batch(columns) if sound.all() else Batch(columns)[sound.nonzero()[0]]), at[sound]
+        given, raws, at = given.among(used), among(raws, used), at[used]
+    if not raws:
+        return
+    columns, sound = dialect.columns(given)
+    del given  # while its values are still in the cache, which the copy below floods
+    # One copy outlives the stretch, so that the next reuses the messages' memory while it is warm.
+    whole, stops = b"".join(raws), sizes[at].cumsum()
+    if b"\\" in whole:  # an escape can spell a field's name without its marker
+        sound &= _marked(dialect, raws)
+    origin = np.array([whole], object).repeat(len(raws))
+    batch = Batch(
+        {"texts": origin, "origin": origin, "start": stops - sizes[at], "stop": stops} | columns
+    )
+    unread[at[sound]] = False
+    yield (batch if sound.all() else batch[sound.nonzero()[0]]), at[sound]
+
+
+def _marked(dialect: Dialect, raws: Sequence[bytes]) -> Mask:
+    return np.fromiter(map(bytes.rfind, raws, repeat(dialect.marker)), np.intp, len(raws)) >= 0

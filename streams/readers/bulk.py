@@ -6,12 +6,14 @@ Nothing here raises for a bad value. It is marked, and its message is then read 
 import struct
 from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime, timedelta
-from functools import partial
+from functools import partial, reduce
 from itertools import compress, repeat
-from operator import contains, sub
+from operator import contains, iadd, sub
 from typing import Any, NamedTuple, TypeVar
 
+import msgspec
 import numpy as np
+from msgspec.structs import astuple
 from numpy.typing import NDArray
 
 from streams.batch import (
@@ -21,6 +23,8 @@ from streams.batch import (
     PACKED_ADDRESSES,
     PROTOCOLS,
     Columns,
+    Fields,
+    Texts,
     numbers,
 )
 from streams.errors import BadInput
@@ -33,9 +37,8 @@ Mask = NDArray[np.bool_]
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _IPV4 = int.from_bytes(IPV4_PREFIX + bytes(4))
-_SEPARATORS = int.from_bytes(b"...\n", "little")
-# How many digits spell each octet, which rules out a leading zero.
-_DIGITS = np.array([len(str(octet)) if octet < 256 else -1 for octet in range(1000)], np.intp)
+_SEPARATORS = int.from_bytes(b"...\n")
+_MARGIN = " " * 8  # so that there is always something to look back on
 _AS_ADDRESS: Memo[str, str] = Memo(lambda answer: "".join(addresses_among([answer])))
 
 
@@ -43,10 +46,10 @@ class Dialect(NamedTuple):
     """One kind of record that can be read in bulk."""
 
     marker: bytes
-    decode: Callable[[bytes], Any]
-    # From records and their messages to columns, and the rows for which those are right.
-    columns: Callable[[Sequence[Any], Sequence[bytes]], tuple[Columns, Mask]]
-    are_events: Callable[[Sequence[Any]], Mask] | None = None  # if not all of them are
+    decoder: msgspec.json.Decoder[Any]
+    # From records to columns, and the rows for which those are right.
+    columns: Callable[[Fields], tuple[Columns, Mask]]
+    are_events: Callable[[Fields], Mask] | None = None  # if not all of them are
 
 
 def each(
@@ -65,9 +68,32 @@ def each(
         except errors:
             failed.append(len(found))
             found.append(stand_in)
-    sound = np.ones(len(found), np.bool_)
-    sound[failed] = False
-    return found, sound
+    return found, _all_but(failed, len(found))
+
+
+def fields(decoder: msgspec.json.Decoder[Any], raws: Sequence[bytes]) -> tuple[Fields, Mask]:
+    """Of the messages that the decoder takes, and which those are."""
+    values: list[Any] = []
+    given, records = Fields(values, decoder.type), map(astuple, map(decoder.decode, raws))
+    failed: list[int] = []
+    while True:
+        try:
+            reduce(iadd, records, values)
+            return given, _all_but(failed, len(raws))
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+            failed.append(len(given) + len(failed))
+
+
+def counts(given: Fields, names: Sequence[str]) -> tuple[NDArray[np.uint64], Mask]:
+    """A row for each name, of whole numbers that are yet to be held to the range of `Count`."""
+    pack = struct.Struct(f"{len(given)}q").pack
+    try:
+        packed = b"".join([pack(*given[name]) for name in names])
+    except struct.error:
+        wide = np.array([given[name] for name in names], object)
+        packed = np.where((wide < 0) | (wide >= 2**63), -1, wide).astype(np.int64).tobytes()
+    found = np.frombuffer(packed, np.uint64).reshape(len(names), -1)
+    return found, found.max(axis=0) < 2**63
 
 
 def marks(truths: Iterable[bool]) -> Mask:
@@ -75,7 +101,10 @@ def marks(truths: Iterable[bool]) -> Mask:
 
 
 def among(values: Sequence[T], wanted: Mask) -> Sequence[T]:
-    return values if wanted.all() else list(compress(values, wanted.tolist()))
+    count = np.count_nonzero(wanted)
+    if count == len(values):
+        return values
+    return list(compress(values, wanted.tobytes())) if count else []
 
 
 def code_of(event: Event) -> int:
@@ -89,8 +118,14 @@ def codes(kind: Kind, memo: Memo[Any, int], *words: Iterable[object]) -> Columns
     return {"kind": kinds, "proto": found >> 3, "outcome": found & 7}
 
 
-def no_volume(size: int) -> Columns:
-    return dict.fromkeys(("duration", "bytes_out", "bytes_in", "packets_out"), np.zeros(size))
+def questions(
+    names: Iterable[str], types: Iterable[str], answers: Iterable[tuple[str, ...]]
+) -> Columns:
+    """The columns that tell DNS from a flow."""
+    domains = map(str.rstrip, map(str.lower, names), repeat("."))
+    texts = np.fromiter(map(Texts, domains, types, answers), object)
+    volume = ("duration", "bytes_out", "bytes_in", "packets_out")
+    return {"texts": texts} | dict.fromkeys(volume, np.zeros(len(texts)))
 
 
 def ends(sources: list[str], destinations: list[str]) -> tuple[Columns, Mask]:
@@ -123,10 +158,6 @@ def times(given: Sequence[Any]) -> tuple[NDArray[np.float64], Mask]:
     return seconds, sound & zoned & clocked & (seconds >= 0) & (seconds <= LATEST_TIME)
 
 
-def domains(names: Iterable[str]) -> Iterable[str]:
-    return map(str.rstrip, map(str.lower, names), repeat("."))
-
-
 def answers(texts: Iterable[str], rows: NDArray[np.intp], size: int) -> Iterable[tuple[str, ...]]:
     """For each of `size` rows, the addresses among its texts. `rows` says whose each is."""
     found = np.fromiter(map(_AS_ADDRESS.__getitem__, texts), object, len(rows))
@@ -141,25 +172,39 @@ def owners(lists: Sequence[Sequence[object]]) -> NDArray[np.intp]:
     return np.arange(len(lists)).repeat(np.fromiter(map(len, lists), np.intp, len(lists)))
 
 
+def _all_but(places: list[int], size: int) -> Mask:
+    mask = np.ones(size, np.bool_)
+    if places:
+        mask[places] = False
+    return mask
+
+
 def _dotted_quads(texts: list[str]) -> tuple[NDArray[np.uint32], Mask]:
     """Parsing them all costs less than a memo's look-ups, and no more when each is new."""
-    text = np.frombuffer("\n".join([*texts, ""]).encode(), np.uint8)
+    text = np.frombuffer("\n".join([_MARGIN, *texts, ""]).encode(), np.uint8)
     digits = text - np.uint8(ord("0"))
-    stops = (digits > 9).nonzero()[0]
-    signs = text.take(stops)
-    lasts = (signs == ord("\n")).nonzero()[0]
-    if len(lasts) != len(texts):  # one holds a line break itself
+    is_digit = digits < 10
+    digits *= is_digit
+    # At each character: whether so many digits run up to it, and the number that they spell.
+    one = is_digit[3:-1]
+    two = one & is_digit[2:-2]
+    three = two & is_digit[1:-3]
+    octets = (
+        digits[3:-1] + digits[2:-2] * two * np.uint8(10) + digits[1:-3] * three * np.uint16(100)
+    )
+    spelt = one & (octets < 256) & ~(three & is_digit[:-4])
+    spelt &= ((octets >= 10) | ~two) & ((octets >= 100) | ~three)  # no leading zero
+    stops = (~is_digit[4:]).nonzero()[0]
+    signs, octets = text[4:].take(stops), octets.astype(np.uint8).take(stops)
+    breaks = (signs == ord("\n")).nonzero()[0]
+    if len(breaks) != len(texts) + 1:  # one holds a line break itself
         return np.zeros(len(texts), np.uint32), np.zeros(len(texts), np.bool_)
-    lengths = stops - _behind(stops) - 1
-    octets = np.zeros(len(stops), np.uint16)
-    for back, weight in enumerate((1, 10, 100), start=1):
-        octets += digits.take(stops - back, mode="clip") * (lengths >= back) * np.uint16(weight)
-    signs *= _DIGITS.take(octets) == lengths
-    four = np.stack([lasts - back for back in (3, 2, 1, 0)], axis=1).ravel()
-    sound = signs.take(four, mode="clip").view("<u4") == _SEPARATORS
-    sound &= lasts - _behind(lasts) == 4
-    return octets.astype(np.uint8).take(four, mode="clip").view(">u4"), sound
+    signs *= spelt.take(stops)
+    firsts = breaks[1:] - 3
+    sound = (_fours(signs)[firsts] == _SEPARATORS) & (firsts - breaks[:-1] == 1)
+    return _fours(octets)[firsts], sound
 
 
-def _behind(places: NDArray[np.intp]) -> NDArray[np.intp]:
-    return np.concatenate(([-1], places[:-1]))
+def _fours(values: NDArray[np.uint8]) -> NDArray[np.uint32]:
+    """The word that starts at each byte."""
+    return np.ndarray(len(values) - 3, ">u4", values, strides=(1,))

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from streams.batch import OUTCOMES, PROTOCOLS, Columns, Fields, Texts, numbers, origins, payload
+from streams.batch import OUTCOMES, PROTOCOLS, Columns, Fields, numbers, payload
 from streams.readers import bulk, eve
 from streams.readers.bulk import Dialect, Mask
 from streams.readers.values import Memo
@@ -17,9 +17,8 @@ _ANY_ENDS: dict[str, Any] = {"timestamp": "0", "src_ip": "::", "dest_ip": "::"}
 _LONGEST_SECONDS = 1e8  # up to here a float holds a duration to a small part of a microsecond
 
 
-def _flow_columns(records: Sequence[eve.PlainFlow], raws: Sequence[bytes]) -> tuple[Columns, Mask]:
-    given = Fields(records, eve.PlainFlow)
-    flow, tcp = Fields(given["flow"], eve.Counters), Fields(given["tcp"], eve.Tcp)
+def _flow_columns(given: Fields) -> tuple[Columns, Mask]:
+    flow, tcp = Fields.of(given["flow"], eve.Counters), Fields.of(given["tcp"], eve.Tcp)
     columns, sound = _common(given)
     columns |= bulk.codes(
         "flow", _FLOW_CODES, given["proto"], tcp["tcp_flags_ts"], tcp["tcp_flags_tc"]
@@ -40,18 +39,17 @@ def _flow_columns(records: Sequence[eve.PlainFlow], raws: Sequence[bytes]) -> tu
         "packets_out": packets_out,
         "outcome": np.where(answered, np.uint8(OUTCOMES["ok"]), columns["outcome"]),
     }
-    return columns | origins(raws, len(raws)), sound & started & ended
+    return columns, sound & started & ended
 
 
-def _are_answers(records: Sequence[eve.PlainDns]) -> Mask:
-    return bulk.marks(map(eve.ANSWER_TYPES.__contains__, map(attrgetter("dns.type"), records)))
+def _are_answers(given: Fields) -> Mask:
+    return bulk.marks(map(eve.ANSWER_TYPES.__contains__, map(attrgetter("type"), given["dns"])))
 
 
-def _dns_columns(records: Sequence[eve.PlainDns], raws: Sequence[bytes]) -> tuple[Columns, Mask]:
-    given, size = Fields(records, eve.PlainDns), len(raws)
-    dns = Fields(given["dns"], eve.DnsMessage)
+def _dns_columns(given: Fields) -> tuple[Columns, Mask]:
+    dns = Fields.of(given["dns"], eve.DnsMessage)
     columns, sound = _common(given)
-    columns |= bulk.codes("dns", _DNS_CODES, given["proto"], dns["rcode"]) | bulk.no_volume(size)
+    columns |= bulk.codes("dns", _DNS_CODES, given["proto"], dns["rcode"])
     src_port, dest_port = numbers(given["src_port"]), numbers(given["dest_port"])
     one_serves = (src_port == 53) != (dest_port == 53)
     from_server = np.where(one_serves, src_port == 53, bulk.marks(map((3).__le__, dns["version"])))
@@ -63,10 +61,10 @@ def _dns_columns(records: Sequence[eve.PlainDns], raws: Sequence[bytes]) -> tupl
     # A message of version 2 is its own question, and may be its own answer.
     itself = list(zip(given["dns"]))
     questions = list(map(itemgetter(0), map(add, dns["queries"], itself)))
-    names = bulk.domains(map(attrgetter("rrname"), questions))
-    answers = bulk.answers(*_data(dns, itself), size)
-    texts = map(Texts, names, map(attrgetter("rrtype"), questions), answers, raws)
-    return columns | origins(texts, size), sound
+    names = map(attrgetter("rrname"), questions)
+    answers = bulk.answers(*_data(dns, itself), len(given))
+    texts = bulk.questions(names, map(attrgetter("rrtype"), questions), answers)
+    return columns | texts, sound
 
 
 def _data(dns: Fields, itself: list[tuple[Any]]) -> tuple[Sequence[str], Any]:
@@ -109,5 +107,5 @@ def _dns_code(words: tuple[str, ...]) -> int:
 
 
 _FLOW_CODES, _DNS_CODES = Memo(_flow_code), Memo(_dns_code)
-FLOW = Dialect(eve.FLOW_MARKER, msgspec.json.Decoder(eve.PlainFlow).decode, _flow_columns)
-DNS = Dialect(eve.DNS_MARKER, msgspec.json.Decoder(eve.PlainDns).decode, _dns_columns, _are_answers)
+FLOW = Dialect(eve.FLOW_MARKER, msgspec.json.Decoder(eve.PlainFlow), _flow_columns)
+DNS = Dialect(eve.DNS_MARKER, msgspec.json.Decoder(eve.PlainDns), _dns_columns, _are_answers)

@@ -26,7 +26,7 @@ Strings = list[str] | str
 
 # Text that every such record holds, and few others do.
 CONN_MARKER, DNS_MARKER = b'"conn_state"', b'"qtype_name"'
-_NO_LIMIT = 2**63 - 1
+NO_LIMIT = 2**63 - 1
 ENDPOINT_FIELDS = ("orig_h", "orig_p", "resp_h", "resp_p")
 _DOTTED = {name: f"id.{name}" for name in ENDPOINT_FIELDS}
 
@@ -112,9 +112,9 @@ class Conn(_OfConnection, kw_only=True):
     missed_bytes: Count = 0
     history: str = ""
     orig_pkts: Count = 0
-    orig_ip_bytes: Count = _NO_LIMIT
+    orig_ip_bytes: Count = NO_LIMIT
     resp_pkts: Count = 0
-    resp_ip_bytes: Count = _NO_LIMIT
+    resp_ip_bytes: Count = NO_LIMIT
     ip_proto: Count | None = None
     community_id: str = ""
     log: str = field(default="conn", name="_path")

@@ -1,6 +1,5 @@
 """Zeek's conn and dns logs in plain JSON, straight into columns."""
 
-from collections.abc import Sequence
 from itertools import chain
 from typing import Annotated, Any, Literal
 
@@ -8,13 +7,14 @@ import msgspec
 import numpy as np
 from msgspec import Meta, field
 
-from streams.batch import OUTCOMES, PROTOCOLS, Columns, Fields, Texts, numbers, origins
+from streams.batch import OUTCOMES, PROTOCOLS, Columns, Fields, numbers
 from streams.readers import bulk, zeek
 from streams.readers.bulk import Dialect, Mask
 from streams.readers.values import Memo
 
 _CONN_WORDS = ("proto", "conn_state", "history", "ip_proto")
-_COUNTS = "orig_bytes resp_bytes missed_bytes orig_pkts resp_pkts orig_ip_bytes resp_ip_bytes"
+_COUNTS: tuple[str, ...] = ("orig_bytes", "resp_bytes", "missed_bytes", "orig_pkts", "resp_pkts")
+_COUNTS += ("orig_ip_bytes", "resp_ip_bytes")
 
 
 class _PlainConn(zeek.Conn, kw_only=True):
@@ -24,6 +24,14 @@ class _PlainConn(zeek.Conn, kw_only=True):
     conn_state: Literal[
         "SF", "S0", "S1", "S2", "S3", "REJ", "OTH", "SH", "SHR", "RSTO", "RSTR", "RSTOS0", "RSTRH"
     ]
+    # Their range is checked a column at a time.
+    orig_bytes: int = 0
+    resp_bytes: int = 0
+    missed_bytes: int = 0
+    orig_pkts: int = 0
+    orig_ip_bytes: int = zeek.NO_LIMIT
+    resp_pkts: int = 0
+    resp_ip_bytes: int = zeek.NO_LIMIT
     log: Literal["conn"] = field(default="conn", name="_path")
     stream: Literal["conn"] = field(default="conn", name="@stream")
     schema_version: None = None
@@ -37,12 +45,12 @@ class _PlainDns(zeek.Dns, kw_only=True):
     schema_version: None = None
 
 
-def _conn_columns(records: Sequence[_PlainConn], raws: Sequence[bytes]) -> tuple[Columns, Mask]:
-    given = Fields(records, _PlainConn)
+def _conn_columns(given: Fields) -> tuple[Columns, Mask]:
     columns, sound = _common(given)
     columns |= bulk.codes("flow", _CONN_CODES, *(given[name] for name in _CONN_WORDS))
     # Unsigned, so that the sum of two cannot overflow.
-    count = {name: numbers(given[name], "q").view(np.uint64) for name in _COUNTS.split()}
+    counts, in_range = bulk.counts(given, _COUNTS)
+    count = dict(zip(_COUNTS, counts, strict=True))
     sent = np.minimum(count["orig_bytes"], count["orig_ip_bytes"] + count["missed_bytes"])
     received = np.minimum(count["resp_bytes"], count["resp_ip_bytes"] + count["missed_bytes"])
     answered = (columns["proto"] != PROTOCOLS["tcp"]) & (count["resp_pkts"] + received > 0)
@@ -53,18 +61,17 @@ def _conn_columns(records: Sequence[_PlainConn], raws: Sequence[bytes]) -> tuple
         "packets_out": count["orig_pkts"].astype(np.float64),
         "outcome": np.where(answered, np.uint8(OUTCOMES["ok"]), columns["outcome"]),
     }
-    return columns | origins(raws, len(raws)), sound
+    return columns, sound & in_range
 
 
-def _dns_columns(records: Sequence[_PlainDns], raws: Sequence[bytes]) -> tuple[Columns, Mask]:
-    given, size = Fields(records, _PlainDns), len(raws)
+def _dns_columns(given: Fields) -> tuple[Columns, Mask]:
     columns, sound = _common(given)
     said = given["answers"]
     words = given["proto"], given["rcode"], given["rcode_name"], map(bool, said)
-    answers = bulk.answers(chain.from_iterable(said), bulk.owners(said), size)
-    texts = map(Texts, bulk.domains(given["query"]), given["qtype_name"], answers, raws)
-    columns |= bulk.codes("dns", _DNS_CODES, *words) | bulk.no_volume(size)
-    return columns | origins(texts, size), sound
+    answers = bulk.answers(chain.from_iterable(said), bulk.owners(said), len(given))
+    texts = bulk.questions(given["query"], given["qtype_name"], answers)
+    columns |= bulk.codes("dns", _DNS_CODES, *words)
+    return columns | texts, sound
 
 
 def _common(given: Fields) -> tuple[Columns, Mask]:
@@ -86,5 +93,5 @@ def _dns_code(words: tuple[Any, ...]) -> int:
 
 
 _CONN_CODES, _DNS_CODES = Memo(_conn_code), Memo(_dns_code)
-CONN = Dialect(zeek.CONN_MARKER, msgspec.json.Decoder(_PlainConn).decode, _conn_columns)
-DNS = Dialect(zeek.DNS_MARKER, msgspec.json.Decoder(_PlainDns).decode, _dns_columns)
+CONN = Dialect(zeek.CONN_MARKER, msgspec.json.Decoder(_PlainConn), _conn_columns)
+DNS = Dialect(zeek.DNS_MARKER, msgspec.json.Decoder(_PlainDns), _dns_columns)

@@ -39,7 +39,14 @@ def test_messages_without_an_event_move_the_cut():
 def test_a_clock_far_ahead_cannot_hold_a_partition_for_ever():
     merger = Merger()
     add(merger, A, [7e9] + [1] * MAX_HELD)
-    assert len(release(merger, {A})) == MAX_HELD + 1
+    add(merger, B, [8e8, 7.1e9])
+    assert len(release(merger, {A, B})) == MAX_HELD + 2
+
+
+def test_a_lone_partition_waits_for_nothing():
+    merger = Merger()
+    add(merger, A, [1, 9, 5])
+    assert release(merger, {A}) == ["0.0", "0.1", "0.2"]
 
 
 times = st.lists(st.integers(0, 20), min_size=1, max_size=25)

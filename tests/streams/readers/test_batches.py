@@ -151,10 +151,12 @@ def assert_read_as_singly(messages):
     assert [decoded.batch.event(row) for row in range(len(events))] == events
     for name, column in decoded.batch.columns.items():
         assert column.dtype == single[name].dtype, name
-        assert name == "origin" or column.tolist() == single[name].tolist(), name
-    for origin, event in zip(decoded.batch.columns["origin"], events, strict=True):
+        assert (
+            name in ("origin", "texts", "start", "stop") or column.tolist() == single[name].tolist()
+        ), name
+    for kept, event in zip(decoded.batch.columns["texts"], events, strict=True):
         if event.kind != "flow":
-            texts = origin.name, origin.detail, origin.answers
+            texts = kept.name, kept.detail, kept.answers
             assert texts == (event.name, event.detail, event.answers)
 
 
