@@ -25,7 +25,7 @@ from streams.topics import FleetTopic
 from streams.trust import Identity
 
 log = logging.getLogger(__name__)
-STATUS_SECONDS, RENEW_SECONDS = 10.0, 86_400
+STATUS_SECONDS, RENEW_SECONDS = 5.0, 86_400
 
 
 class Outgoing(NamedTuple):

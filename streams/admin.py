@@ -10,12 +10,15 @@ from confluent_kafka.cimpl import NewTopic
 from streams.publisher import BusAway, BusError
 from streams.topics import COMPACTED, Bus
 
+# Only closed segments are compacted, and a newcomer reads all that is left.
+_COMPACTION = {"cleanup.policy": "compact", "segment.bytes": str(16 << 20)}
+
 
 def create_topics(bus: Bus, names: Iterable[str]) -> dict[str, bool]:
     """Create those that are missing, and say of each whether it is new."""
     admin = AdminClient({"bootstrap.servers": bus.brokers}, logger=logging.getLogger("librdkafka"))
     # Compaction keeps each task's newest model for as long as it takes an agent to come back.
-    compacted = {bus.fleet_topic(kind): {"cleanup.policy": "compact"} for kind in COMPACTED}
+    compacted = {bus.fleet_topic(kind): _COMPACTION for kind in COMPACTED}
     wanted = [NewTopic(name, num_partitions=1, config=compacted.get(name, {})) for name in names]
     created = {}
     for name, outcome in admin.create_topics(wanted, request_timeout=10).items():

@@ -25,7 +25,7 @@ def findings_of(events, at_least=Severity.MEDIUM, **settings):
 def publish(bus, topic, values):
     publisher = Publisher(bus)
     for value in values:
-        publisher.send(topic, value, partition=0)
+        publisher.send(topic, value, "key", partition=0)
     publisher.confirm()
 
 

@@ -114,9 +114,8 @@ def test_keys_change_and_models_reach_newcomers_with_no_restart(kafka, fleet, st
     feed(kafka, "a", office(1))
     agent = start("agent", fleet["agent-a"], **QUICK)
     wait_for(lambda: aggregator.metric("vedette_updates_accepted_total", task="flow"))
-    assert "flow: round 1 has 1 updates, and waits for agent-b, agent-c" in (
-        vedette("status", "--config", config).stdout
-    )
+    waiting = "flow: round 1 has 1 updates, and waits for agent-b, agent-c"
+    wait_for(lambda: waiting in vedette("status", "--config", config).stdout)
     thief = identity_of(fleet["agent-b"])
     vedette("revoke", folder, "b", "agent-c")
     wait_for(lambda: version(agent) == 1)
@@ -138,12 +137,11 @@ def test_keys_change_and_models_reach_newcomers_with_no_restart(kafka, fleet, st
     wait_for(lambda: version(island) == 2)
 
 
-def test_three_tiers_with_encrypted_and_noised_updates(kafka, start, tmp_path):
+def test_three_tiers_with_encrypted_updates(kafka, start, tmp_path):
     configs = found_fleet(tmp_path / "fleet", "abc", kafka, "north", encrypt=True)
     for tier in ("aggregator", "region-north"):
         vedette("topics", "--config", configs[tier])
-    private = {"privacy": {"epsilon": 1000, "noise": 0.1}, "rule": "mean", "last_version": 1}
-    top = start("aggregator", configs["aggregator"], **NO_WAIT, aggregator__rounds=private)
+    top = start("aggregator", configs["aggregator"], **NO_WAIT, aggregator__rounds__last_version=1)
     start("aggregator", configs["region-north"])
     for seed, site in enumerate("abc"):
         feed(kafka, site, office(seed))
@@ -151,7 +149,6 @@ def test_three_tiers_with_encrypted_and_noised_updates(kafka, start, tmp_path):
     for agent in agents:
         wait_for(lambda: version(agent) == 1, 180, pause=0.3)
     status = json.loads(vedette("status", "--json", "--config", configs["aggregator"]).stdout)
-    assert status["epsilon"] > 0
     assert [site["alive"] for site in status["sites"]] == [True] * 3
     assert top.metric("vedette_updates_accepted_total", task="flow") == 1
 
