@@ -20,9 +20,10 @@ from streams.readers.message import decode
 from streams.readers.values import MAX_RECORD_BYTES
 
 STRETCH = 1024  # few enough to stay in the processor's cache
-# In the order in which `decode` looks for their markers.
+# No record fits two of them.
 DIALECTS = (zeek_bulk.CONN, zeek_bulk.DNS, eve_bulk.FLOW, eve_bulk.DNS)
 _FEW = 24  # below this many, reading singly costs less than setting up columns
+_STRIDE = 61  # a prime, so that it does not keep step with a pattern
 
 Places = NDArray[np.intp]
 
@@ -64,17 +65,19 @@ def _in_bulk(raws: Sequence[bytes], unread: Mask) -> Iterator[tuple[Batch, Place
     sizes = numbers(list(map(len, raws)), "q")
     small = sizes <= MAX_RECORD_BYTES
     raws, rest = among(raws, small), small.nonzero()[0]
-    # The first dialect's struct demands its marker, so a stretch full of it needs no sorting out.
-    if all(DIALECTS[0].marker in raw for raw in raws[::64]):
-        yield from _read(DIALECTS[0], raws, rest, sizes, unread)
-        left = unread[rest]
-        raws, rest = among(raws, left), rest[left]
     for dialect in DIALECTS:
         if len(raws) < _FEW:
             return
-        marked = _marked(dialect, raws)
+        # Searching a message is dear. A dialect that the sample misses is only read more slowly.
+        sample = _marked(dialect, raws[:: min(_STRIDE, len(raws) // 8)])
+        if not sample.any():
+            continue
+        # Its struct demands this marker, so a stretch that is full of it needs no sorting out.
+        unsorted = dialect is zeek_bulk.CONN and sample.all()
+        marked = np.ones(len(raws), np.bool_) if unsorted else _marked(dialect, raws)
         yield from _read(dialect, among(raws, marked), rest[marked], sizes, unread)
-        raws, rest = among(raws, ~marked), rest[~marked]
+        left = unread[rest]
+        raws, rest = among(raws, left), rest[left]
 
 
 def _read(
@@ -94,7 +97,7 @@ def _read(
     del given  # while its values are still in the cache, which the copy below floods
     # One copy outlives the stretch, so that the next reuses the messages' memory while it is warm.
     whole, stops = b"".join(raws), sizes[at].cumsum()
-    if b"\\" in whole:  # an escape can spell a field's name without its marker
+    if dialect is zeek_bulk.CONN and b"\\" in whole:  # an escape can stand in for the marker
         sound &= _marked(dialect, raws)
     origin = np.array([whole], object).repeat(len(raws))
     batch = Batch(
@@ -105,4 +108,4 @@ def _read(
 
 
 def _marked(dialect: Dialect, raws: Sequence[bytes]) -> Mask:
-    return np.fromiter(map(bytes.rfind, raws, repeat(dialect.marker)), np.intp, len(raws)) >= 0
+    return np.fromiter(map(bytes.find, raws, repeat(dialect.marker)), np.intp, len(raws)) >= 0

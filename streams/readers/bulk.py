@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 from functools import partial, reduce
 from itertools import compress, repeat
 from operator import contains, iadd, sub
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
 import msgspec
 import numpy as np
@@ -74,7 +74,8 @@ def each(
 def fields(decoder: msgspec.json.Decoder[Any], raws: Sequence[bytes]) -> tuple[Fields, Mask]:
     """Of the messages that the decoder takes, and which those are."""
     values: list[Any] = []
-    given, records = Fields(values, decoder.type), map(astuple, map(decoder.decode, raws))
+    kind = cast(type[msgspec.Struct], decoder.type)
+    given, records = Fields(values, kind), map(astuple, map(decoder.decode, raws))
     failed: list[int] = []
     while True:
         try:
@@ -195,14 +196,14 @@ def _dotted_quads(texts: list[str]) -> tuple[NDArray[np.uint32], Mask]:
     spelt = one & (octets < 256) & ~(three & is_digit[:-4])
     spelt &= ((octets >= 10) | ~two) & ((octets >= 100) | ~three)  # no leading zero
     stops = (~is_digit[4:]).nonzero()[0]
-    signs, octets = text[4:].take(stops), octets.astype(np.uint8).take(stops)
+    signs = text[4:].take(stops)
     breaks = (signs == ord("\n")).nonzero()[0]
     if len(breaks) != len(texts) + 1:  # one holds a line break itself
         return np.zeros(len(texts), np.uint32), np.zeros(len(texts), np.bool_)
     signs *= spelt.take(stops)
     firsts = breaks[1:] - 3
     sound = (_fours(signs)[firsts] == _SEPARATORS) & (firsts - breaks[:-1] == 1)
-    return _fours(octets)[firsts], sound
+    return _fours(octets.astype(np.uint8).take(stops))[firsts], sound
 
 
 def _fours(values: NDArray[np.uint8]) -> NDArray[np.uint32]:

@@ -1,7 +1,8 @@
 """One message or JSON line to an event, and an event to Vedette's own form."""
 
 from codecs import BOM_UTF8
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -16,6 +17,8 @@ from streams.readers.values import (
     quoted,
     typed,
 )
+
+V = TypeVar("V")
 
 _OWN_PREFIX = b'{"schema_version":%d,' % SCHEMA_VERSION
 _MAX_ENVELOPES = 3
@@ -38,24 +41,28 @@ def decode(raw: bytes) -> Event | None:
     if len(raw) > MAX_RECORD_BYTES:
         raise BadInput("the record is over 1 MB")
     # The commonest records go straight into their structs, with no dict between.
-    try:
-        if raw.startswith(_OWN_PREFIX):
-            return _normalised(_decode_own(raw))
-        if raw.rfind(zeek.CONN_MARKER) > 0:
-            conn = _decode_conn(raw)
-            if conn.conn_state and conn.log == conn.stream == "conn":
-                return conn.event()
-        elif raw.rfind(zeek.DNS_MARKER) > 0:
-            dns = _decode_dns(raw)
-            if dns.qtype_name and dns.log == dns.stream == "dns":
-                return dns.event()
-        elif eve.FLOW_MARKER in raw:
-            return eve.flow_event(_decode_eve_flow(raw))
-        elif eve.DNS_MARKER in raw:
-            return eve.dns_event(_decode_eve_dns(raw))
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-        pass  # the general way reads it, or names what is wrong
+    # Where that fails, the general way reads the record or names what is wrong.
+    if raw.startswith(_OWN_PREFIX):
+        if own := _attempt(_decode_own, raw):
+            return _normalised(own)
+    elif (
+        raw.rfind(zeek.CONN_MARKER) > 0 and (conn := _attempt(_decode_conn, raw)) and conn.is_conn()
+    ):
+        return conn.event()
+    elif raw.rfind(zeek.DNS_MARKER) > 0 and (dns := _attempt(_decode_dns, raw)) and dns.is_dns():
+        return dns.event()
+    elif raw.find(eve.FLOW_MARKER) > 0 and (flow := _attempt(_decode_eve_flow, raw)):
+        return eve.flow_event(flow)
+    elif raw.find(eve.DNS_MARKER) > 0 and (answer := _attempt(_decode_eve_dns, raw)):
+        return eve.dns_event(answer)
     return _from_json(raw.removeprefix(BOM_UTF8), _MAX_ENVELOPES)
+
+
+def _attempt(decoder: Callable[[bytes], V], raw: bytes) -> V | None:
+    try:
+        return decoder(raw)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        return None
 
 
 def _from_json(text: bytes | str, envelopes_left: int) -> Event | None:

@@ -155,6 +155,10 @@ class Conn(_OfConnection, kw_only=True):
             self.community_id,
         )
 
+    def is_conn(self) -> bool:
+        """Any record of a connection fits the struct, and the marker may have been in a name."""
+        return self.conn_state != "" and self.log == self.stream == "conn"
+
     def _other_protocol(self) -> str:
         if self.proto not in ("", "unknown_transport"):
             return protocol(self.proto)
@@ -180,6 +184,9 @@ class Dns(_OfConnection, kw_only=True):
         if self.answers:
             event.answers = addresses_among(_listed(self.answers))
         return event
+
+    def is_dns(self) -> bool:
+        return self.qtype_name != "" and self.log == self.stream == "dns"
 
 
 class _Http(_OfConnection, kw_only=True):

@@ -42,6 +42,7 @@ class _PlainDns(zeek.Dns, kw_only=True):
     answers: tuple[str, ...] = ()  # type: ignore[assignment]
     log: Literal["dns"] = field(default="dns", name="_path")
     stream: Literal["dns"] = field(default="dns", name="@stream")
+    conn_state: None = None
     schema_version: None = None
 
 
