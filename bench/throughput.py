@@ -1,70 +1,51 @@
 """One agent on real Kafka with real flows, beside a plain consumer that goes event by event."""
 
+import gc
 import json
-import lzma
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import cast
 
+import msgspec
 import numpy as np
 import onnx
-from confluent_kafka import OFFSET_BEGINNING, Consumer, TopicPartition
+from confluent_kafka import OFFSET_BEGINNING, Consumer, Message, TopicPartition
 
+from bench import dialects
 from bench.rig import Watched, real_kafka, wait_for
 from models.inference import onnxruntime  # type: ignore[attr-defined]
 from models.model import shipped
 from models.tasks import FLOW
 from streams.admin import create_topics
 from streams.publisher import Publisher
+from streams.readers.batches import STRETCH
+from streams.readers.zeek import Conn
 from streams.topics import Bus
 from vedette.demo.processes import stop
 
 TOPIC = "zeek"
 EVENTS, BASELINE_EVENTS, REPEATS = 3_000_000, 400_000, 3
-_TYPES: dict[str, Any] = {"time": float, "interval": float, "count": int, "port": int}
-_TYPES["bool"] = "T".__eq__
+DIALECT_EVENTS = 1_000_000
 _NUMBERS = ("duration", "orig_bytes", "resp_bytes", "orig_pkts", "resp_pkts", "id.resp_p")
 
 
-def zeek_records(data: Path) -> Iterator[dict[str, Any]]:
-    """Every row of the tab-separated conn logs, with the fields of Zeek's JSON writer."""
-    for path in sorted(data.glob("flows/*/*conn*.xz")):
-        header: dict[str, list[str]] = {}
-        with lzma.open(path, "rt") as lines:
-            for line in lines:
-                cells = line.rstrip("\n").split("\t")
-                if line.startswith("#"):
-                    header[cells[0]] = cells[1:]
-                elif "#types" in header:
-                    yield {
-                        name: _TYPES.get(kind, str)(cell)
-                        for name, kind, cell in zip(
-                            header["#fields"], header["#types"], cells, strict=False
-                        )
-                        if cell not in ("-", "(empty)") and "label" not in name
-                    }
-
-
-def fill(bus: Bus, records: list[dict[str, Any]]) -> None:
-    """Each further pass over the records is moved on by a year."""
-    create_topics(bus, [TOPIC])
+def fill(bus: Bus, topic: str, messages: Iterable[bytes]) -> None:
+    create_topics(bus, [topic])
     publisher = Publisher(bus)
-    for number in range(EVENTS):
-        passes, record = number // len(records), records[number % len(records)]
-        moved = record | {"ts": record["ts"] + passes * 365 * 86_400}
-        publisher.send(TOPIC, json.dumps(moved, separators=(",", ":")).encode())
+    for message in messages:
+        publisher.send(topic, message)
     publisher.confirm()
 
 
-def agent_rate(bus: Bus) -> float:
+def agent_rate(bus: Bus, topic: str = TOPIC, events: int = EVENTS) -> float:
     with TemporaryDirectory() as folder:
         config = Path(folder, "vedette.yaml")
-        settings = {"bus": {"brokers": bus.brokers}, "sites": {"bench": {"topics": [TOPIC]}}}
+        settings = {"bus": {"brokers": bus.brokers}, "sites": {"bench": {"topics": [topic]}}}
         config.write_text(json.dumps(settings | {"state_dir": "state"}))
         agent = Watched("agent", config)
         processed = partial(agent.metric, "vedette_events_processed_total")
@@ -72,9 +53,9 @@ def agent_rate(bus: Bus) -> float:
             wait_for(lambda: agent.get("/readyz")[0] == 200, pause=0.02)
             began, early = time.perf_counter(), processed()
             # A scrape costs the agent time, so they are rare until the end is near.
-            wait_for(lambda: processed() >= 0.9 * EVENTS, 600, pause=0.5)
-            wait_for(lambda: processed() >= EVENTS, 600, pause=0.05)
-            return (EVENTS - early) / (time.perf_counter() - began)
+            wait_for(lambda: processed() >= 0.9 * events, 600, pause=0.5)
+            wait_for(lambda: processed() >= events, 600, pause=0.05)
+            return (events - early) / (time.perf_counter() - began)
         finally:
             stop(agent)
 
@@ -88,11 +69,7 @@ def plain_rate(bus: Bus) -> float:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     session = onnxruntime.InferenceSession(graph.SerializeToString(), options)
-    # The agent's fetch settings, so that the baseline never waits where the agent would not.
-    fetching = {"fetch.queue.backoff.ms": 10, "fetch.wait.max.ms": 100}
-    consumer = Consumer({"bootstrap.servers": bus.brokers, "group.id": "plain", **fetching})
-    consumer.assign([TopicPartition(TOPIC, 0, OFFSET_BEGINNING)])
-    consumer.poll(30)
+    consumer = _consumer(bus)
     row = np.zeros((1, len(FLOW.features)), np.float32)
     began = time.perf_counter()
     for _ in range(BASELINE_EVENTS):
@@ -106,23 +83,65 @@ def plain_rate(bus: Bus) -> float:
     return BASELINE_EVENTS / seconds
 
 
+def ceiling_rate(bus: Bus) -> float:
+    """Consume in batches and decode each message into a struct, and nothing more."""
+    consumer, decode, count = _consumer(bus), msgspec.json.Decoder(Conn).decode, 0
+    began = time.perf_counter()
+    while wanted := min(STRETCH, EVENTS - 1 - count):  # the first message was the warm-up
+        messages = consumer.consume(wanted, 30)
+        assert messages
+        count += len(list(map(decode, cast(Iterable[bytes], map(Message.value, messages)))))
+    seconds = time.perf_counter() - began
+    consumer.close()
+    return count / seconds
+
+
+def dialect_rates(bus: Bus, data: Path, flows: list[dialects.Record]) -> dict[str, int]:
+    """One run of the agent on each other kind of message that the data holds."""
+    rates = {}
+    for name, records, form in (
+        ("zeek_dns", list(dialects.zeek_records(data, "dns")), dialects.zeek_message),
+        ("eve_flow", list(dialects.eve_records(data, "flow")), dialects.eve_message),
+        ("eve_dns", list(dialects.eve_records(data, "dns")), dialects.eve_message),
+        ("vedette_flow", flows, dialects.own_message),
+    ):
+        if records:
+            fill(bus, name, dialects.messages(records, form, DIALECT_EVENTS))
+            rates[name] = round(agent_rate(bus, name, DIALECT_EVENTS))
+    return rates
+
+
 def run(data: Path) -> dict[str, object]:
-    records = list(zeek_records(data))
+    records = list(dialects.zeek_records(data))
     if not records:
         raise SystemExit(
             f"{data} holds no conn logs: docs/benchmarks.md says what --data must hold"
         )
     with real_kafka() as brokers:
         bus = Bus(brokers)
-        fill(bus, records)
+        fill(bus, TOPIC, dialects.messages(records, dialects.zeek_message, EVENTS))
+        gc.freeze()  # or the loops in this process would pay for collecting among the records
         plain_rate(bus)  # lets the broker compile its hot code before either side is timed
-        pairs = [(agent_rate(bus), plain_rate(bus)) for _ in range(REPEATS)]
-    agent, plain = map(median, zip(*pairs, strict=True))
+        runs = [(agent_rate(bus), plain_rate(bus), ceiling_rate(bus)) for _ in range(REPEATS)]
+        others = dialect_rates(bus, data, records)
+    agent, plain, ceiling = map(median, zip(*runs, strict=True))
     return {
         "events": EVENTS,
         "distinct_flows": len(records),
         "events_per_s": round(agent),
         "plain_events_per_s": round(plain),
         "ratio": round(agent / plain, 2),
-        "ratio_of_each_run": [round(ours / theirs, 2) for ours, theirs in pairs],
+        "ratio_of_each_run": [round(ours / theirs, 2) for ours, theirs, _ in runs],
+        "ceiling_events_per_s": round(ceiling),
+        "of_ceiling": round(agent / ceiling, 2),
+        "events_per_s_by_dialect": {"zeek_conn": round(agent), **others},
     }
+
+
+def _consumer(bus: Bus) -> Consumer:
+    # The agent's fetch settings, so that a yardstick never waits where the agent would not.
+    fetching = {"fetch.queue.backoff.ms": 10, "fetch.wait.max.ms": 100}
+    consumer = Consumer({"bootstrap.servers": bus.brokers, "group.id": "plain", **fetching})
+    consumer.assign([TopicPartition(TOPIC, 0, OFFSET_BEGINNING)])
+    consumer.poll(30)
+    return consumer

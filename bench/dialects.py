@@ -1,0 +1,82 @@
+"""Real records as each sensor would put them on a topic, repeated to any length."""
+
+import json
+import lzma
+from collections.abc import Callable, Iterator
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+from streams.readers import eve
+from streams.readers.message import decode, encode
+
+Record = dict[str, Any]
+YEAR = 365 * 86_400
+_TYPES: dict[str, Any] = {"time": float, "interval": float, "count": int, "port": int}
+_TYPES["bool"] = "T".__eq__
+_LISTS: dict[str, Any] = {
+    "vector[string]": lambda cell: cell.split(","),
+    "vector[interval]": lambda cell: list(map(float, cell.split(","))),
+}
+
+
+def zeek_records(data: Path, log: str = "conn") -> Iterator[Record]:
+    """Every row of the tab-separated logs, with the fields of Zeek's JSON writer."""
+    types = _TYPES | _LISTS if log == "dns" else _TYPES
+    for path in sorted(data.glob(f"flows/*/*{log}*.xz")):
+        if ".pcap" in path.suffixes:
+            continue
+        header: dict[str, list[str]] = {}
+        with lzma.open(path, "rt") as lines:
+            for line in lines:
+                cells = line.rstrip("\n").split("\t")
+                if line.startswith("#"):
+                    header[cells[0]] = cells[1:]
+                elif "#types" in header:
+                    yield {
+                        name: types.get(kind, str)(cell)
+                        for name, kind, cell in zip(
+                            header["#fields"], header["#types"], cells, strict=False
+                        )
+                        if cell not in ("-", "(empty)") and "label" not in name
+                    }
+
+
+def eve_records(data: Path, event_type: str) -> Iterator[Record]:
+    """Those that are events: a DNS question alone is none."""
+    for path in sorted(data.glob("flows/*/*eve.json.xz")):
+        with lzma.open(path) as lines:
+            records = (r for r in map(json.loads, lines) if r["event_type"] == event_type)
+            yield from filter(eve.from_json, records)
+
+
+def zeek_message(record: Record, passes: int) -> bytes:
+    """Each further pass over the records is moved on by a year."""
+    return _compact(record | {"ts": record["ts"] + passes * YEAR})
+
+
+def eve_message(record: Record, passes: int) -> bytes:
+    """The records are few, so each further pass is moved on by a day."""
+
+    def moved(part: Record, *names: str) -> Record:
+        times = {name: datetime.fromisoformat(part[name]) + timedelta(passes) for name in names}
+        return part | {name: f"{time:%Y-%m-%dT%H:%M:%S.%f%z}" for name, time in times.items()}
+
+    flow = {"flow": moved(record["flow"], "start", "end")} if "flow" in record else {}
+    return _compact(moved(record, "timestamp") | flow)
+
+
+def own_message(record: Record, passes: int) -> bytes:
+    event = decode(zeek_message(record, passes))
+    assert event is not None
+    return encode(event)
+
+
+def messages(
+    records: list[Record], form: Callable[[Record, int], bytes], count: int
+) -> Iterator[bytes]:
+    return (form(records[n % len(records)], n // len(records)) for n in range(count))
+
+
+def _compact(record: Record) -> bytes:
+    return json.dumps(record, separators=(",", ":")).encode()
