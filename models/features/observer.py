@@ -88,18 +88,18 @@ class _Pass:
         self._events = Columns(batch)
         self._seconds = self._events.ts.astype(np.int64)  # whole numbers divide ten times faster
         self._context = Context(self._events, tables["addresses"], book)
-        self._due: list[tuple[Index, Column, Keys, Column, Column]] = []
+        self._due: list[tuple[Index, Column, Keys, Column]] = []
+        self._gauge = trails.Gauge()
 
     def observations(self) -> Observations:
         self._follow_channels()
         self._follow_contacts()
         self._follow_lookups()
         self._follow_arrivals()
-        row, view, key, count, cells = map(np.concatenate, zip(*self._due, strict=True))
-        cells = cells.view(trails.CELL)
+        row, view, key, count = map(np.concatenate, zip(*self._due, strict=True))
         if not len(row):
             return Observations(self._batch, row, {})
-        columns = {"view": view, "key": key, "count": count, **trails.measure(cells)}
+        columns = {"view": view, "key": key, "count": count, **self._gauge.measures()}
         order = np.lexsort((view, row))
         row = row[order]
         columns = {name: column[order] for name, column in columns.items()}
@@ -235,10 +235,11 @@ class _Pass:
     def _note(
         self, visit: Visit, rows: Index, view: Column | View, keys: Keys, cells: Column, due: Mask
     ) -> None:
-        found = visit.trail("trail", cells, due).view(f"V{cells.itemsize}")
+        for part in visit.trails("trail", cells, due):
+            self._gauge.add(part)
         rows = rows[due]
         views = np.broadcast_to(view, self._events.size)[rows]
-        self._due.append((rows, views, keys[rows], visit.count[due], found))
+        self._due.append((rows, views, keys[rows], visit.count[due]))
 
     def _facts(self, row: Index) -> dict[str, Column]:
         """What is known at the event that made each entity due."""

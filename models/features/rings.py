@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 TRAIL = 32  # events that a trail holds; a power of two
 SHORT = 4
 BLANK = 0  # the place of a cell that stays zero
-_PART = 2048
+PART = 2048  # trails that are handled at once
 
 Index = NDArray[np.intp]
 
@@ -44,8 +44,8 @@ class Rings:
     def read(self, homes: Index, counts: Index) -> NDArray[Any]:
         """All cells of these entities. A part at a time, since their places take memory too."""
         found, done = np.empty(np.minimum(counts, TRAIL).sum(), self.cells.dtype), 0
-        for start in range(0, len(homes), _PART):
-            places = filled(homes[start : start + _PART], counts[start : start + _PART])
+        for start in range(0, len(homes), PART):
+            places = filled(homes[start : start + PART], counts[start : start + PART])
             self.cells.take(places, out=found[done : done + len(places)], mode="clip")
             done += len(places)
         return found.view(self.cell)

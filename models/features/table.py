@@ -4,7 +4,7 @@ Each operation answers for every event *as of that event*, exactly as a loop ove
 would. So no result depends on where one batch ends and the next begins.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from operator import or_
@@ -13,7 +13,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from models.features.rings import BLANK, TRAIL, Rings, filled
+from models.features.rings import BLANK, PART, TRAIL, Rings, filled
 
 Keys = NDArray[np.uint64]
 Mask = NDArray[np.bool_]
@@ -220,8 +220,11 @@ class Visit:
         rank = np.arange(len(entries)) - groups.searchsorted(groups)
         return self.assign(name, entries, self._columns[name][self._slots[groups]] + rank + 1)
 
-    def trail(self, name: str, cells: Column, wanted: Mask) -> Column:
-        """For each wanted entry, the key's last TRAIL cells, newest first, then zeroed ones."""
+    def trails(self, name: str, cells: Column, wanted: Mask) -> Iterator[Column]:
+        """For each wanted entry, the key's last TRAIL cells, newest first, then zeroed ones.
+
+        They come PART at a time. The new cells are stored once all have been taken.
+        """
         rings, homes = self._rings[name], self._columns[name][self._slots]
         homes = rings.fit(homes, self._earlier, self._earlier + self.sizes)
         self._columns[name][self._slots] = homes
@@ -231,8 +234,19 @@ class Visit:
         cells.view(new.dtype).take(self._order, out=new, mode="clip")
 
         at = wanted.nonzero()[0]
+        for start in range(0, len(at), PART):
+            sources = self._sources(at[start : start + PART], homes, spare)
+            yield rings.cells.take(sources).view(cells.dtype)
+
+        kept = np.minimum(self.sizes, TRAIL)
+        places = filled(self._lasts + 1 - kept, kept)
+        numbers = (self._earlier - self._starts).repeat(kept) + places
+        rings.cells.put(homes.repeat(kept) + (numbers & TRAIL - 1), new.take(places))
+
+    def _sources(self, at: Index, homes: Index, spare: int) -> Index:
+        """Where in the pool each cell of these entries' trails lies."""
         place, group, count = self._place[at], self.group[at], self.count[at]
-        sources = (spare + place)[:, None] - _BACK
+        sources: Index = (spare + place)[:, None] - _BACK
         in_batch = place - self._starts[group] + 1
         rows = (in_batch < TRAIL).nonzero()[0]
         # Counts only matter modulo TRAIL, once they are above it.
@@ -240,13 +254,7 @@ class Visit:
         number = (count - 1).astype(np.int32)[:, None] - _BACK
         stored = np.where(number < 0, BLANK, homes[group[rows]][:, None] + (number & TRAIL - 1))
         sources[rows] = np.where(in_batch[rows][:, None] > _BACK, sources[rows], stored)
-        trails = rings.cells.take(sources)
-
-        kept = np.minimum(self.sizes, TRAIL)
-        places = filled(self._lasts + 1 - kept, kept)
-        numbers = (self._earlier - self._starts).repeat(kept) + places
-        rings.cells.put(homes.repeat(kept) + (numbers & TRAIL - 1), new.take(places))
-        return trails.view(cells.dtype)
+        return sources
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ import numpy as np
 
 from models.features.columns import Columns
 from models.features.context import Context
-from models.features.rings import TRAIL
+from models.features.rings import PART, TRAIL
 from models.features.spelling import STEPS_PER_BIT
-from models.features.table import Column, Keys, Mask
+from models.features.table import Column, Keys, Mask, raw
 
 CELL = np.dtype(
     [
@@ -62,6 +62,30 @@ def cells_of(events: Columns, context: Context) -> Column:
     cells["port"], cells["name"] = events.dst_port, _short(context.name("key"))
     cells["length"], cells["oddness"] = context.name("length"), context.name("prefix_oddness")
     return cells
+
+
+class Gauge:
+    """Measures trails about PART at a time: enough to spread the fixed cost, yet little memory."""
+
+    def __init__(self) -> None:
+        self._waiting: list[Column] = []
+        self._measured: list[dict[str, Column]] = []
+
+    def add(self, trails: Column) -> None:
+        self._waiting.append(raw(trails))
+        if sum(map(len, self._waiting)) >= PART:
+            self._flush()
+
+    def measures(self) -> dict[str, Column]:
+        """Of all trails that were added, of which there must be some."""
+        self._flush()
+        return {n: np.concatenate([part[n] for part in self._measured]) for n in self._measured[0]}
+
+    def _flush(self) -> None:
+        parts, self._waiting = self._waiting, []
+        if parts:
+            joined = np.concatenate(parts) if len(parts) > 1 else parts[0]
+            self._measured.append(measure(joined.view(CELL)))
 
 
 def measure(trails: Column) -> dict[str, Column]:

@@ -7,7 +7,7 @@ import struct
 from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime, timedelta
 from functools import partial, reduce
-from itertools import compress, repeat
+from itertools import chain, compress, repeat
 from operator import contains, iadd, sub
 from typing import Any, NamedTuple, TypeVar, cast
 
@@ -130,13 +130,12 @@ def questions(
 
 
 def ends(sources: list[str], destinations: list[str]) -> tuple[Columns, Mask]:
-    texts, size = sources + destinations, len(sources)
-    packed = np.zeros((len(texts), 2), np.uint64)
-    quads, sound = _dotted_quads(texts)
+    size = len(sources)
+    packed = np.zeros((2 * size, 2), np.uint64)
+    quads, sound = _dotted_quads("\n".join(sources), "\n".join(destinations), count=2 * size)
     packed[:, 1] = quads | np.uint64(_IPV4)
-    if not sound.all():
-        rows = (~sound).nonzero()[0]
-        others = list(map(texts.__getitem__, rows.tolist()))
+    if len(rows := (~sound).nonzero()[0]):
+        others = list(compress(chain(sources, destinations), (~sound).tobytes()))
         found, known = each(PACKED_ADDRESSES.__getitem__, others, (BadInput,), bytes(16))
         packed[rows] = np.frombuffer(b"".join(found), ">u8").reshape(-1, 2)
         sound[rows] = known & marks(map(bool, others))
@@ -180,9 +179,9 @@ def _all_but(places: list[int], size: int) -> Mask:
     return mask
 
 
-def _dotted_quads(texts: list[str]) -> tuple[NDArray[np.uint32], Mask]:
+def _dotted_quads(*lines: str, count: int) -> tuple[NDArray[np.uint32], Mask]:
     """Parsing them all costs less than a memo's look-ups, and no more when each is new."""
-    text = np.frombuffer("\n".join([_MARGIN, *texts, ""]).encode(), np.uint8)
+    text = np.frombuffer("\n".join([_MARGIN, *lines, ""]).encode(), np.uint8)
     digits = text - np.uint8(ord("0"))
     is_digit = digits < 10
     digits *= is_digit
@@ -198,8 +197,8 @@ def _dotted_quads(texts: list[str]) -> tuple[NDArray[np.uint32], Mask]:
     stops = (~is_digit[4:]).nonzero()[0]
     signs = text[4:].take(stops)
     breaks = (signs == ord("\n")).nonzero()[0]
-    if len(breaks) != len(texts) + 1:  # one holds a line break itself
-        return np.zeros(len(texts), np.uint32), np.zeros(len(texts), np.bool_)
+    if len(breaks) != count + 1:  # one holds a line break itself
+        return np.zeros(count, np.uint32), np.zeros(count, np.bool_)
     signs *= spelt.take(stops)
     firsts = breaks[1:] - 3
     sound = (_fours(signs)[firsts] == _SEPARATORS) & (firsts - breaks[:-1] == 1)

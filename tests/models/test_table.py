@@ -18,13 +18,14 @@ def feed(table, events):
     keys, values = np.array(events, np.int64).reshape(-1, 2).T
     visit = table.visit(keys.astype(np.uint64))
     marked, everywhere = (values % 3 == 0).nonzero()[0], np.arange(len(keys))
+    parts = visit.trails("trail", np.ascontiguousarray(values), np.ones(len(keys), bool))
     answers = (
         visit.count,
         visit.total("total", values),
         visit.assign("latest", marked, values[marked]).at(everywhere),
         visit.tally("tally", marked).at(everywhere),
         visit.previous("previous", values),
-        visit.trail("trail", np.ascontiguousarray(values), np.ones(len(keys), bool)),
+        np.array([trail for part in parts for trail in part]),
     )
     return list(zip(*(answer.tolist() for answer in answers), strict=True))
 
