@@ -4,7 +4,7 @@ Statistics propose candidates and the flow model ranks them. The model also prop
 of by itself, and the autoencoder what is novel. All but the surest compete for the site's budget.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +30,7 @@ CERTAIN = 0.99  # from here none outscores another, so that an outbreak does not
 FAMILIAR, UNUSUAL = 0.6, 0.85  # on the scale of `models.novelty`
 NOVEL = 1.3  # how far above UNUSUAL an entity must be in a day, summed over its observations
 MAX_FOLLOWED = 20_000
+SCORED_AT_ONCE = 1024
 
 
 class Judged(NamedTuple):
@@ -48,6 +49,12 @@ class _Candidate(NamedTuple):
 def _pair(s: Sighting) -> int:
     """A connection is in the flow log and in the web log, as two entities of one pair."""
     return int(s["src_key"] ^ s["dst_key"] >> 1)
+
+
+def _in_parts(score: Callable[[Floats], Column], features: Floats) -> Column:
+    """The runtime keeps for good the memory that its largest call has needed."""
+    starts = range(0, len(features), SCORED_AT_ONCE)
+    return np.concatenate([score(features[start : start + SCORED_AT_ONCE]) for start in starts])
 
 
 class Judge:
@@ -70,9 +77,9 @@ class Judge:
         self.budgets["novel"].rescore(self._novelty)
 
     def __call__(self, seen: Observations, features: Floats) -> Judged:
-        chances, evident = self._flow(features), has_evidence(seen)
+        chances, evident = _in_parts(self._flow, features), has_evidence(seen)
         suspicion = 1 - chances[:, 0].astype(np.float64)
-        novelty = self._novelty(features)
+        novelty = _in_parts(self._novelty, features)
         strange = self._lastingly(seen, np.where(evident & ~unknown.impossible(seen), novelty, 0))
         # The model knows nothing of traffic that is strange to it, so there its doubt counts less.
         doubted = (suspicion < DOUBTED) & (novelty < FAMILIAR)

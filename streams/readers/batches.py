@@ -23,7 +23,7 @@ STRETCH = 1024  # few enough to stay in the processor's cache
 # No record fits two of them.
 DIALECTS = (zeek_bulk.CONN, zeek_bulk.DNS, eve_bulk.FLOW, eve_bulk.DNS)
 _FEW = 24  # below this many, reading singly costs less than setting up columns
-_STRIDE = 61  # a prime, so that it does not keep step with a pattern
+_STRIDE = 61  # of a sample; a prime keeps step with no pattern
 
 Places = NDArray[np.intp]
 

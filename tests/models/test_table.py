@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from models.features.rings import TRAIL
+from models.features.rings import PART, TRAIL
 from models.features.table import Table
 
 
@@ -56,6 +56,14 @@ def test_any_batching_and_a_restart_between_batches_answer_as_a_loop_would(batch
         snapshot, table = table.snapshot(), new_table()
         table.restore(snapshot)
     assert answers == list(one_by_one(event for batch in batches for event in batch))
+
+
+def test_more_trails_than_one_part_holds_survive_a_restart():
+    events = [(n % (PART + 7), n + 1) for n in range(6 * PART)]
+    table, restarted = new_table(), new_table()
+    answers = feed(table, events[: 3 * PART])
+    restarted.restore(table.snapshot())
+    assert answers + feed(restarted, events[3 * PART :]) == list(one_by_one(events))
 
 
 def test_a_forgotten_trail_leaves_nothing_to_the_next_in_its_place():
