@@ -47,6 +47,7 @@ class AgentSettings(Struct, frozen=True, forbid_unknown_fields=True):
     batch_size: Annotated[int, Meta(ge=1, le=1_000_000)] = 32_768
     checkpoint_seconds: Seconds = 10.0
     telemetry_seconds: Seconds = 15.0
+    train: bool = True  # false where torch is not installed
     train_seconds: Seconds = 3600.0  # the least time between two updates
     compression: Compression = DEFAULT_COMPRESSION
     distil: bool = False  # share the triage network's answers in place of its weights

@@ -1,13 +1,14 @@
 """A response on its way from proposal to its end."""
 
 import re
+from ipaddress import IPv6Address, ip_address
 from typing import Literal
 
 from msgspec import Struct
 
 from streams.findings import Caution, Finding
 
-MAX_SECONDS = 7 * 86_400
+MAX_SECONDS, MAX_ACTIVE = 7 * 86_400, 1000
 
 Verb = Literal[
     "deny", "contain", "investigate", "scan", "update", "restore", "redirect", "delete", "stop"
@@ -36,6 +37,15 @@ EFFECTS: dict[Effect, tuple[Scope, ...]] = {
 }
 HOST_NAME = re.compile(r"([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?\.)+[a-z0-9-]{1,63}")
 SHA256 = re.compile("[0-9a-f]{64}")
+_NEEDS = {
+    "connection": ("src", "dst"),
+    "port": ("src", "port"),
+    "service": ("dst", "port"),
+    "source": ("src",),
+    "host": ("src",),
+    "domain": ("domain",),
+    "file": ("sha256",),
+}
 
 
 class Target(Struct, frozen=True, omit_defaults=True):
@@ -49,6 +59,18 @@ class Target(Struct, frozen=True, omit_defaults=True):
     domain: str = ""
     sha256: str = ""
     path: str = ""
+
+    @property
+    def is_whole(self) -> bool:
+        return bool(
+            all(getattr(self, part) for part in _NEEDS[self.scope])
+            and all(map(_is_one_machine, filter(None, (self.src, self.dst))))
+            and not (self.src and self.dst and (":" in self.src) != (":" in self.dst))
+            and self.proto in (("tcp", "udp") if self.port else ("", "tcp", "udp", "icmp"))
+            and 0 <= self.port <= 65535
+            and (not self.domain or HOST_NAME.fullmatch(self.domain))
+            and (not self.sha256 or SHA256.fullmatch(self.sha256))
+        )
 
     def __str__(self) -> str:
         if self.scope not in ("connection", "port", "service"):
@@ -112,3 +134,15 @@ def target_of(finding: Finding, scope: Scope) -> Target | None:
         case "file" if finding.file and SHA256.fullmatch(finding.file.sha256):
             return Target(scope, sha256=finding.file.sha256, path=finding.file.path)
     return None
+
+
+def _is_one_machine(text: str) -> bool:
+    try:
+        address = ip_address(text)
+    except ValueError:
+        return False
+    # Either would be a second spelling of an address on the never-touch list.
+    if isinstance(address, IPv6Address) and (address.scope_id or address.ipv4_mapped):
+        return False
+    everyone = address.is_multicast or address.is_unspecified or text == "255.255.255.255"
+    return not (everyone or address.is_loopback)

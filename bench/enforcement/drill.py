@@ -1,8 +1,10 @@
 """The drill, as it runs inside the gateway's namespace. It prints what it saw as JSON."""
 
 import json
+import os
 import socket
 import subprocess
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,6 +12,7 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 from typing import Any
+from unittest.mock import patch
 
 from msgspec.structs import replace
 
@@ -26,13 +29,17 @@ from bench.enforcement.network import (
     sensor,
 )
 from bench.rig import Watched, real_kafka, vedette, wait_for
+from edge_agent.response.actuators.actuator import Failed
+from edge_agent.response.enforcer import ask
+from edge_agent.response.firewall import Block, Table
+from streams.actions import Target
 from streams.events import Event
 from streams.feeder import Feeder
 from streams.publisher import Publisher
 from streams.topics import Bus
 from vedette.demo.processes import stop
 
-INFECTED, SCANNER, BYSTANDER, FRAMED, LATE, *OTHERS = HOSTS[:9]
+INFECTED, SCANNER, BYSTANDER, FRAMED, LATE, SPARE, *OTHERS = HOSTS[:10]
 SHORT_SECONDS = 6
 Seen = Iterator[tuple[str, object]]
 
@@ -42,7 +49,7 @@ def attacks(network: Network) -> list[Event]:
     with sensor() as events:
         for _ in range(20):
             next_call = time.monotonic() + 1.3
-            for host in (INFECTED, LATE, *OTHERS):
+            for host in (INFECTED, LATE, SPARE, *OTHERS):
                 network.reaches(host)
             network.reaches(HOST6, PEER6)
             # Anybody on the LAN could send these in FRAMED's name, and forge the answers too.
@@ -122,16 +129,34 @@ class Drill:
             wait_for(lambda: self.network.reaches(HOST6, PEER6), SHORT_SECONDS + 5)
         yield "expires_without_the_agent", self.network.reaches(HOST6, PEER6)
 
+    def through_an_enforcer(self) -> Seen:
+        path = self._config.with_name("enforcer")
+        command = [sys.executable, "-m", "vedette", "enforcer", "--socket", str(path)]
+        with subprocess.Popen(command, stderr=subprocess.DEVNULL) as enforcer:
+            try:
+                wait_for(path.exists)
+                # With no PATH the agent could not run nft itself.
+                with patch.dict(os.environ, PATH="/nowhere"):
+                    self._start(600, sites__lab__response__enforcer=path)
+                self._block(SPARE)
+                yield "blocked_by_the_enforcer", not self.network.reaches(SPARE)
+                router = Block("0" * 32, Target("host", "203.0.113.1"), "block", 9000, False)
+                with suppress(Failed):
+                    ask(path, Table("lab", [router]))
+                yield "enforcer_spares_the_router", "203.0.113.1" not in kernel_rules()
+            finally:
+                enforcer.terminate()
+
     def lift(self) -> Seen:
         blocked = not self.network.reaches(SCANNER)
         self._do("lift")
         freed = self.network.reaches(SCANNER) and "vedette" not in kernel_rules()
         yield "lifted_without_broker_or_agent", blocked and freed
 
-    def _start(self, block_seconds: int) -> None:
+    def _start(self, block_seconds: int, **settings: object) -> None:
         playbook = f"- {{id: block-peer, seconds: {block_seconds}}}"
         self._config.with_name("playbook.yaml").write_text(playbook)
-        self.agent = Watched("agent", self._config, agent__checkpoint_seconds=3600)
+        self.agent = Watched("agent", self._config, agent__checkpoint_seconds=3600, **settings)
         wait_for(lambda: self.agent.get("/readyz")[0] == 200)
 
     def _kill(self) -> None:
@@ -172,6 +197,7 @@ def main() -> None:
             try:
                 parts = drill.beacons, drill.doubtful_evidence, drill.scan, drill.crashes
                 seen = {name: value for part in parts for name, value in part()}
+                seen |= dict(drill.through_an_enforcer())
             finally:
                 stop(drill.agent)
         print(json.dumps(seen | dict(drill.lift())))

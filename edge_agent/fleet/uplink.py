@@ -21,7 +21,7 @@ from models.examples import Examples
 from models.images.rounds import open_round
 from models.mapper import knowledge
 from models.model import Model
-from models.tasks import ANSWERS, FLOW, IMAGE, IMAGE_BASIS, MAPPER, NOVELTY, Task
+from models.tasks import ANSWERS, FLOW, IMAGE, IMAGE_BASIS, MAPPER, NOVELTY, TASKS, Task
 from streams.chunks import split
 from streams.messages import Telemetry, Trial
 from streams.publisher import BusError, Publisher
@@ -93,7 +93,7 @@ class Fleet:
 
     def _train(self, models: dict[str, Model], pipelines: Sequence[Pipeline]) -> None:
         """Start on the task that has waited longest, of those that have examples."""
-        if not self._identity.is_enrolled:
+        if not (self._identity.is_enrolled and self._settings.train):
             return
         heads = self._releases.heads
         if self._images and self._images.is_due(open_round(models)):
@@ -126,7 +126,7 @@ class Fleet:
                 schemas={
                     t.name: t.schema for t in tasks + [IMAGE_BASIS, IMAGE] * bool(self._images)
                 },
-                idle=tuple(idle),
+                idle=tuple(idle if self._settings.train else TASKS),
                 trials=self._trials_at(worker.site, pipeline),
             )
             self._send("telemetry", self._identity.seal(report))

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from edge_agent.response import firewall
 from edge_agent.response.actuators import nftables
 from edge_agent.response.actuators.actuator import Actuator, Failed
 from edge_agent.response.actuators.orders import Orders
@@ -43,9 +44,10 @@ def check_responses(sites: Mapping[str, SiteSettings]) -> None:
             f"{' and '.join(blocking)} would share one firewall, though they may use the same "
             "addresses: set response.nftables to false for all but one"
         )
-    for site in blocking:
+    # An enforcer may start after the agent, and checks the same by itself.
+    for site in (site for site in blocking if not sites[site].response.enforcer):
         try:
-            nftables.run("list tables")
+            firewall.run("list tables")
         except Failed as failure:
             raise BadConfiguration(
                 f"{failure}. Install nftables and grant NET_ADMIN, "

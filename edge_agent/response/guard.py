@@ -1,25 +1,16 @@
 """The last word on every action. It is plain rules: no model or playbook can widen them."""
 
-from ipaddress import IPv6Address, ip_address
+from ipaddress import ip_address
 from typing import NamedTuple
 
 from edge_agent.response.never_touch import NeverTouch
 from edge_agent.response.settings import ResponseSettings
-from streams.actions import HOST_NAME, MAX_SECONDS, SHA256, Proposal, Target
+from streams.actions import MAX_SECONDS, Proposal
 
 _CAUTIONS = {
     "forgeable": "the evidence could be forged, since it shows no completed handshake",
     "shared": "an address stands for many machines",
     "industrial": "an address speaks an industrial protocol",
-}
-_NEEDS = {
-    "connection": ("src", "dst"),
-    "port": ("src", "port"),
-    "service": ("dst", "port"),
-    "source": ("src",),
-    "host": ("src",),
-    "domain": ("domain",),
-    "file": ("sha256",),
 }
 
 
@@ -30,7 +21,7 @@ class Guard(NamedTuple):
     def forbids(self, proposal: Proposal) -> str:
         """Why it may not be done, whoever approves; empty if it may."""
         target = proposal.target
-        if not _is_whole(target):
+        if not target.is_whole:
             return "its target is not one well-formed address, name or file"
         if proposal.verb == "investigate" and not proposal.effect:
             return ""
@@ -59,27 +50,3 @@ class Guard(NamedTuple):
             "a person has lately rejected or undone the like": overruled,
         }
         return [doubt for doubt, holds in doubts.items() if holds]
-
-
-def _is_whole(target: Target) -> bool:
-    return bool(
-        all(getattr(target, part) for part in _NEEDS[target.scope])
-        and all(map(_is_one_machine, filter(None, (target.src, target.dst))))
-        and not (target.src and target.dst and (":" in target.src) != (":" in target.dst))
-        and target.proto in (("tcp", "udp") if target.port else ("", "tcp", "udp", "icmp"))
-        and 0 <= target.port <= 65535
-        and (not target.domain or HOST_NAME.fullmatch(target.domain))
-        and (not target.sha256 or SHA256.fullmatch(target.sha256))
-    )
-
-
-def _is_one_machine(text: str) -> bool:
-    try:
-        address = ip_address(text)
-    except ValueError:
-        return False
-    # Either would be a second spelling of an address on the never-touch list.
-    if isinstance(address, IPv6Address) and (address.scope_id or address.ipv4_mapped):
-        return False
-    everyone = address.is_multicast or address.is_unspecified or text == "255.255.255.255"
-    return not (everyone or address.is_loopback)

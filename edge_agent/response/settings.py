@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from msgspec import Meta, Struct
 
 from models.features.site import Network
-from streams.actions import HOST_NAME, Mode, Proposal
+from streams.actions import HOST_NAME, MAX_ACTIVE, Mode, Proposal
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
@@ -41,10 +41,11 @@ class ResponseSettings(Struct, frozen=True, forbid_unknown_fields=True):
     mode: Mode = "advise"
     rules: tuple[Rule, ...] = ()
     never_touch: tuple[str, ...] = ()  # addresses, ranges and domains
-    max_active: Annotated[int, Meta(ge=0, le=1000)] = 50
+    max_active: Annotated[int, Meta(ge=0, le=MAX_ACTIVE)] = 50
     max_burst: Annotated[int, Meta(ge=1)] = 10  # unattended actions in five minutes
     max_age_seconds: Annotated[float, Meta(gt=0)] = 300.0
     nftables: bool = True
+    enforcer: Path | None = None  # the socket of the process that runs nft for the agent
     webhook: WebhookSettings | None = None
     openc2: tuple[str, ...] = ()  # responses that go to the orders topic
 

@@ -1,5 +1,8 @@
 """The analyst's commands: `action`, `verdict`, `suppress` and `playbook`."""
 
+import logging
+import signal
+import sys
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -101,6 +104,21 @@ def log(
 ) -> None:
     """Show who did what."""
     _analyst(config, broker, site, as_json).show_log()
+
+
+@app.command()
+def enforcer(
+    socket: Annotated[Path, typer.Option(metavar="PATH", help="As in response.enforcer.")],
+    config: ConfigFile = None,
+) -> None:
+    """Write an agent's blocks to nftables, so that the agent needs no NET_ADMIN."""
+    from edge_agent.response.enforcer import serve
+
+    if config:
+        configured(config)
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    serve(socket)
 
 
 @app.command()

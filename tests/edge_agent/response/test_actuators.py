@@ -23,7 +23,7 @@ def active(**changes):
 def test_an_enforcing_agent_on_a_gateway_of_namespaces(tmp_path):
     seen = enforcement.run(tmp_path)
     del seen["seconds_to_block"]
-    assert len(seen) == 16
+    assert len(seen) == 18
     assert [name for name, held in seen.items() if held is not True] == []
 
 
