@@ -93,7 +93,7 @@ class Drill:
         yield "other_traffic_goes_on", all(network.reaches(*way) for way in others)
         yield "seconds_to_block", {"median": median(delays), "longest": max(delays)}
         yield "names_what_it_cuts", self._action(INFECTED)["proposal"]["cuts"] != []
-        self._do("undo", self._action(INFECTED)["proposal"]["id"])
+        self.ask("undo", self._action(INFECTED)["proposal"]["id"])
         yield "undone", network.reaches(INFECTED) and not network.reaches(OTHERS[0])
 
     def doubtful_evidence(self) -> Seen:
@@ -112,7 +112,7 @@ class Drill:
         self._feed([event for event in self._events if event.src_ip == SCANNER])
         action = self._action(SCANNER)
         yield "scan_waits", action["state"] == "pending" and self.network.reaches(SCANNER)
-        self._do("approve", action["proposal"]["id"])
+        self.ask("approve", action["proposal"]["id"])
         yield "scanner_isolated", not self.network.reaches(SCANNER)
         yield "bystander_goes_on", self.network.reaches(BYSTANDER)
 
@@ -149,7 +149,7 @@ class Drill:
 
     def lift(self) -> Seen:
         blocked = not self.network.reaches(SCANNER)
-        self._do("lift")
+        self.ask("lift")
         freed = self.network.reaches(SCANNER) and "vedette" not in kernel_rules()
         yield "lifted_without_broker_or_agent", blocked and freed
 
@@ -175,14 +175,14 @@ class Drill:
         wait_for(lambda: f"{host} timeout" in kernel_rules(), 20, pause=0.005)
         return round(time.perf_counter() - began, 3)
 
-    def _do(self, *words: str) -> Any:
+    def ask(self, *words: str) -> Any:
         return json.loads(vedette("action", *words, "--config", self._config, "--json").stdout)
 
     def _action(self, source: str) -> Any:
         found: list[Any] = []
 
         def is_listed() -> bool:
-            found.extend(a for a in self._do("list") if a["proposal"]["target"]["src"] == source)
+            found.extend(a for a in self.ask("list") if a["proposal"]["target"]["src"] == source)
             return bool(found)
 
         wait_for(is_listed, 20)
@@ -198,6 +198,9 @@ def main() -> None:
                 parts = drill.beacons, drill.doubtful_evidence, drill.scan, drill.crashes
                 seen = {name: value for part in parts for name, value in part()}
                 seen |= dict(drill.through_an_enforcer())
+            except TimeoutError as error:
+                error.add_note(f"{drill.agent.log.read_text()}\nActions: {drill.ask('list')}")
+                raise
             finally:
                 stop(drill.agent)
         print(json.dumps(seen | dict(drill.lift())))
