@@ -47,7 +47,7 @@ Seen = Iterator[tuple[str, object]]
 def attacks(network: Network) -> list[Event]:
     """Real packets, all at once. Each part of the drill feeds its own share of the capture."""
     with sensor() as events:
-        for _ in range(20):
+        for _ in range(26):  # from 24 calls on, the statistic needs no word from the model
             next_call = time.monotonic() + 1.3
             for host in (INFECTED, LATE, SPARE, *OTHERS):
                 network.reaches(host)
