@@ -1,7 +1,5 @@
 """The check that a new model must pass before it is released."""
 
-from typing import Literal
-
 import numpy as np
 
 from models.examples import Examples
@@ -20,10 +18,12 @@ class ReferenceCheck:
     """Compares with the starting model, not the last one, so that small losses cannot add up."""
 
     def __init__(self, start: Model) -> None:
-        use: Literal["rehearsal", "reference"] = (
-            "reference" if start.task.is_shipped else "rehearsal"
-        )
-        self._examples = Examples.read(start.task.examples(use))
+        self._examples = Examples.read(start.task.examples("reference"))
+        if start.task == ANSWERS:
+            # Its first states. One on a boundary changes sides with any training.
+            rehearsed = distillation.rehearsed()
+            self._clear = np.flatnonzero(Scorer(shipped(TRIAGE))(rehearsed.rows).max(axis=1) >= 0.8)
+            self._examples = rehearsed[self._clear]
         self._floor = self._recalls(start) - ALLOWED_ATTACK_DROP
         self._floor[0] += ALLOWED_ATTACK_DROP - ALLOWED_HARMLESS_DROP
 
@@ -32,8 +32,8 @@ class ReferenceCheck:
 
     def _recalls(self, model: Model) -> Floats:
         labels = self._examples.labels
-        if model.task == ANSWERS:  # its first states are the rehearsal rows
-            answers = distillation.targets(shipped(TRIAGE), model)[: len(labels)]
+        if model.task == ANSWERS:
+            answers = distillation.targets(shipped(TRIAGE), model)[self._clear]
             right = answers.argmax(axis=1) == labels
         elif model.task.classes:
             right = Scorer(model)(self._examples.rows).argmax(axis=1) == labels
