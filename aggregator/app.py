@@ -6,42 +6,126 @@ import os
 import signal
 import time
 from collections.abc import AsyncIterable, Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import faust
 
+from aggregator import metrics
+from aggregator.connection import faust_settings
 from aggregator.tier import Tier
 from aggregator.upstream import Upstream
+from streams import rights
+from streams.clients import BusError
 from streams.health import Health
-from streams.publisher import BusAway, Publisher
+from streams.publisher import Publisher
 from streams.topics import FLEET_TOPICS, Bus, FleetTopic
 
 log = logging.getLogger(__name__)
 TICK_SECONDS = 0.1
+CONNECT_SECONDS = 2.0
 STOP_SECONDS = 5.0
+STUCK_SECONDS = 15.0  # with nothing confirmed for so long, the broker counts as away
 
 
 def serve(bus: Bus, tier: Tier, upstream: Upstream | None, health: Health, folder: Path) -> None:
     """Runs until SIGTERM or SIGINT."""
+    metrics.start_at_zero()
     asyncio.run(_serve(bus, tier, upstream, health, folder))
 
 
 async def _serve(
     bus: Bus, tier: Tier, upstream: Upstream | None, health: Health, folder: Path
 ) -> None:
-    stop = asyncio.Event()
+    stop, started = asyncio.Event(), asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
-    await _await_topics(bus, health, stop)
+    # Faust reads. Its producer gives up on an absent broker and ends the process, so ours writes.
+    app, publisher = _application(bus, tier, folder), Publisher(bus)
+    await _await_topics(publisher, health, stop)
     if stop.is_set():
         return
-    app = _application(bus, folder)
-    topics = {
-        kind: app.topic(bus.fleet_topic(kind), key_serializer="raw", value_serializer="raw")
-        for kind in FLEET_TOPICS
-    }
+
+    async def announce() -> None:
+        log.info("Ready: waiting for updates")
+        started.set()
+
+    async def keep_time() -> None:
+        emptied = time.monotonic()
+        while not stop.is_set():
+            health.beat()
+            metrics.OUTBOX.set(waiting := publisher.unconfirmed())
+            emptied = emptied if waiting else time.monotonic()
+            # No round's deadline passes while its updates cannot arrive, and nothing piles up.
+            flowing = started.is_set() and time.monotonic() - emptied < STUCK_SECONDS
+            health.ready = flowing and not app.rebalancing
+            if flowing:
+                _tick(tier, publisher, upstream)
+            await asyncio.sleep(TICK_SECONDS)
+
+    app.task(announce)
+    tasks = [asyncio.ensure_future(_run(app)), asyncio.ensure_future(keep_time())]
+    ended, _ = await asyncio.wait(tasks, return_when="FIRST_COMPLETED")
+    failure = next(filter(None, (task.exception() for task in ended)), app.crash_reason)
+    stop.set()
+    with suppress(BusError):  # a restart says everything current again
+        publisher.unconfirmed(1)
+    stopped, _ = await asyncio.wait([asyncio.ensure_future(app.stop())], timeout=STOP_SECONDS)
+    if not stopped:
+        # With the broker away Faust's threads never end. All that counts is in the registry.
+        log.warning("Stopping without a goodbye to Kafka", exc_info=failure)
+        os._exit(1 if failure else 0)
+    if failure:
+        raise BusError(f"the aggregator stopped: {failure!r}") from failure
+
+
+def _tick(tier: Tier, publisher: Publisher, upstream: Upstream | None) -> None:
+    if upstream:
+        upstream.pull()
+    outgoing = tier.tick(time.time())
+    if upstream:
+        upstream.push(message for message in outgoing if message.upward)
+    for kind, key, value, _ in (message for message in outgoing if not message.upward):
+        publisher.send(publisher.bus.fleet_topic(kind), value, key)
+
+
+async def _run(app: Any) -> None:
+    await app.start()
+    await app.wait_until_stopped()
+
+
+async def _await_topics(publisher: Publisher, health: Health, stop: asyncio.Event) -> None:
+    """Faust must not create the topics: it would choose their partitions and retention."""
+    bus = publisher.bus
+    while not stop.is_set():
+        health.beat()
+        try:
+            for topic in map(bus.fleet_topic, FLEET_TOPICS):
+                await asyncio.to_thread(publisher.partitions, topic, CONNECT_SECONDS)
+            await asyncio.to_thread(rights.require, bus, rights.of_tier(bus))
+            return
+        except BusError as error:
+            log.warning("Not ready: %s", error)
+        with suppress(TimeoutError):
+            await asyncio.wait_for(stop.wait(), CONNECT_SECONDS)
+
+
+def _application(bus: Bus, tier: Tier, folder: Path) -> Any:
+    app: Any = faust.App(
+        bus.aggregator_group,
+        # Faust's exactly-once gives wrong sums after a kill; the registry drops repeats instead.
+        processing_guarantee="at_least_once",
+        store="memory://",
+        datadir=folder / "faust",
+        web_enabled=False,
+        topic_allow_declare=False,
+        topic_disable_leader=True,
+        stream_recovery_delay=0,
+        consumer_auto_offset_reset="earliest",
+        **faust_settings(bus),
+    )
     handlers: dict[FleetTopic, Callable[[bytes, float], None]] = {
         "updates": tier.receive_update,
         "telemetry": tier.receive_telemetry,
@@ -53,65 +137,7 @@ async def _serve(
         async for raw in stream:
             handlers[kind](raw or b"", time.time())
 
-    async def keep_time() -> None:
-        log.info("Ready: waiting for updates")
-        while not app.should_stop:
-            health.beat()
-            health.ready = not app.rebalancing
-            if upstream:
-                upstream.pull()
-            outgoing = tier.tick(time.time())
-            if upstream:
-                upstream.push(message for message in outgoing if message.upward)
-            for kind, key, value, _ in (message for message in outgoing if not message.upward):
-                await (await topics[kind].send(key=key.encode(), value=value))
-            await asyncio.sleep(TICK_SECONDS)
-
     for kind in handlers:
-        app.agent(topics[kind], name=kind)(partial(take, kind=kind))
-    app.task(keep_time)
-    running = asyncio.ensure_future(_run(app))
-    await asyncio.wait([running, asyncio.ensure_future(stop.wait())], return_when="FIRST_COMPLETED")
-    stopped, _ = await asyncio.wait([asyncio.ensure_future(app.stop())], timeout=STOP_SECONDS)
-    if not stopped:
-        # With the broker away Faust's threads never end. All that counts is in the registry.
-        log.warning("Stopping without a goodbye to Kafka")
-        os._exit(0 if stop.is_set() else 1)
-    if app.crashed or (running.done() and running.exception()):
-        raise BusAway(f"the aggregator stopped: {app.crash_reason or running.exception()!r}")
-
-
-async def _run(app: Any) -> None:
-    await app.start()
-    await app.wait_until_stopped()
-
-
-async def _await_topics(bus: Bus, health: Health, stop: asyncio.Event) -> None:
-    """Faust must not create the topics: it would choose their partitions and retention."""
-    publisher = Publisher(bus)
-    while not stop.is_set():
-        health.beat()
-        try:
-            for kind in FLEET_TOPICS:
-                await asyncio.to_thread(publisher.partitions, bus.fleet_topic(kind), 2)
-            return
-        except BusAway as error:
-            log.warning("Not ready: %s", error)
-
-
-def _application(bus: Bus, folder: Path) -> Any:
-    return faust.App(
-        f"{bus.prefix}.aggregator",
-        broker=[f"kafka://{broker.strip()}" for broker in bus.brokers.split(",")],
-        # Faust's exactly-once gives wrong sums after a kill; the registry drops repeats instead.
-        processing_guarantee="at_least_once",
-        store="memory://",
-        datadir=folder / "faust",
-        web_enabled=False,
-        topic_allow_declare=False,
-        topic_disable_leader=True,
-        stream_recovery_delay=0,
-        consumer_auto_offset_reset="earliest",
-        broker_session_timeout=10,
-        broker_rebalance_timeout=10,
-    )
+        topic = app.topic(bus.fleet_topic(kind), key_serializer="raw", value_serializer="raw")
+        app.agent(topic, name=kind)(partial(take, kind=kind))
+    return app

@@ -61,6 +61,10 @@ class FleetView:
         metrics.HEARD.labels(report.site).set(heard.sent)
         metrics.EVENTS.labels(report.site).set(report.events)
         metrics.LAG.labels(report.site).set(report.lag)
+        metrics.FINDINGS.labels(report.site).set(report.findings)
+        metrics.DEAD_LETTERS.labels(report.site).set(report.dead_letters)
+        metrics.LAST_EVENT.labels(report.site).set(min(report.last_event, now))
+        metrics.SITE_OUTBOX.labels(report.site).set(report.outbox)
         for task in TASKS.keys() & report.model_versions.keys():
             metrics.SITE_VERSION.labels(report.site, task).set(report.model_versions[task])
         return True

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from aggregator.region import Region
 from aggregator.tier import Outgoing
+from streams import rights
 from streams.downlink import Downlink
 from streams.publisher import BusError, Publisher
 from streams.topics import Bus
@@ -25,6 +26,7 @@ class Upstream:
         if not self._connected and time.monotonic() >= self._next_try:
             self._next_try = time.monotonic() + RETRY_SECONDS
             try:
+                rights.require(self._bus, rights.of_contributor(self._bus), seconds=2)
                 self._connected = not self._downlink.connect(seconds=1)
             except BusError as error:
                 log.warning("The aggregator is out of reach: %s", error)

@@ -64,6 +64,8 @@ class Telemetry(Struct, frozen=True, tag=True):
     schemas: dict[str, str] = {}  # of the tasks that the site takes from the fleet
     idle: tuple[str, ...] = ()  # tasks for which it has nothing to train on
     trials: tuple[Trial, ...] = ()
+    last_event: float = 0.0  # when one last came, by the agent's clock
+    outbox: Count = 0  # messages that the site's bus has not confirmed
 
 
 class Steering(Struct, frozen=True, tag=True):

@@ -1,39 +1,28 @@
 """Writing to Kafka so that a caller can know that it arrived."""
 
-import logging
 import time
 
 from confluent_kafka import KafkaError, KafkaException, Message, Producer
 
-from streams.errors import VedetteError
+from streams.clients import BusAway, BusError, denied, make_client, unreachable
 from streams.topics import Bus
 
-log = logging.getLogger(__name__)
+__all__ = ["BusAway", "BusError", "Publisher"]
 PATIENCE_SECONDS = 30.0
-
-
-class BusError(VedetteError):
-    """Kafka refused a message or a request."""
-
-
-class BusAway(BusError):
-    """Kafka does not answer. Trying again later may work."""
 
 
 class Publisher:
     def __init__(self, bus: Bus) -> None:
         self.bus = bus
-        self._refusal = ""
-        self._producer = Producer(
-            {
-                "bootstrap.servers": bus.brokers,
+        self._refusal: BusError | None = None
+        self._producer = make_client(
+ Producer, bus,           {
                 "enable.idempotence": True,
                 "message.timeout.ms": 0,  # never give up on a message; callers decide
                 "compression.type": "lz4",
                 "queue.buffering.max.kbytes": 32 << 10,
                 "delivery.report.only.error": True,
                 "on_delivery": self._note_refusal,
-                "logger": logging.getLogger("librdkafka"),
             }
         )
 
@@ -44,9 +33,11 @@ class Publisher:
             try:
                 found = self._producer.list_topics(topic, timeout=seconds).topics[topic]
             except KafkaException as error:
-                raise BusAway(f"no Kafka broker answers at {self.bus.brokers}") from error
+                raise unreachable(self.bus) from error
             if found.partitions:
                 return sorted(found.partitions)
+            if found.error and found.error.code() == KafkaError.TOPIC_AUTHORIZATION_FAILED:
+                raise denied(self.bus, f"use topic {topic}")
             if time.monotonic() > deadline:
                 raise BusError(f"cannot use {topic} ({found.error}): run `vedette topics`")
             time.sleep(0.05)
@@ -64,14 +55,14 @@ class Publisher:
                 if time.monotonic() > deadline:
                     raise BusAway(f"{self.bus.brokers} takes no more messages") from None
             except KafkaException as error:
-                raise BusError(f"cannot write to {topic}: {error.args[0].str()}") from error
+                raise self._refused(topic, error.args[0]) from error
 
     def unconfirmed(self, seconds: float = 0.0) -> int:
         """How many messages are still on their way after waiting. Raises if one was refused."""
         waiting = self._producer.flush(seconds)
         if self._refusal:
-            refusal, self._refusal = self._refusal, ""
-            raise BusError(refusal)
+            refusal, self._refusal = self._refusal, None
+            raise refusal
         return waiting
 
     def confirm(self) -> None:
@@ -80,4 +71,11 @@ class Publisher:
 
     def _note_refusal(self, error: KafkaError | None, message: Message) -> None:
         if error is not None:
-            self._refusal = f"Kafka refused a message for {message.topic()}: {error.str()}"
+            self._refusal = self._refused(str(message.topic()), error)
+
+    def _refused(self, topic: str, error: KafkaError) -> BusError:
+        if error.code() == KafkaError.TOPIC_AUTHORIZATION_FAILED:
+            return denied(self.bus, f"write topic {topic}")
+        if error.code() == KafkaError.CLUSTER_AUTHORIZATION_FAILED:
+            return denied(self.bus, "write any topic")
+        return BusError(f"Kafka refused a message for {topic}: {error.str()}")

@@ -8,8 +8,9 @@ from typing import Any, cast
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaException, Message, TopicPartition
 
+from streams import rights
+from streams.clients import BusAway, make_client, unreachable
 from streams.partitions import Offsets, Partition, Run
-from streams.publisher import BusAway
 from streams.topics import Bus
 
 log = logging.getLogger(__name__)
@@ -19,16 +20,15 @@ SILENCE_SECONDS = 5.0
 
 
 class Subscriber:
-    def __init__(self, bus: Bus, topics: Sequence[str], group: str = "vedette") -> None:
+    def __init__(self, bus: Bus, topics: Sequence[str], group: str = "") -> None:
         self._bus = bus
         self.topics = topics
         self.positions: Offsets = {}  # the next offset to read, for each assigned partition
         self._last_heard: dict[Partition, float] = {}
         self._paused: set[Partition] = set()
-        self._consumer = Consumer(
-            {
-                "bootstrap.servers": bus.brokers,
-                "group.id": group,
+        self._consumer = make_client(
+ Consumer, bus, {
+ "group.id": group or bus.reader_group,
                 "enable.auto.commit": False,
                 "enable.auto.offset.store": False,
                 "auto.offset.reset": "earliest",
@@ -36,7 +36,6 @@ class Subscriber:
                 "queued.max.messages.kbytes": 16 << 10,
                 # The default of a second starves a fast reader once its queue has been full.
                 "fetch.queue.backoff.ms": 10,
-                "logger": logging.getLogger("librdkafka"),
             }
         )
 
@@ -68,6 +67,9 @@ class Subscriber:
         present = [topic for topic in self.topics if topic in known and known[topic].partitions]
         found = (Partition(topic, n) for topic in present for n in sorted(known[topic].partitions))
         new = {p: start.get(p, 0) for p in found if p not in self.positions}
+        # A forbidden topic would pass for one that is missing, or empty.
+        unread = {*self.topics} - {partition.topic for partition in self.positions}
+        rights.require(self._bus, [rights.Right("Read", "topic", t) for t in sorted(unread)], seconds)
         if new:
             self._assign(new)
             self.positions |= new
@@ -152,7 +154,7 @@ class Subscriber:
         try:
             return self._consumer.list_topics(timeout=seconds)
         except KafkaException as error:
-            raise BusAway(f"no Kafka broker answers at {self._bus.brokers}") from error
+            raise unreachable(self._bus) from error
 
     def _by_partition(
         self, topic: str, messages: list[Message]

@@ -1,8 +1,11 @@
 """Where a bus is, and the names of Vedette's topics on it."""
 
+from ipaddress import ip_address
 from typing import Annotated, Literal, get_args
 
 from msgspec import Meta, Struct
+
+from streams.security import ClientSettings, Sasl, Tls
 
 # Sites and prefixes become parts of topic and file names.
 Name = Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,62}\Z")]
@@ -19,12 +22,39 @@ SiteTopic = Literal[
 FleetTopic = Literal["updates", "models", "trust", "telemetry", "steering", "status"]
 SITE_TOPICS: tuple[SiteTopic, ...] = get_args(SiteTopic)
 FLEET_TOPICS: tuple[FleetTopic, ...] = get_args(FleetTopic)
-COMPACTED: tuple[FleetTopic, ...] = ("models", "trust", "status")
 
 
 class Bus(Struct, frozen=True, forbid_unknown_fields=True):
     brokers: str = "localhost:9092"
     prefix: Name = "vedette"
+    tls: Tls | None = None
+    sasl: Sasl | None = None
+    client: ClientSettings = ClientSettings()
+
+    def __post_init__(self) -> None:
+        if "@" in self.brokers or "://" in self.brokers:
+            raise ValueError("brokers are HOST:PORT; the rest goes into `tls` and `sasl`")
+        mechanisms = [self.client.get(name, "") for name in ("sasl.mechanism", "sasl.mechanisms")]
+        plain = "PLAIN" in (self.sasl and self.sasl.mechanism, *map(str.upper, mechanisms))
+        protocol = self.client.get("security.protocol", "ssl" if self.tls else "").lower()
+        if plain and not protocol.endswith("ssl") and not all(map(_is_loopback, self.hosts)):
+            raise ValueError("PLAIN would send the password in the clear: add `tls: {}`")
+
+    @property
+    def is_secured(self) -> bool:
+        return bool(self.tls or self.sasl or "security.protocol" in self.client)
+
+    @property
+    def aggregator_group(self) -> str:
+        return f"{self.prefix}.aggregator"
+
+    @property
+    def reader_group(self) -> str:
+        """Of the readers that commit nothing."""
+        return f"{self.prefix}.reader"
+
+    def agent_group(self, site: str) -> str:
+        return f"{self.prefix}.agent.{site}"
 
     @property
     def hosts(self) -> list[str]:
@@ -40,3 +70,10 @@ class Bus(Struct, frozen=True, forbid_unknown_fields=True):
         """What a site's agent reads: existing topics or else our own, and the file topic."""
         network = existing or (self.site_topic("events.network", site),)
         return tuple(dict.fromkeys((*network, self.site_topic("events.file", site))))
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

@@ -1,5 +1,6 @@
 """YAML that a person wrote."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,11 @@ def parse(text: str | bytes, origin: str) -> Any:
         return yaml.load(text, _Loader)
     except yaml.reader.ReaderError as error:
         raise BadConfiguration(f"{origin}: {error.reason}; save it as UTF-8") from error
+    except yaml.MarkedYAMLError as error:
+        # Its own text quotes the line, which may hold a secret.
+        problem = re.sub(r""" (['"])(?!<[a-z ]+>\1$).{3,}\1""", "", error.problem or "")
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise BadConfiguration(f"{origin} is not valid YAML: line {line}: {problem}") from None
     except (yaml.YAMLError, RecursionError, ValueError) as error:
         raise BadConfiguration(f"{origin} is not valid YAML: {error}") from error
 

@@ -1,6 +1,7 @@
 """One YAML file, with overrides from the environment and the command line."""
 
 import os
+import re
 from collections.abc import Mapping
 from difflib import get_close_matches
 from pathlib import Path
@@ -16,8 +17,10 @@ from models.images.settings import OFF, ImageSettings
 from models.inference import Device
 from streams import yaml_file
 from streams.errors import BadConfiguration
+from streams.security import ClientSettings, Tls
 from streams.topics import Bus, Name
 from streams.trust import Keys
+from vedette.logs import LogFormat
 
 PREFIX = "VEDETTE_"
 FILE_VARIABLE = "VEDETTE_CONFIG"
@@ -37,6 +40,7 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True):
     models: tuple[Path, ...] = ()  # files to start from in place of the shipped weights
     images: ImageSettings = OFF
     device: Device = "auto"
+    log_format: LogFormat = "text"
     state_dir: Path = field(default_factory=_default_state_dir)
     agent: AgentSettings = AgentSettings()
     aggregator: AggregatorSettings = AggregatorSettings()
@@ -81,8 +85,10 @@ def load(path: Path | None, overrides: Mapping[str, Any] | None = None) -> Confi
     tree = _checked(tree, inspect.type_info(Config), "")
 
     def custom(kind: type, value: Any) -> Any:
+        if kind is ClientSettings:
+            return value if isinstance(value, kind) else ClientSettings(value)
         if not isinstance(value, str):
-            raise TypeError(f"expected text, got {value!r}")
+            raise TypeError(f"expected text, got {type(value).__name__}")
         if kind is Network:
             return Network(value)
         return (path.parent if path else Path()).absolute() / Path(value).expanduser()
@@ -113,13 +119,16 @@ def _checked(value: Any, kind: inspect.Type, where: str) -> Any:
     match kind, value:
         case inspect.UnionType(types=(inner, *_)), dict() | list():
             return _checked(value, inner, where)
+        case inspect.UnionType(types=(inspect.StructType(cls=section), *_)), None if section is Tls:
+            raise BadConfiguration(f"{where[:-1]} is empty: write `tls: {{}}`, or leave it out")
         case inspect.StructType(), None:
             return {}
         case inspect.StructType(fields=fields), dict():
             known = {field.encode_name: field.type for field in fields}
             for key in value.keys() - known.keys():
-                (nearest,) = get_close_matches(str(key), known, n=1, cutoff=0)
-                raise BadConfiguration(f"unknown key {where}{key}: did you mean {where}{nearest}?")
+                name = re.split("[:=]", str(key))[0]  # `{password:x}` is all key to YAML
+                (nearest,) = get_close_matches(name, known, n=1, cutoff=0)
+                raise BadConfiguration(f"unknown key {where}{name}: did you mean {where}{nearest}?")
             return {
                 key: _checked(item, known[key], f"{where}{key}.") for key, item in value.items()
             }

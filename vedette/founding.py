@@ -22,6 +22,7 @@ from streams.signing import (
 from streams.store import replace_file
 from streams.topics import Bus, Name
 from streams.trust import Trust
+from vedette import member_bus
 from vedette.config import load
 
 AGENT_PORT, AGGREGATOR_PORT = 9464, 9463
@@ -37,12 +38,16 @@ def found_fleet(
     _check_names([*sites, *filter(None, [region])])
     if encrypt and not region:
         raise BadConfiguration("--encrypt needs --region: the aggregator must never get one update")
+    authorities = member_bus.authorities(bus)
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     root = Ed25519PrivateKey.generate()
     write_private_key(folder / "root.key", root)
     write_public_key(folder / "root.pub", root)
     replace_file(folder / "roster", seal(Roster(0, ()), root))
-    replace_file(folder / "bus.yaml", yaml.safe_dump({"bus": _written(bus)}).encode())
+    pattern = {"bus": member_bus.written(bus, "MEMBER")}
+    replace_file(folder / "bus.yaml", yaml.safe_dump(pattern).encode())
+    if authorities:
+        replace_file(folder / member_bus.CA, authorities)
     if encrypt:
         from models.federation.encryption import new_keys
 
@@ -66,6 +71,7 @@ class FleetFolder:
         roster = Trust(folder / "roster", folder / "root.pub").roster
         self._version, self._members = roster.version, {m.name: m for m in roster.members}
         self._new: dict[str, Ed25519PrivateKey | None] = {}
+        self.bus = load(folder / "bus.yaml").bus
         self._encrypts = (folder / "sum.pub").exists()
 
     def enrol(self, sites: Sequence[str], region: str = "", public_key: Path | None = None) -> None:
@@ -116,7 +122,7 @@ class FleetFolder:
         roster = seal(Roster(self._version + 1, (*self._members.values(),)), self._root)
         if len(roster) > MAX_ROSTER_BYTES:
             raise BadConfiguration(f"{len(self._members):,} members are too many for one fleet")
-        bus, places = load(self._folder / "bus.yaml").bus, _places(self._members)
+        bus, places = self.bus, _places(self._members)
         for name, key in self._new.items():
             self._furnish(self._members[name], key, bus, places[name])
         for home in (self._folder, *(self._folder / name for name in self._members)):
@@ -150,7 +156,8 @@ class FleetFolder:
             keys["sum_key"] = "sum.key" if member.role == "aggregator" else "sum.pub"
             (home / "sum.pub").write_bytes((self._folder / "sum.pub").read_bytes())
         if not (home / "vedette.yaml").exists():
-            settings = {"bus": _written(bus), "keys": keys, "state_dir": "state"}
+            member_bus.furnish(home, bus)
+            settings = {"bus": member_bus.written(bus, member.name), "keys": keys, "state_dir": "state"}
             settings |= self._settings(member, bus, place)
             (home / "vedette.yaml").write_text(yaml.safe_dump(settings, sort_keys=False))
 
@@ -159,12 +166,13 @@ class FleetFolder:
         settings: dict[str, Any] = {}
         if region := member.name if member.role == "region" else member.region:
             prefix = f"{bus.prefix}.{region.removeprefix('region-')}"
-            settings["fleet_bus"] = _written(replace(bus, prefix=prefix))
+            settings["fleet_bus"] = member_bus.written(replace(bus, prefix=prefix), member.name)
         if member.role == "agent":
             settings["agent"] = {"listen": f"127.0.0.1:{AGENT_PORT + place}"}
         elif member.role == "region":
             listen = f"127.0.0.1:{AGGREGATOR_PORT - 1 - place}"
-            settings["aggregator"] = {"listen": listen, "upstream": _written(bus)}
+            upstream = member_bus.written(bus, member.name)
+            settings["aggregator"] = {"listen": listen, "upstream": upstream}
         if self._encrypts and member.role in ("aggregator", "region"):
             settings.setdefault("aggregator", {})["rounds"] = {"rule": "mean"}
         if member.sites:
@@ -177,10 +185,6 @@ def _places(members: Mapping[str, Member]) -> dict[str, int]:
     roles = {member.role for member in members.values()}
     by_role = ([name for name, m in members.items() if m.role == role] for role in roles)
     return {name: place for names in by_role for place, name in enumerate(names)}
-
-
-def _written(bus: Bus) -> dict[str, Any]:
-    return {"brokers": bus.brokers, "prefix": bus.prefix}
 
 
 def _check_names(names: Sequence[str]) -> None:

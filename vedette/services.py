@@ -24,7 +24,7 @@ from streams.signing import gateway_responder
 from streams.trust import Identity
 from vedette.config import Config
 from vedette.guarantees import check_guarantees
-from vedette.terminal import start_logging
+from vedette.logs import start_logging
 
 if TYPE_CHECKING:
     from models.federation.encryption import SumKey
@@ -36,7 +36,7 @@ def run_agent(
     stop = threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stop.set())
-    start_logging()
+    start_logging(config.log_format)
     sites = config.sites
     if site or topics or baseline:
         name, settings = config.served_site(site)
@@ -75,7 +75,7 @@ def run_aggregator(config: Config) -> None:
 
     if config.keys is None:
         raise BadConfiguration("the aggregator needs keys: `vedette init` makes them")
-    start_logging()
+    start_logging(config.log_format)
     identity = Identity(config.keys, "aggregator", "region", state_dir=config.state_dir)
     check_guarantees(config, identity)
     settings, sum_key = config.aggregator, _sum_key(config, identity)

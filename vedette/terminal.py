@@ -1,6 +1,5 @@
 """Output: data on stdout, everything else on stderr, and text from events only ever as text."""
 
-import logging
 import sys
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
@@ -12,7 +11,6 @@ from streams.readers.files import Problem
 
 Item = TypeVar("Item")
 MAX_PROBLEMS_SHOWN = 20
-REPEAT_SECONDS = 10
 
 
 def printable(text: str) -> str:
@@ -66,26 +64,3 @@ class Problems:
         sys.stdout.flush()
         if self.count or self.unexamined:
             raise SystemExit(1)
-
-
-class _Repeats(logging.Filter):
-    """Kafka's clients report an absent broker many times a second."""
-
-    def __init__(self) -> None:
-        self._last: dict[tuple[str, int], float] = {}
-
-    def filter(self, record: logging.LogRecord) -> bool:
-        if record.levelno < logging.WARNING:
-            return True
-        place = record.pathname, record.lineno
-        if record.created - self._last.get(place, 0) < REPEAT_SECONDS:
-            return False
-        self._last[place] = record.created
-        return True
-
-
-def start_logging() -> None:
-    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
-    logging.root.handlers[0].addFilter(_Repeats())
-    for ours in ("edge_agent", "aggregator", "streams"):
-        logging.getLogger(ours).setLevel(logging.INFO)

@@ -1,19 +1,43 @@
 """`topics`: what must exist on the buses before a fleet starts."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
-from streams import admin
+from streams.admin import Admin, keeping_of
+from streams.clients import BusDenied
+from streams.errors import VedetteError
 from streams.topics import FLEET_TOPICS, SITE_TOPICS
 from streams.trust import Trust
 from vedette.config import Config
+from vedette.terminal import report_result, say
 
 
-def create_topics(config: Config, sites: Sequence[str]) -> dict[str, bool]:
-    """For the given sites, or else those of the roster or of the configuration."""
-    if not sites and config.keys and list(config.sites) == ["default"]:
+def sites_of(config: Config, given: Sequence[str]) -> list[str]:
+    """The given sites, or else those of the roster or of the configuration."""
+    if not given and config.keys and list(config.sites) == ["default"]:
         roster = Trust(config.keys.roster, config.keys.root_public_key).roster
-        sites = [site for member in roster.members for site in member.sites]
-    names = [config.site(site)[0] for site in dict.fromkeys(sites or config.sites)]
+        given = [site for member in roster.members for site in member.sites]
+    return [config.site(site)[0] for site in dict.fromkeys(given or config.sites)]
+
+
+def create_topics(
+    config: Config, sites: Sequence[str], replicas: int | None, as_json: bool
+) -> None:
+    """Changes no topic that exists. One that would lose data makes the command fail."""
+    names = sites_of(config, sites)
     of_sites = [config.bus.site_topic(kind, site) for site in names for kind in SITE_TOPICS]
-    of_fleet = map(config.fleet.fleet_topic, FLEET_TOPICS)
-    return admin.create_topics(config.bus, of_sites) | admin.create_topics(config.fleet, of_fleet)
+    of_fleet = [config.fleet.fleet_topic(kind) for kind in FLEET_TOPICS]
+    created: dict[str, bool] = {}
+    risks: dict[str, list[str]] = {}
+    for bus, topics in ((config.bus, of_sites), (config.fleet, of_fleet)):
+        admin, wanted = Admin(bus), {name: keeping_of(bus, name) for name in topics}
+        created |= admin.create(wanted, replicas)
+        try:
+            risks |= admin.risks(wanted)
+        except BusDenied as error:
+            say(f"Settings were not checked: {error}")
+    lines = [f"{'created' if new else 'exists ':} {name}" for name, new in created.items()]
+    report_result(created, lines, as_json)
+    if risks:
+        told = [f"  {name}: {risk}" for name, found in risks.items() for risk in found]
+        raise VedetteError("\n".join(["these topics would lose data:", *told]))

@@ -194,6 +194,9 @@ def main() -> None:
     except (VedetteError, OSError) as error:
         from vedette.terminal import say
 
-        for line in f"vedette: {error}".splitlines():
-            say(line)
+        if logging.root.handlers:  # a service, whose log may be JSON
+            logging.critical("vedette: %s", error)
+        else:
+            for line in f"vedette: {error}".splitlines():
+                say(line)
         sys.exit(2 if isinstance(error, BadConfiguration) else 1)

@@ -37,10 +37,12 @@ def _sites(given: list[str] | None, file: Path | None) -> list[str]:
 
 
 def _sign(fleet: "FleetFolder", folder: Path, as_json: bool) -> None:
+    from vedette.member_bus import left_to_do
     from vedette.terminal import report_result
 
     files = {name: str(path) for name, path in fleet.sign().items()}
     lines = [f"{name}: copy {Path(path).parent} to its machine" for name, path in files.items()]
+    lines += left_to_do(fleet.bus) if files else []
     lines.append(
         f"Put {folder / 'roster'} in the place of the aggregator's roster file. "
         "The whole fleet then has it within seconds, with no restart."
@@ -63,6 +65,7 @@ def init(
 ) -> None:
     """Make the keys, roster and configurations of a new fleet."""
     from vedette.founding import found_fleet
+    from vedette.member_bus import left_to_do
     from vedette.terminal import report_result
 
     settings = configured(config, broker)
@@ -70,7 +73,8 @@ def init(
     made = found_fleet(folder, names, settings.bus, region, encrypt)
     files = {name: str(path) for name, path in made.items()}
     tiers = [path for name, path in files.items() if name.startswith(("aggregator", "region-"))]
-    lines = [f"Keep {folder / 'root.key'} offline. Then create the topics and start each service:"]
+    lines = left_to_do(settings.bus)
+    lines += [f"Keep {folder / 'root.key'} offline. Then create the topics and start each service:"]
     lines += [f"  vedette {verb} --config {p}" for verb in ("topics", "aggregator") for p in tiers]
     lines += [f"  vedette agent --config {files[f'agent-{site}']}" for site in names]
     lines.append(f"Analysts give verdicts and approvals with --config {files['responder']}")
@@ -130,15 +134,25 @@ def revoke(
 
 @app.command()
 def topics(
-    sites: Sites = None, broker: Broker = None, as_json: Json = False, config: ConfigFile = None
+    sites: Sites = None,
+    acls: Annotated[
+        bool, typer.Option("--acls", help="Only print the least rights of each role.")
+    ] = False,
+    replicas: Annotated[
+        int | None, typer.Option(min=1, max=99, help="Copies of a new topic; else up to three.")
+    ] = None,
+    broker: Broker = None,
+    as_json: Json = False,
+    config: ConfigFile = None,
 ) -> None:
-    """Create the topics that are missing."""
-    from vedette.terminal import report_result
+    """Create the topics that are missing, and report those whose settings would lose data."""
+    from vedette.acls import print_acls
     from vedette.topics import create_topics
 
-    created = create_topics(configured(config, broker), sites or [])
-    lines = [f"{'created' if new else 'exists ':} {name}" for name, new in created.items()]
-    report_result(created, lines, as_json)
+    if acls:
+        print_acls(configured(config, broker), sites or [], as_json)
+    else:
+        create_topics(configured(config, broker), sites or [], replicas, as_json)
 
 
 @app.command()

@@ -1,0 +1,117 @@
+"""The least that each role must be allowed on Kafka, and asking a broker what is allowed."""
+
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Future
+from typing import Any, Literal, NamedTuple
+
+from confluent_kafka import KafkaError, KafkaException, TopicCollection
+from confluent_kafka.admin import AdminClient
+
+from streams.clients import BusError, denied, make_client, unreachable
+from streams.topics import Bus, FleetTopic, SiteTopic
+
+Operation = Literal["Read", "Write", "Describe"]
+_DENIALS = (KafkaError.TOPIC_AUTHORIZATION_FAILED, KafkaError.GROUP_AUTHORIZATION_FAILED)
+_ABSENCES = (KafkaError.UNKNOWN_TOPIC_OR_PART, KafkaError.GROUP_ID_NOT_FOUND)
+
+
+class Right(NamedTuple):
+    operation: Operation
+    resource: Literal["topic", "group"]
+    name: str
+    prefixed: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.operation.lower()} {self.resource} {self.name}"
+
+
+def of_agent(bus: Bus, site: str, existing: tuple[str, ...]) -> list[Right]:
+    return [
+        *(Right("Read", "topic", topic) for topic in bus.inputs(site, existing)),
+        *_on_site(bus, site, "Read", "commands"),
+        *_on_site(bus, site, "Write", "findings", "actions", "orders", "audit", "deadletters"),
+        Right("Read", "group", bus.agent_group(site)),
+        _to_look(bus),
+    ]
+
+
+def of_contributor(bus: Bus) -> list[Right]:
+    """An agent on its fleet bus, or a region on the aggregator's."""
+    sending = _on_fleet(bus, "Write", "updates", "telemetry")
+    return [*_on_fleet(bus, "Read", "models", "trust"), *sending, _to_look(bus)]
+
+
+def of_tier(bus: Bus) -> list[Right]:
+    """The aggregator's or a region's service, on its own bus."""
+    return [
+        *_on_fleet(bus, "Read", "updates", "telemetry", "trust", "steering"),
+        *_on_fleet(bus, "Write", "models", "trust", "status"),
+        Right("Read", "group", bus.aggregator_group),
+    ]
+
+
+def of_overseer(bus: Bus, steers: bool) -> list[Right]:
+    """For `status` and `model`."""
+    steering = _on_fleet(bus, "Write", "steering") if steers else []
+    return [*_on_fleet(bus, "Read", "status", "trust", "models"), *steering, _to_look(bus)]
+
+
+def of_responder(bus: Bus, site: str) -> list[Right]:
+    reading = _on_site(bus, site, "Read", "findings", "actions", "audit")
+    return [*reading, *_on_site(bus, site, "Write", "commands"), _to_look(bus)]
+
+
+def of_feeder(bus: Bus, site: str, existing: tuple[str, ...]) -> list[Right]:
+    return [Right("Write", "topic", topic) for topic in bus.inputs(site, existing)]
+
+
+def of_findings_reader(bus: Bus, site: str) -> list[Right]:
+    groups = Right("Read", "group", f"{bus.prefix}.siem", prefixed=True)
+    return [*_on_site(bus, site, "Read", "findings"), groups]
+
+
+def lacking(bus: Bus, rights: Sequence[Right], seconds: float = 10.0) -> list[Right]:
+    """Those that the broker denies this client. Asking reads, writes and creates nothing."""
+    admin, answers = make_client(AdminClient, bus, {}), dict[str, dict[str, Future[Any]]]()
+    how: dict[str, Any] = {"include_authorized_operations": True, "request_timeout": seconds}
+    if topics := _names(rights, "topic"):
+        answers["topic"] = admin.describe_topics(TopicCollection(topics), **how)
+    if groups := _names(rights, "group"):
+        answers["group"] = admin.describe_consumer_groups(groups, **how)
+    return [r for r in rights if not _allows(bus, answers[r.resource][r.name], r.operation)]
+
+
+def require(bus: Bus, rights: Sequence[Right], seconds: float = 10.0) -> None:
+    """Only a bus that knows who is asking is asked."""
+    if bus.is_secured and rights and (missing := lacking(bus, rights, seconds)):
+        raise denied(bus, ", ".join(map(str, missing)))
+
+
+def _allows(bus: Bus, answer: Future[Any], operation: Operation) -> bool:
+    try:
+        allowed = answer.result().authorized_operations
+    except KafkaException as failure:
+        error = failure.args[0]
+        if error.code() in _DENIALS + _ABSENCES:
+            return error.code() in _ABSENCES
+        if error.code() < 0:  # the client's own, such as a timeout
+            raise unreachable(bus) from failure
+        raise BusError(f"{bus.brokers} does not say what is allowed: {error.str()}") from failure
+    return not allowed or bool({operation.upper(), "ALL"} & {each.name for each in allowed})
+
+
+def _names(rights: Iterable[Right], resource: str) -> list[str]:
+    return sorted({right.name for right in rights if right.resource == resource})
+
+
+def _on_site(bus: Bus, site: str, operation: Operation, *kinds: SiteTopic) -> list[Right]:
+    return [Right(operation, "topic", bus.site_topic(kind, site)) for kind in kinds]
+
+
+def _on_fleet(bus: Bus, operation: Operation, *kinds: FleetTopic) -> list[Right]:
+    return [Right(operation, "topic", bus.fleet_topic(kind)) for kind in kinds]
+
+
+def _to_look(bus: Bus) -> Right:
+    """librdkafka looks for a group's coordinator even if it never joins or commits."""
+    return Right("Describe", "group", bus.reader_group)

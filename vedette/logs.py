@@ -1,0 +1,50 @@
+"""The services' log, as text or as one JSON object a line."""
+
+import json
+import logging
+import sys
+from datetime import UTC, datetime
+from typing import Literal
+
+LogFormat = Literal["text", "json"]
+REPEAT_SECONDS = 10
+
+
+class _Repeats(logging.Filter):
+    """Kafka's clients report an absent broker many times a second."""
+
+    def __init__(self) -> None:
+        self._last: dict[tuple[str, int], float] = {}
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if record.levelno < logging.WARNING:
+            return True
+        place = record.pathname, record.lineno
+        if record.created - self._last.get(place, 0) < REPEAT_SECONDS:
+            return False
+        self._last[place] = record.created
+        return True
+
+
+class _Json(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        line = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname.lower(),
+            "logger": record.name,
+            "message": record.getMessage(),
+        }
+        if record.exc_info:
+            line["exception"] = self.formatException(record.exc_info)
+        return json.dumps(line)
+
+
+def start_logging(form: LogFormat) -> None:
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
+    logging.root.handlers[0].addFilter(_Repeats())
+    logging.captureWarnings(True)
+    for ours in ("edge_agent", "aggregator", "streams"):
+        logging.getLogger(ours).setLevel(logging.INFO)
+    if form == "json":
+        logging.root.handlers[0].setFormatter(_Json())
+        sys.excepthook = lambda *failure: logging.critical("Crashed", exc_info=failure)
