@@ -25,7 +25,9 @@ DEAD_LETTERS = Gauge("vedette_site_dead_letters", "Messages that a site could no
 LAST_EVENT = Gauge(
     "vedette_site_last_event_timestamp_seconds", "When a site last had an event", ["site"]
 )
-SITE_OUTBOX = Gauge("vedette_site_outbox_messages", "Messages that a site has yet to send", ["site"])
+SITE_OUTBOX = Gauge(
+    "vedette_site_outbox_messages", "Messages that a site has yet to send", ["site"]
+)
 OUTBOX = Gauge("vedette_aggregator_outbox_messages", "Messages that Kafka has not confirmed")
 OF_SITES = (HEARD, EVENTS, LAG, SITE_VERSION, FINDINGS, DEAD_LETTERS, LAST_EVENT, SITE_OUTBOX)
 _REFUSALS = "malformed signature signer hash task schema round duplicate tensors tier privacy"

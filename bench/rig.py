@@ -5,27 +5,30 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from http.client import HTTPConnection
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from prometheus_client.parser import text_string_to_metric_families
 
+from bench.secure_kafka import SecureKafka
 from vedette.demo.processes import Service
 
 KAFKA_SCRIPT = Path(__file__).parents[1] / "deploy" / "kafka.sh"
 
 
-def free_port() -> int:
-    """One whose successor is free too, as Kafka's controller needs."""
+def free_port(following: int = 1) -> int:
+    """One whose successors are free too, as Kafka's controller and other listeners need."""
     while True:
-        with socket.socket() as first, socket.socket() as second:
+        with ExitStack() as held:
+            first, *others = (held.enter_context(socket.socket()) for _ in range(1 + following))
             first.bind(("127.0.0.1", 0))
             port: int = first.getsockname()[1]
             try:
-                second.bind(("127.0.0.1", port + 1))
-            except OSError:
+                for step, other in enumerate(others, start=1):
+                    other.bind(("127.0.0.1", port + step))
+            except (OSError, OverflowError):
                 continue
             return port
 
@@ -40,6 +43,32 @@ def real_kafka() -> Iterator[str]:
             ).stdout.strip()
         finally:
             subprocess.run([KAFKA_SCRIPT, "stop", folder], check=True)
+
+
+@contextmanager
+def secure_kafka() -> Iterator[SecureKafka]:
+    """A broker with TLS, SASL and an authorizer. It allows nothing and creates no topic unasked.
+
+        with secure_kafka() as kafka:
+            admin = kafka.admin_config(prefix="vedette")    # a file for --config
+            vedette("init", folder, "--site", "plant", "--config", admin)
+            vedette("topics", "--site", "plant", "--config", admin)
+            acls = vedette("topics", "--acls", "--json", "--site", "plant", "--config", admin)
+            kafka.allow(json.loads(acls.stdout))
+            kafka.add_user("agent-plant", (folder / "agent-plant/kafka.password").read_text())
+
+    `add_user` and `add_certificate` return a `bus` section for that user. `brokers` speaks SASL
+    over TLS, `mutual_brokers` mutual TLS, and `ca_file` vouches for both, as 127.0.0.1 only.
+    `stop` and `start` make an outage.
+    """
+    with TemporaryDirectory(prefix="vedette-kafka-") as folder:
+        kafka = SecureKafka(KAFKA_SCRIPT, Path(folder), free_port(following=3))
+        try:
+            kafka.start()
+            kafka.add_user("admin", (kafka.folder / "admin.password").read_text())
+            yield kafka
+        finally:
+            kafka.stop()
 
 
 def vedette(*arguments: object, check: bool = True) -> subprocess.CompletedProcess[str]:

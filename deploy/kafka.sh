@@ -1,7 +1,11 @@
 #!/usr/bin/env bash
 # Starts and stops one Apache Kafka broker on loopback. Needs Java 17 and Maven.
-#   deploy/kafka.sh start|stop [FOLDER] [PORT]
+#   deploy/kafka.sh start|start-secure|stop [FOLDER] [PORT]
 # FOLDER keeps the broker's data across restarts. The controller listens on PORT + 1.
+# start-secure turns the authorizer on, and serves SASL over TLS on PORT and mutual TLS on PORT + 2.
+# It uses FOLDER/ca.pem and FOLDER/broker.pem (key, then certificate), or makes them with openssl.
+# The user `admin` may do anything, with PLAIN and FOLDER/admin.password; so may any local process
+# on PORT + 3, where the broker talks to itself. It is for trials, and not for a shared machine.
 set -euo pipefail
 
 pom="$(cd "$(dirname "$0")" && pwd)/kafka/pom.xml"
@@ -9,6 +13,7 @@ cache="${XDG_CACHE_HOME:-$HOME/.cache}/vedette"
 jars="$cache/kafka-jars-$(cksum <"$pom" | cut -d' ' -f1)"
 folder="${2:-$cache/kafka}"
 port="${3:-9092}"
+secure=""
 
 fail() { echo "kafka.sh: $*" >&2; exit 1; }
 listening() { (exec 3<>"/dev/tcp/127.0.0.1/$port") 2>/dev/null; }
@@ -25,14 +30,56 @@ fetch() {
   mv "$jars.part" "$jars"
 }
 
+certify() (
+  cd "$folder"
+  umask 077
+  [ -f admin.password ] || od -An -N24 -tx1 /dev/urandom | tr -d ' \n' >admin.password
+  [ -f broker.pem ] && exit
+  command -v openssl >/dev/null || fail "openssl is missing (Debian: apt-get install openssl)"
+  new=(openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc -days 365)
+  "${new[@]}" -subj "/CN=Vedette trial" -addext keyUsage=keyCertSign -keyout ca.key -out ca.pem 2>log
+  "${new[@]}" -subj /CN=broker -CA ca.pem -CAkey ca.key -addext basicConstraints=CA:FALSE \
+    -addext subjectAltName=IP:127.0.0.1 -keyout - -out - >broker.part 2>log
+  mv broker.part broker.pem
+)
+
+open_listeners() {
+  echo "listeners=PLAINTEXT://127.0.0.1:$port,CONTROLLER://127.0.0.1:$((port + 1))"
+  echo "advertised.listeners=PLAINTEXT://127.0.0.1:$port"
+}
+
+secure_listeners() {
+  local served="SASL_SSL://127.0.0.1:$port,SSL://127.0.0.1:$((port + 2)),PLAINTEXT://127.0.0.1:$((port + 3))"
+  local modules=org.apache.kafka.common.security
+  cat <<PROPERTIES
+listeners=$served,CONTROLLER://127.0.0.1:$((port + 1))
+advertised.listeners=$served
+listener.security.protocol.map=SASL_SSL:SASL_SSL,SSL:SSL,PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT
+ssl.keystore.type=PEM
+ssl.keystore.location=$folder/broker.pem
+ssl.truststore.type=PEM
+ssl.truststore.location=$folder/ca.pem
+listener.name.ssl.ssl.client.auth=required
+ssl.principal.mapping.rules=RULE:^CN=([^,]*).*\$/\$1/
+sasl.enabled.mechanisms=PLAIN,SCRAM-SHA-256,SCRAM-SHA-512
+listener.name.sasl_ssl.plain.sasl.jaas.config=$modules.plain.PlainLoginModule required user_admin="$(cat "$folder/admin.password")";
+listener.name.sasl_ssl.scram-sha-256.sasl.jaas.config=$modules.scram.ScramLoginModule required;
+listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config=$modules.scram.ScramLoginModule required;
+authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer
+super.users=User:admin;User:ANONYMOUS
+auto.create.topics.enable=false
+PROPERTIES
+}
+
 configure() {
+  [ -z "$secure" ] || certify
+  install -m 600 /dev/null "$folder/server.properties"
   cat >"$folder/server.properties" <<PROPERTIES
 process.roles=broker,controller
 node.id=1
 controller.quorum.voters=1@127.0.0.1:$((port + 1))
 controller.listener.names=CONTROLLER
-listeners=PLAINTEXT://127.0.0.1:$port,CONTROLLER://127.0.0.1:$((port + 1))
-advertised.listeners=PLAINTEXT://127.0.0.1:$port
+$(if [ -n "$secure" ]; then secure_listeners; else open_listeners; fi)
 log.dirs=$folder/data
 offsets.topic.replication.factor=1
 offsets.topic.num.partitions=1
@@ -71,10 +118,11 @@ stop() {
 }
 
 case "${1:-}" in
-  start | stop)
+  start | start-secure | stop)
+    [ "$1" != start-secure ] || secure=yes
     mkdir -p "$folder"
     folder="$(cd "$folder" && pwd)"
-    "$1" ;;
+    "${1%-secure}" ;;
   fetch) fetch ;;
-  *) echo "usage: $0 start|stop [FOLDER] [PORT], or fetch" >&2; exit 2 ;;
+  *) echo "usage: $0 start|start-secure|stop [FOLDER] [PORT], or fetch" >&2; exit 2 ;;
 esac

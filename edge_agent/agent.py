@@ -15,6 +15,7 @@ from edge_agent.fleet.uplink import Fleet
 from edge_agent.pipeline import Pipeline
 from edge_agent.response.assembly import responder_of
 from edge_agent.response.desk import Signers
+from edge_agent.response.playbook import read_playbook
 from edge_agent.response.post import Post
 from edge_agent.settings import AgentSettings, SiteSettings
 from edge_agent.state import SiteState
@@ -24,7 +25,7 @@ from models.inference import Device
 from models.model import Model, unpack
 from streams.errors import BadInput
 from streams.health import Health
-from streams.publisher import BusAway, BusError, Publisher
+from streams.publisher import BusError, Publisher
 from streams.readers.files import read_events
 from streams.topics import Bus
 
@@ -49,12 +50,13 @@ class Agent:
         responders: Signers,
     ) -> None:
         self._models, self._fleet = dict(models), fleet
-        publisher = Publisher(bus)
+        publisher = self._publisher = Publisher(bus)
         states = {site: SiteState(state_dir, site) for site in sites}
         self._workers = []
         for site, state in states.items():
             pipeline = Pipeline(site, sites[site], models.values(), device, images=images)
             self._resume_models(state, pipeline)
+            metrics.start_at_zero(site, (each.id for each in read_playbook(sites[site].playbook)))
             post = Post(site, responder_of(site, sites[site], state_dir), responders, publisher)
             self._workers.append(
                 SiteWorker(site, sites[site].topics, pipeline, state, post, publisher, settings)
@@ -113,11 +115,8 @@ class Agent:
             self._fleet.adopt(self._models)
         for worker in self._workers:
             worker.step(self._models, POLL_SECONDS / len(self._workers))
-            metrics.LAG.labels(worker.site).set(worker.lag)
-            for task, version in worker.pipeline.versions.items():
-                metrics.MODEL.labels(worker.site, task).set(version)
-            for task, scorer in worker.pipeline.scorers.items():
-                metrics.DEVICE.labels(task, scorer.device).set(1)
+            worker.measure()
+        metrics.OUTBOX.labels("site").set(self._publisher.unconfirmed())
         if self._fleet:
             self._fleet.contribute(self._models, self._workers)
 
@@ -128,7 +127,7 @@ class Agent:
                 t for worker in self._workers for t in worker.connect(CONNECT_SECONDS, others)
             ]
             trouble = f"waiting for {', '.join(missing)} to be created" if missing else ""
-        except BusAway as error:
+        except BusError as error:
             trouble = str(error)
         if trouble:
             log.warning("Not ready: %s", trouble)

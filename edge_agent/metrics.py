@@ -1,6 +1,15 @@
 """Every metric of the agent."""
 
+from collections.abc import Iterable
+from itertools import product
+from typing import Literal, get_args
+
 from prometheus_client import Counter, Gauge, Histogram
+
+from edge_agent.expected import BEHAVIOURS
+from models.tasks import TASKS
+from streams.actions import State
+from streams.findings import Severity
 
 MESSAGES = Counter("vedette_messages_received", "Messages read from the input topics", ["site"])
 EVENTS = Counter("vedette_events_processed", "Events that went through the pipeline", ["site"])
@@ -20,3 +29,53 @@ MODELS_REFUSED = Counter("vedette_models_refused", "Releases that were not adopt
 UPDATES = Counter("vedette_updates_sent", "Updates handed to the fleet bus", ["task"])
 TRAINING_FAILURES = Counter("vedette_training_failures", "Local training runs that failed")
 EXAMPLES = Gauge("vedette_training_examples", "Examples at hand for training", ["task"])
+MODEL_AGE = Gauge("vedette_model_age_seconds", "Since a model came into use", ["site", "task"])
+LAST_EVENT = Gauge("vedette_last_event_timestamp_seconds", "When an event last came", ["site"])
+OUTBOX = Gauge("vedette_outbox_messages", "Messages that Kafka has not confirmed", ["bus"])
+
+_OF_STAGE = ["site", "stage"]
+RECEIVED = Counter("vedette_stage_received", "What went into a stage", _OF_STAGE)
+SENT = Counter("vedette_stage_sent", "What came out of a stage", _OF_STAGE)
+ERRORS = Counter("vedette_stage_errors", "What a stage failed at", _OF_STAGE)
+DROPPED = Counter("vedette_stage_dropped", "What a stage left out on purpose", _OF_STAGE)
+SECONDS = Histogram("vedette_stage_seconds", "How long one turn of a stage takes", _OF_STAGE)
+
+_UNBELIEVED = ("malformed", "signature", "signer")
+
+
+class Stage:
+    """One stage's series, which all exist from here on. The fleet's stage has no site."""
+
+    def __init__(
+        self, site: str, name: Literal["decode", "detect", "respond", "publish", "fleet"]
+    ) -> None:
+        self.received, self.sent = RECEIVED.labels(site, name), SENT.labels(site, name)
+        self.errors, self.dropped = ERRORS.labels(site, name), DROPPED.labels(site, name)
+        self.seconds = SECONDS.labels(site, name)
+
+
+def start_at_zero(site: str, responses: Iterable[str]) -> None:
+    """Prometheus sees no increase in a counter that first appears at 1."""
+    for metric in (MESSAGES, EVENTS, DEAD_LETTERS, BATCH, LAG, ACTIVE, HALTED):
+        metric.labels(site)
+    for behaviour, severity in product((*BEHAVIOURS, "malware", "unexamined"), Severity):
+        FINDINGS.labels(site, behaviour, severity.name.lower())
+    for response in responses:
+        PROPOSALS.labels(site, response)
+    for state in get_args(State):
+        ACTIONS.labels(site, state)
+    for reason in (*_UNBELIEVED, "site", "declined"):
+        COMMANDS_REFUSED.labels(site, reason)
+    for reason in (
+        *_UNBELIEVED,
+        "hash",
+        "task",
+        "schema",
+        "tensors",
+        "expired",
+        "replayed",
+        "distilled",
+    ):
+        MODELS_REFUSED.labels(reason)
+    for task in TASKS:
+        UPDATES.labels(task)

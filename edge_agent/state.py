@@ -38,6 +38,8 @@ class Progress(Struct):
     baseline_events: int = 0
     findings: int = 0
     dead_letters: int = 0
+    last_event: float = 0.0  # by the wall clock; before the first, when the agent first started
+    adopted: dict[str, tuple[int, float]] = {}  # each task's version in use, and since when
 
 
 class SiteState(Store):

@@ -17,7 +17,7 @@ from edge_agent.response.post import Post
 from edge_agent.settings import AgentSettings
 from edge_agent.state import Progress, SiteState, write_arrays
 from models.model import Model, unpack
-from streams import ocsf
+from streams import ocsf, rights
 from streams.actions import Proposal
 from streams.events import CHUNK_BYTES
 from streams.findings import Finding
@@ -46,8 +46,9 @@ class SiteWorker:
     ) -> None:
         self.site, self.pipeline, self.state = site, pipeline, state
         self._post, self._publisher, self._settings = post, publisher, settings
+        self._existing = topics
         self._topics = {kind: publisher.bus.site_topic(kind, site) for kind in SITE_TOPICS}
-        group = f"{publisher.bus.prefix}.agent.{site}"
+        group = publisher.bus.agent_group(site)
         self._subscriber = Subscriber(publisher.bus, publisher.bus.inputs(site, topics), group)
         self._merger, self._watcher = Merger(), Watcher(pipeline.file_settings.watch)
         self.progress = state.progress()
@@ -60,6 +61,29 @@ class SiteWorker:
         self._next_checkpoint, self._writer = 0.0, ThreadPoolExecutor(1)
         self._saving: tuple[Progress, Future[Path]] | None = None
         self._connected = False
+        self.progress.last_event = self.progress.last_event or time.time()
+        self._decoding, self._detecting = (
+            metrics.Stage(site, "decode"),
+            metrics.Stage(site, "detect"),
+        )
+        self._publishing, self._unconfirmed = metrics.Stage(site, "publish"), 0
+
+    @property
+    def outbox(self) -> int:
+        """Of all the agent's sites: they share one publisher."""
+        return self._publisher.unconfirmed()
+
+    def measure(self) -> None:
+        now, adopted = time.time(), self.progress.adopted
+        metrics.LAG.labels(self.site).set(self.lag)
+        metrics.LAST_EVENT.labels(self.site).set(self.progress.last_event)
+        for task, version in self.pipeline.versions.items():
+            if task not in adopted or adopted[task][0] != version:
+                adopted[task] = version, now
+            metrics.MODEL.labels(self.site, task).set(version)
+            metrics.MODEL_AGE.labels(self.site, task).set(now - adopted[task][1])
+        for task, scorer in self.pipeline.scorers.items():
+            metrics.DEVICE.labels(task, scorer.device).set(1)
 
     @property
     def lag(self) -> int:
@@ -68,6 +92,8 @@ class SiteWorker:
     def connect(self, seconds: float, other_brokers: Sequence[str]) -> list[str]:
         """Start on any new partitions, and return the input topics that do not exist yet."""
         if not self._connected:
+            bus = self._publisher.bus
+            rights.require(bus, rights.of_agent(bus, self.site, self._existing), seconds)
             self._check_cluster(self._subscriber.cluster_id(seconds))
             for kind, topic in self._topics.items():
                 if topic in self._subscriber.topics or not kind.startswith("events"):
@@ -84,6 +110,8 @@ class SiteWorker:
         while runs:
             wanted -= sum(map(self._decode, runs))
             runs = self._subscriber.read(min(wanted, STRETCH), 0) if wanted > 0 else []
+        if busy:
+            self._decoding.seconds.observe(time.monotonic() - began)
         if self._redo:
             self._redo_journal()
         else:
@@ -114,6 +142,11 @@ class SiteWorker:
         """
         began = time.monotonic()
         delivered = self._publisher.unconfirmed(patience) == 0
+        self._publishing.seconds.observe(time.monotonic() - began)
+        self._publishing.errors.inc(not delivered)
+        if delivered:
+            self._publishing.sent.inc(self._unconfirmed)
+            self._unconfirmed = 0
         if delivered and self._unsaved:
             progress = replace(self.progress, offsets=tuple(self._offsets.items()))
             file, arrays = self.state.spare_file(), self.pipeline.snapshot()
@@ -160,7 +193,15 @@ class SiteWorker:
 
     def _decode(self, run: Run) -> int:
         """Returns how much of a batch it fills: a chunk of a file counts as many messages."""
+        before = self._merger.decoded
         bad = self._merger.add(run)
+        events = self._merger.decoded - before
+        self._decoding.received.inc(len(run.values))
+        self._decoding.sent.inc(events)
+        self._decoding.errors.inc(len(bad))
+        self._decoding.dropped.inc(max(len(run.values) - events - len(bad), 0))
+        if events:
+            self.progress.last_event = time.time()
         metrics.MESSAGES.labels(self.site).inc(len(run.values))
         for index, reason in bad:
             value = run.values[index]
@@ -220,16 +261,26 @@ class SiteWorker:
 
     def _apply(self, number: int, step: Step) -> None:
         events = self._merger.take(step.offsets)
-        self._publish(self.pipeline.hear(step.feedback) + self.pipeline.process(events))
+        with self._detecting.seconds.time():
+            outputs = self.pipeline.hear(step.feedback) + self.pipeline.process(events)
+        self._detecting.received.inc(len(events))
+        self._publish(outputs)
         self._offsets, self.progress.step, self._unsaved = step.offsets, number, True
         metrics.EVENTS.labels(self.site).inc(len(events))
 
     def _publish(self, outputs: list[Output]) -> None:
-        self._post.propose([o for o in outputs if isinstance(o, Proposal)], self.pipeline)
+        if proposals := [o for o in outputs if isinstance(o, Proposal)]:
+            self._post.stage.received.inc(len(proposals))
+            with self._post.stage.seconds.time():
+                self._post.propose(proposals, self.pipeline)
         for output in (o for o in outputs if not isinstance(o, Proposal)):
             self._unsaved = True
             self._publisher.send(self._topics["findings"], ocsf.encode(output), output.id)
+            self._publishing.received.inc()
+            self._unconfirmed += 1
             if isinstance(output, Finding):
+                self._detecting.sent.inc()
+                self._detecting.errors.inc(output.behaviour == "unexamined")
                 self.progress.findings += 1
                 metrics.FINDINGS.labels(
                     self.site, output.behaviour, output.severity.name.lower()

@@ -8,7 +8,7 @@ from confluent_kafka.admin import AdminClient, ConfigResource
 from confluent_kafka.cimpl import NewTopic
 
 from streams.clients import BusDenied, BusError, make_client, unreachable
-from streams.topics import FleetTopic, SiteTopic, Bus
+from streams.topics import Bus, FleetTopic, SiteTopic
 
 DAY_MS = 86_400_000
 MESSAGE_BYTES = 1_000_000  # the most that a Publisher sends at once
@@ -65,9 +65,7 @@ class Admin:
         """As of connecting. A topic that this client has no right to is not seen."""
         return name in self._cluster.topics
 
-    def create(
-        self, topics: Mapping[str, Keeping], replicas: int | None = None
-    ) -> dict[str, bool]:
+    def create(self, topics: Mapping[str, Keeping], replicas: int | None = None) -> dict[str, bool]:
         """Create those that are missing, and say of each whether it is new."""
         replicas = replicas or min(len(self.brokers), MOST_REPLICAS)
         # With three copies, one broker may be down and a confirmed message is still on two.

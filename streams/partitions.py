@@ -52,10 +52,12 @@ class _Queue:
 class Merger:
     def __init__(self) -> None:
         self._queues: dict[Partition, _Queue] = {}
+        self.decoded = 0  # events, so far
 
     def add(self, run: Run) -> list[tuple[int, str]]:
         """Returns the place in the run of each message that cannot be read, and why."""
         batch, places, bad = decode_batch(run.values)
+        self.decoded += len(batch)
         queue = self._queues.setdefault(run.partition, _Queue())
         queue.end = run.offsets[-1] + 1
         gapless = len(run.offsets) == queue.end - run.offsets[0]

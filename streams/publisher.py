@@ -16,14 +16,16 @@ class Publisher:
         self.bus = bus
         self._refusal: BusError | None = None
         self._producer = make_client(
- Producer, bus,           {
+            Producer,
+            bus,
+            {
                 "enable.idempotence": True,
                 "message.timeout.ms": 0,  # never give up on a message; callers decide
                 "compression.type": "lz4",
                 "queue.buffering.max.kbytes": 32 << 10,
                 "delivery.report.only.error": True,
                 "on_delivery": self._note_refusal,
-            }
+            },
         )
 
     def partitions(self, topic: str, seconds: float = 10.0) -> list[int]:

@@ -27,8 +27,10 @@ class Subscriber:
         self._last_heard: dict[Partition, float] = {}
         self._paused: set[Partition] = set()
         self._consumer = make_client(
- Consumer, bus, {
- "group.id": group or bus.reader_group,
+            Consumer,
+            bus,
+            {
+                "group.id": group or bus.reader_group,
                 "enable.auto.commit": False,
                 "enable.auto.offset.store": False,
                 "auto.offset.reset": "earliest",
@@ -36,7 +38,7 @@ class Subscriber:
                 "queued.max.messages.kbytes": 16 << 10,
                 # The default of a second starves a fast reader once its queue has been full.
                 "fetch.queue.backoff.ms": 10,
-            }
+            },
         )
 
     def cluster_id(self, seconds: float = 10.0) -> str:
@@ -69,7 +71,9 @@ class Subscriber:
         new = {p: start.get(p, 0) for p in found if p not in self.positions}
         # A forbidden topic would pass for one that is missing, or empty.
         unread = {*self.topics} - {partition.topic for partition in self.positions}
-        rights.require(self._bus, [rights.Right("Read", "topic", t) for t in sorted(unread)], seconds)
+        rights.require(
+            self._bus, [rights.Right("Read", "topic", t) for t in sorted(unread)], seconds
+        )
         if new:
             self._assign(new)
             self.positions |= new

@@ -157,7 +157,11 @@ class FleetFolder:
             (home / "sum.pub").write_bytes((self._folder / "sum.pub").read_bytes())
         if not (home / "vedette.yaml").exists():
             member_bus.furnish(home, bus)
-            settings = {"bus": member_bus.written(bus, member.name), "keys": keys, "state_dir": "state"}
+            settings = {
+                "bus": member_bus.written(bus, member.name),
+                "keys": keys,
+                "state_dir": "state",
+            }
             settings |= self._settings(member, bus, place)
             (home / "vedette.yaml").write_text(yaml.safe_dump(settings, sort_keys=False))
 

@@ -1,7 +1,6 @@
 """`topics`: what must exist on the buses before a fleet starts."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 
 from streams.admin import Admin, keeping_of
 from streams.clients import BusDenied

@@ -22,6 +22,7 @@ from models.images.rounds import open_round
 from models.mapper import knowledge
 from models.model import Model
 from models.tasks import ANSWERS, FLOW, IMAGE, IMAGE_BASIS, MAPPER, NOVELTY, TASKS, Task
+from streams import rights
 from streams.chunks import split
 from streams.messages import Telemetry, Trial
 from streams.publisher import BusError, Publisher
@@ -54,10 +55,12 @@ class Fleet:
         self._next_telemetry = self._next_look = 0.0
         self._trials: dict[str, tuple[object, tuple[Trial, ...]]] = {}
         self._connected = False
+        self._stage = metrics.Stage("", "fleet")
         self.brokers = bus.hosts
 
     def connect(self, seconds: float) -> None:
         if not self._connected:
+            rights.require(self._bus, rights.of_contributor(self._bus), seconds)
             for kind in ("updates", "models", "trust", "telemetry"):
                 self._publisher.partitions(self._bus.fleet_topic(kind), seconds)
             self.brokers += self._releases.downlink.messages.brokers(seconds)
@@ -79,7 +82,9 @@ class Fleet:
             self._train(models, pipelines)
         if now >= self._next_telemetry:
             self._next_telemetry = now + self._settings.telemetry_seconds
-            self._report(workers)
+            with self._stage.seconds.time():
+                self._report(workers)
+        metrics.OUTBOX.labels("fleet").set(self._unsent())
 
     def close(self, workers: Sequence[SiteWorker]) -> None:
         for trainer in self._trainers:
@@ -128,6 +133,8 @@ class Fleet:
                 },
                 idle=tuple(idle if self._settings.train else TASKS),
                 trials=self._trials_at(worker.site, pipeline),
+                last_event=progress.last_event,
+                outbox=worker.outbox,
             )
             self._send("telemetry", self._identity.seal(report))
 
@@ -148,16 +155,27 @@ class Fleet:
         return self._trials[site][1]
 
     def _send(self, kind: FleetTopic, sealed: bytes) -> None:
-        if self._unsent() < MAX_UNSENT:
+        self._stage.received.inc()
+        if self._unsent() >= MAX_UNSENT:
+            return self._stage.dropped.inc()
+        try:
             for _, part in split(sealed, "", self._identity):
                 self._publisher.send(self._bus.fleet_topic(kind), part, self._identity.member.name)
+        except BusError as error:
+            return self._note(error)
+        return self._stage.sent.inc()
 
     def _unsent(self, seconds: float = 0) -> int:
         try:
             return self._publisher.unconfirmed(seconds)
-        except BusError as error:  # the fleet's troubles never stop detection
-            log.error("%s", error)
+        except BusError as error:
+            self._note(error)
             return 0
+
+    def _note(self, error: BusError) -> None:
+        """The fleet's troubles never stop detection."""
+        log.error("%s", error)
+        self._stage.errors.inc()
 
 
 def _fewest(task: Task) -> int:

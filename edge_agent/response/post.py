@@ -29,6 +29,7 @@ class Post:
         self.ledger, self._desk = responder.ledger, Desk(site, signers, responder)
         self._commands = Subscriber(publisher.bus, [publisher.bus.site_topic("commands", site)])
         self._ticked = self._mended = -inf
+        self.stage = metrics.Stage(site, "respond")
         responder.guard.never_touch.look_around(publisher.bus.hosts)
 
     def connect(self, seconds: float, other_brokers: Sequence[str]) -> None:
@@ -90,6 +91,8 @@ class Post:
     def _publish(self, entry: Entry) -> None:
         if action := entry.action:
             metrics.ACTIONS.labels(self._site, action.state).inc()
+            self.stage.errors.inc(action.state == "failed")
+            self.stage.dropped.inc(action.state == "refused")
             self._send("actions", openc2.encode(action), entry.subject)
             if action.actuator == "openc2" and action.state == "active":
                 self._send("orders", openc2.encode(action), entry.subject)
@@ -98,4 +101,5 @@ class Post:
         self._send("audit", msgspec.json.encode(replace(entry, feedback=None)), self._site)
 
     def _send(self, topic: SiteTopic, value: bytes, key: str) -> None:
+        self.stage.sent.inc(topic == "actions")
         self._publisher.send(self._publisher.bus.site_topic(topic, self._site), value, key)

@@ -9,6 +9,7 @@ from typer.main import get_command
 
 from aggregator import metrics as aggregator_metrics
 from edge_agent import metrics as agent_metrics
+from streams.topics import Bus
 from vedette.cli import app
 from vedette.config import Config
 
@@ -25,6 +26,8 @@ def listed(section):
 
 def keys(kind, path=()):
     match kind:
+        case inspect.StructType(cls=cls) if cls is Bus and path != ("bus",):
+            pass  # its keys are listed once
         case inspect.StructType(fields=fields):
             return {key for field in fields for key in keys(field.type, (*path, field.encode_name))}
         case inspect.UnionType(types=(inner, *_)):
