@@ -2,13 +2,13 @@
 
 import re
 from codecs import BOM_UTF8
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from streams.errors import BadInput
 from streams.events import Event
 from streams.readers.message import decode
-from streams.readers.source import Source
+from streams.readers.source import Complain, Source
 
 _RECORD_KEY = re.compile(rb'"(ts|event_type|schema_version|id[._]orig_h)\\*"\s*:')
 _OBJECT_START = re.compile(rb'\{\s*"')
@@ -21,15 +21,15 @@ def recognises(head: bytes) -> bool:
 
 
 def read(source: Source) -> Iterator[Event]:
-    for number, line in source.lines():
-        try:
-            event = decode(line)
-        except BadInput as error:
-            source.complain(number, error)
-            yield from _salvage(line)
-        else:
-            if event:
-                yield event
+    return source.parsed(events)
+
+
+def events(line: bytes, complain: Complain) -> Sequence[Event]:
+    try:
+        return (event,) if (event := decode(line)) else ()
+    except BadInput as error:
+        complain(error)
+        return tuple(_salvage(line))
 
 
 def _salvage(line: bytes) -> Iterator[Event]:

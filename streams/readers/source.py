@@ -2,7 +2,7 @@
 
 import io
 from codecs import BOM_UTF8
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import Any
 
 from xopen import xopen
 
+from streams.events import Event
 from streams.readers.values import MAX_RECORD_BYTES
 
 STANDARD_INPUT = Path("-")
@@ -32,6 +33,8 @@ class Problem:
 
 
 Report = Callable[[Problem], None]
+Complain = Callable[[object], None]
+Parse = Callable[[bytes, Complain], Sequence[Event]]
 
 
 class _Intact(io.RawIOBase):
@@ -79,6 +82,15 @@ class Source:
     def complain(self, line: int | None, reason: object) -> None:
         self.bad_lines += line is not None
         self._report(Problem(self.path, line, str(reason)))
+
+    def parsed(self, parse: Parse) -> Iterator[Event]:
+        number = 0
+
+        def complain(reason: object) -> None:
+            self.complain(number, reason)
+
+        for number, line in self.lines():  # noqa: B007 (`complain` reads it)
+            yield from parse(line, complain)
 
     def lines(self) -> Iterator[tuple[int, bytes]]:
         """Numbered lines that are not blank. CR ends one too, as do the zeros left by a crash."""

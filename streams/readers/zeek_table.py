@@ -1,13 +1,13 @@
 """Zeek's tab-separated logs, and their columns saved with another delimiter."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from streams.errors import BadInput
 from streams.events import Event
 from streams.readers import table, zeek
-from streams.readers.source import Source
+from streams.readers.source import Complain, Source
 from streams.readers.values import typed
 
 _HEADER_LINE = re.compile(rb'^(\xef\xbb\xbf)?"?#(separator |fields"?[\t,;|])', re.MULTILINE)
@@ -52,33 +52,50 @@ class _Layout:
         return None
 
 
-def read(source: Source) -> Iterator[Event]:
-    layout, log = None, ""
-    for number, raw in source.lines():
+class Parser:
+    """Reads a log line by line. Giving `header` to a new parser puts it where this one is."""
+
+    def __init__(self, header: Iterable[str] = ()) -> None:
+        self.header: tuple[str, ...] = ()
+        self._layout: _Layout | None = None
+        self._log, self._path_line = "", ""
+        for line in header:
+            self._is_row(line)
+
+    def events(self, raw: bytes, complain: Complain) -> Sequence[Event]:
         line = table.as_text(raw)
-        if not line[:1].isdigit():
-            if directive := _FIELDS_OR_PATH.match(line):
-                delimiter, cells = table.split_header(line)
-                if directive[1] == "fields":
-                    layout, log = _Layout(delimiter, cells[1:], log), ""
-                else:
-                    log = "".join(cells[1:2])
-                continue
-            if table.is_comment(line) or not line.strip('\t,;|" '):
-                continue
-            if _TIME_COLUMN.search(line):
-                delimiter, cells = table.split_header(line)
-                if _is_bare_header([table.plain(cell) for cell in cells]):
-                    layout = _Layout(delimiter, cells, "")
-                    continue
-        if layout is None:
+        if not line[:1].isdigit() and not self._is_row(line):
+            return ()
+        if self._layout is None:
             if line[:1].isdigit():
-                source.complain(number, "a row comes before the #fields header")
-            continue
+                complain("a row comes before the #fields header")
+            return ()
         try:
-            event = layout.event(line)
+            event = self._layout.event(line)
         except BadInput as error:
-            source.complain(number, error)
-            event = layout.salvage(line)
-        if event:
-            yield event
+            complain(error)
+            event = self._layout.salvage(line)
+        return (event,) if event else ()
+
+    def _is_row(self, line: str) -> bool:
+        """Takes note of a line that is a header."""
+        if directive := _FIELDS_OR_PATH.match(line):
+            delimiter, cells = table.split_header(line)
+            if directive[1] == "fields":
+                self._layout = _Layout(delimiter, cells[1:], self._log)
+                self.header, self._log, self._path_line = (self._path_line, line), "", ""
+            else:
+                self._log, self._path_line = "".join(cells[1:2]), line
+            return False
+        if table.is_comment(line) or not line.strip('\t,;|" '):
+            return False
+        if _TIME_COLUMN.search(line):
+            delimiter, cells = table.split_header(line)
+            if _is_bare_header([table.plain(cell) for cell in cells]):
+                self._layout, self.header = _Layout(delimiter, cells, ""), (line,)
+                return False
+        return True
+
+
+def read(source: Source) -> Iterator[Event]:
+    return source.parsed(Parser().events)
