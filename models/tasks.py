@@ -55,7 +55,15 @@ class Task:
 
 
 FLOW = Task(
-    "flow", behaviour.FEATURES, behaviour.CLASSES, (96, 48), contribution="delta", momentum=0.5
+    "flow",
+    behaviour.FEATURES,
+    behaviour.CLASSES,
+    (96, 48),
+    contribution="delta",
+    # Noise, decay and long steps each wear away the real attacks, which are not rehearsed.
+    local=Schedule(steps=80, rate=7e-4, decay=0.0, noise=0.0, balance=0.0, centred=True),
+    momentum=0.9,
+    length=1.0,
 )
 NOVELTY = Task("novelty", behaviour.FEATURES, (), hidden=(96, 96), contribution="delta")
 TRIAGE = Task(

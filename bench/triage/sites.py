@@ -10,6 +10,7 @@ from models.examples import Examples
 from models.features.executable import CLASSES
 from models.federation import rounds
 from models.federation.contribution import Contribution
+from models.federation.settings import RoundSettings
 from models.model import Model
 from models.schedule import Schedule
 from models.tasks import Task
@@ -17,6 +18,7 @@ from models.training.fit import fit
 from models.weights import flatten
 
 ROUNDS = 100
+AS_THE_PAPER = RoundSettings(rule="mean")
 # A network that starts from nothing, on so few rows, needs noise and each class equally often.
 NOISE, BALANCE = 0.25, 1.0
 CENTRAL = Schedule(steps=1500, batch=64, rate=5e-3, noise=NOISE, balance=BALANCE)
@@ -71,5 +73,5 @@ def federated(task: Task, sites: Sequence[Examples], seed: int) -> Model:
             trained = fit(task, site, SITE, (seed * ROUNDS + number) * 100 + seat, start)
             delta = flatten(trained) - flatten(start)
             parts.append(Contribution(str(seat), 0, len(site), delta))
-        current = rounds.close(current, parts, lambda _: True).following
+        current = rounds.close(current, parts, lambda _: True, AS_THE_PAPER).following
     return current.model

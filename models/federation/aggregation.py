@@ -55,11 +55,10 @@ def _memoryless(updates: Floats, parts: Sequence[Contribution], rule: Rule) -> t
 
 def accelerate(model: Model, found: Aggregate) -> Aggregate:
     """The global tier's momentum, in Nesterov's form, which overshoots less than the plain one."""
-    momentum = np.float32(model.task.momentum)
+    momentum = model.task.momentum
     velocity = found.step + momentum * found.memory.get("velocity", np.float32(0))
-    return found._replace(
-        step=found.step + momentum * velocity, memory=found.memory | {"velocity": velocity}
-    )
+    step = np.asarray(found.step + momentum * velocity, np.float32)
+    return found._replace(step=step, memory=found.memory | {"velocity": velocity})
 
 
 def halted(memory: Weights) -> Weights:

@@ -1,4 +1,4 @@
-"""What the aggregator remembers of each agent from round to round: about 4 kB, for a bounded
+"""What the aggregator remembers of each agent from round to round: about 2 kB, for a bounded
 number of agents."""
 
 import hashlib
@@ -20,9 +20,7 @@ class Records(NamedTuple):
     key: Floats  # a hash of its name
     latest: Floats  # the sketch of its last update
     lag: Floats  # rounds since the model from which that update started
-    course: Floats  # the running mean of its sketches' directions
-    contrary: Floats  # see `rules.reputation` for these two
-    opposed: Floats
+    contrary: Floats  # see `rules.reputation`
 
 
 def words(data: bytes) -> Floats:
@@ -59,5 +57,5 @@ def _stored(memory: Weights) -> Records:
 
 
 def _blank(count: int) -> Records:
-    shapes = (KEY_WORDS,), (WIDTH,), (), (WIDTH,), (), ()
+    shapes = (KEY_WORDS,), (WIDTH,), (), ()
     return Records._make(np.zeros((count, *shape), np.float32) for shape in shapes)

@@ -11,7 +11,7 @@ WIDTH = 512  # a cosine between two sketches is off by about one over its root
 def sketch(rows: Floats, salt: Floats) -> Floats:
     """Whoever knew the salt could give any update any sketch."""
     size = rows.shape[1]
-    signs = np.random.default_rng(salt.astype(np.int64)).choice(np.float32([-1, 1]), size)
+    signs = np.random.default_rng(salt.astype(np.int64)).choice(np.array([-1, 1], np.float32), size)
     sketches = np.zeros((len(rows), WIDTH), np.float32)
     for start in range(0, size, WIDTH):
         piece = rows[:, start : start + WIDTH] * signs[start : start + WIDTH]

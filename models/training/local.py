@@ -25,7 +25,8 @@ def local_delta(
     """Rehearsal keeps a quiet site from learning that everything is harmless.
 
     `origin` is the model that the fleet began with. Its answers are rehearsed in place of labels,
-    since they hold what it learned from real data, which no rehearsal set may contain.
+    since they hold what it learned from real data, which no rehearsal set may contain. They also
+    stand for the ordinary rows that it gets right: to be ever surer of those would cost recall.
     """
     task, draw = origin.task, np.random.default_rng(seed)
     rehearsal = Examples.read(task.examples("rehearsal"))
@@ -36,25 +37,35 @@ def local_delta(
         size = min(int(most * len(rehearsal)), repeats * len(examples))
         return examples[np.resize(draw.permutation(len(examples)), size)]
 
-    own = Examples.join(
-        share(ordinary, ORDINARY_SHARE, ORDINARY_REPEATS),
-        share(labelled, LABELLED_SHARE, LABELLED_REPEATS),
-    )
-    if task == FLOW:
-        rehearsal = Examples.join(rehearsal, chimeras(Examples.join(rehearsal, ordinary), seed))
-    mixed = Examples.join(rehearsal, own)
-    targets = _anchored(origin, mixed, len(rehearsal)) if task.classes else None
+    own = share(ordinary, ORDINARY_SHARE, ORDINARY_REPEATS)
+    told = share(labelled, LABELLED_SHARE, LABELLED_REPEATS)
+    invented = chimeras(Examples.join(rehearsal, ordinary), seed) if task == FLOW else own[:0]
+    mixed, targets = Examples.join(invented, rehearsal, own, told), None
+    if task.classes:
+        targets = _anchored(origin, mixed, len(mixed) - len(told))
+        if len(invented) and not told.labels.any():
+            targets[: len(invented)] = _warier(origin, Model(task, start), invented.rows)
     trained = fit(task, mixed, task.local, seed, start, targets)
     return {name: trained[name] - start[name] for name in start}
 
 
-def _anchored(origin: Model, mixed: Examples, rehearsed: int) -> Floats:
-    """The origin's probabilities for the rehearsed rows that it gets right, else labels."""
+def _anchored(origin: Model, mixed: Examples, unlabelled: int) -> Floats:
+    """The origin's probabilities for those of the first rows that it gets right, else labels."""
     targets = np.eye(len(origin.task.classes), dtype=np.float32)[mixed.labels]
-    answers = Scorer(origin)(mixed.rows[:rehearsed])
-    right = np.flatnonzero(answers.argmax(axis=1) == mixed.labels[:rehearsed])
+    answers = Scorer(origin)(mixed.rows[:unlabelled])
+    right = np.flatnonzero(answers.argmax(axis=1) == mixed.labels[:unlabelled])
     targets[right] = answers[right]
     return targets
+
+
+def _warier(origin: Model, head: Model, rows: Floats) -> Floats:
+    """For each chimera, the answer of the model that suspects it more.
+
+    Real attacks look like chimeras. If sites that have seen none called them normal, they would
+    wear away those that the origin knows, and outvote the one site that has seen a new one.
+    """
+    first, latest = Scorer(origin)(rows), Scorer(head)(rows)
+    return np.where(latest[:, :1] < first[:, :1], latest, first)
 
 
 def answer(request: bytes) -> bytes:

@@ -12,12 +12,11 @@ from hypothesis.extra.numpy import arrays
 from hypothesis.strategies import binary, floats, integers, sampled_from
 
 from models.examples import Examples
-from models.federation import records
+from models.federation import first_layer, records
 from models.federation.aggregation import DEFAULT_RULE, Rule, accelerate, combine, halted
 from models.federation.clipping import Bounds, clip, first_bounds
 from models.federation.compression import DEFAULT_COMPRESSION, Compression, pack, unpack
 from models.federation.contribution import Contribution
-from models.federation.pruning import prune
 from models.federation.rounds import is_due
 from models.federation.rules import mean, median, multi_krum, trimmed_mean
 from models.federation.settings import RoundSettings
@@ -26,7 +25,7 @@ from models.model import Model, shipped
 from models.schedule import Schedule
 from models.tasks import FLOW
 from models.training.fit import fit
-from models.weights import flatten, to_bytes
+from models.weights import flatten, to_bytes, unflatten
 from streams.errors import BadInput
 
 RULES, COMPRESSIONS = get_args(Rule), get_args(Compression)
@@ -76,7 +75,7 @@ def test_only_a_majority_raises_the_first_bound():
 
 def test_the_zeroed_and_the_shortened_are_named():
     found = combined(parts_of(rows([0.1] * 9, [0.1] * 8 + [50], [1] * 9)))
-    assert (found.zeroed, found.shortened, found.distrusted) == (("1",), ("2",), ())
+    assert (found.zeroed, found.shortened, found.distrusted) == (("1",), ("2",), ("1",))
 
 
 @seeded
@@ -180,29 +179,36 @@ def test_a_negated_update_is_found_also_when_late_or_seldom(agents, late, every)
     assert np.linalg.norm(weights - goals[1:].mean(axis=0)) < 0.15
 
 
-def test_an_agent_that_pulls_hard_against_all_others_loses_its_weight():
+def test_a_lone_agent_that_pulls_hard_against_all_others_keeps_its_weight():
     goals = goals_of(10)
     goals[0] = -5 * goals[1:].mean(axis=0)
-    assert settle(goals, [1] * 10)[1] == {"0"}
+    assert not settle(goals, [1] * 10)[1]
 
 
 def test_of_two_agents_neither_is_distrusted():
     assert not settle(goals_of(2), [-1, 1])[1]
 
 
-def test_pruning_takes_out_a_leaned_on_input_and_a_common_shift_and_nothing_else():
+def test_an_input_that_one_update_leans_on_is_taken_out_and_nothing_else():
     model = shipped(FLOW)
-    units, inputs = model.weights["0.weight"].shape
     updates = normal(5, model.size)
-    layer = updates[:, units : units + units * inputs].reshape(5, units, inputs)
+    layer = first_layer.of(updates, model)
     layer[0, :, 3] *= 5
-    layer[1] -= 1
-    before = updates.copy()
-    prune(updates, model)
-    assert not layer[0, :, 3].any()
-    assert (updates[0] != before[0]).sum() == units
-    assert layer[1].mean(axis=1) == pytest.approx(0, abs=1e-5)
-    assert (updates[2:] == before[2:]).all()
+    expected = unflatten(updates[0], model.weights)
+    expected["0.weight"][:, 3] = 0
+    others = updates[1:].copy()
+    first_layer.prune(layer)
+    assert (updates[0] == flatten(expected)).all()
+    assert (updates[1:] == others).all()
+
+
+def test_an_update_that_hides_in_the_spread_of_the_others_is_left_out():
+    model = shipped(FLOW)
+    honest = normal(8, model.size) / 200
+    little = honest.mean(axis=0) - honest.std(axis=0)
+    found = combine(model, parts_of([*honest, little, little]), {}, DEFAULT_RULE)
+    assert found.distrusted == ("8", "9")
+    assert found.step == pytest.approx(honest.mean(axis=0), abs=1e-6)
 
 
 def test_a_sketch_keeps_cosines():
