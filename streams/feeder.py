@@ -5,10 +5,14 @@ from ipaddress import ip_address
 from pathlib import Path
 
 from streams import recording
+from streams.errors import BadInput
 from streams.events import Event
 from streams.partitions import Partition
 from streams.publisher import Publisher
 from streams.readers.message import encode
+from streams.readers.values import MAX_RECORD_BYTES
+
+_MAX_VALUE_BYTES = MAX_RECORD_BYTES - 1000  # the key and the framing count too
 
 
 class Feeder:
@@ -20,12 +24,15 @@ class Feeder:
         self.sent = self.bytes_sent = 0
 
     def send(self, event: Event) -> None:
+        """Raises BadInput for an event that no message can hold."""
+        if len(value := encode(event)) > _MAX_VALUE_BYTES:
+            raise BadInput(f"a {event.kind} event of {event.ts:.0f} is over 1 MB as JSON")
         if event.file and event.file.data:
-            self._send(self._files, encode(event), event.file.sha256)
+            self._send(self._files, value, event.file.sha256)
         else:
             # Keyed by the local host, so that one partition holds all of its events in order.
             inbound = _is_private(event.dst_ip) and not _is_private(event.src_ip)
-            self._send(self._network, encode(event), event.dst_ip if inbound else event.src_ip)
+            self._send(self._network, value, event.dst_ip if inbound else event.src_ip)
 
     def replay(self, path: Path) -> None:
         """The messages as they were, each partition's in its own order."""

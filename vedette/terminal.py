@@ -53,7 +53,7 @@ class Problems:
     def __init__(self) -> None:
         self.count = self.unexamined = 0
 
-    def __call__(self, problem: Problem) -> None:
+    def __call__(self, problem: Problem | str) -> None:
         self.count += 1
         if self.count <= MAX_PROBLEMS_SHOWN:
             say(str(problem))

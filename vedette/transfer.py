@@ -7,7 +7,7 @@ from pathlib import Path
 
 from edge_agent.state import SiteState
 from streams import recording
-from streams.errors import VedetteError
+from streams.errors import BadInput, VedetteError
 from streams.feeder import Feeder
 from streams.publisher import Publisher
 from streams.readers.files import read_events
@@ -26,7 +26,10 @@ def feed(config: Config, paths: Sequence[Path], site: str | None, as_json: bool)
         feeder.replay(path)
     others = [path for path in paths if path not in recordings]
     for event in with_progress(read_events(others, problems), "events sent"):
-        feeder.send(event)
+        try:
+            feeder.send(event)
+        except BadInput as error:
+            problems(str(error))
     publisher.confirm()
     counts = {"events_sent": feeder.sent, "problems": problems.count}
     report_result(counts, [f"Sent {feeder.sent:,} events to site {name}."], as_json)

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from streams.errors import BadConfiguration, VedetteError
-from vedette.cli import fleet, responding
+from vedette.cli import dead_letters, fleet, responding
 from vedette.cli.options import (
     Broker,
     ConfigFile,
@@ -31,6 +31,7 @@ app = typer.Typer(
 
 app.add_typer(fleet.app)
 app.add_typer(responding.app)
+app.add_typer(dead_letters.app)
 
 
 @app.command()
@@ -103,16 +104,44 @@ def aggregator(broker: Broker = None, config: ConfigFile = None) -> None:
     run_aggregator(configured(config, broker))
 
 
-@app.command("replay", help="Put a recording's messages on a site's topics again.")
 @app.command()
 def feed(
+    paths: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[PATH]...", help="Logs, captures, executables or folders."),
+    ] = None,
+    follow: Annotated[
+        bool, typer.Option("--follow", help="Go on as logs grow and rotate, and after a restart.")
+    ] = False,
+    interface: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Capture here, in place of reading files.")
+    ] = None,
+    broker: Broker = None,
+    site: Site = None,
+    as_json: Json = False,
+    config: ConfigFile = None,
+) -> None:
+    """Put the events in files, or on an interface, on a site's topics."""
+    if bool(paths) == bool(interface) or (follow and interface):
+        raise BadConfiguration("give paths, with or without --follow, or else --interface")
+    from vedette import live_feed, transfer
+
+    if interface:
+        live_feed.capture(configured(config, broker), interface, site, as_json)
+    else:
+        send = live_feed.follow if follow else transfer.feed
+        send(configured(config, broker), paths or [], site, as_json)
+
+
+@app.command()
+def replay(
     paths: Inputs,
     broker: Broker = None,
     site: Site = None,
     as_json: Json = False,
     config: ConfigFile = None,
 ) -> None:
-    """Put the events in files on a site's topics."""
+    """Put a recording's messages on a site's topics again."""
     from vedette.transfer import feed
 
     feed(configured(config, broker), paths, site, as_json)

@@ -1,0 +1,52 @@
+import json
+
+import msgspec
+import pytest
+
+from bench.rig import vedette, wait_for
+from streams.messages import DeadLetter
+from tests.rig import port_scan, publish, published, read_topic
+
+BAD = b'{"ts": "\x1b[2J'
+
+
+@pytest.fixture
+def ask(embedded, lone_config):
+    config = lone_config(embedded)
+    return lambda *words: vedette("deadletters", *words, "--config", config, check=False)
+
+
+def test_a_large_message_of_many_lines_is_replayed_whole_and_once(
+    embedded, lone_config, start, ask
+):
+    topic, letters = (embedded.site_topic(k, "lab") for k in ("events.network", "deadletters"))
+    lines = (b" " * 20_000 + b"\n").join(port_scan())  # more than a letter keeps
+    publish(embedded, topic, [BAD, lines])
+    start("agent", lone_config(embedded))
+    wait_for(lambda: len(read_topic(embedded, letters)) == 2)
+
+    bad, large = map(json.loads, ask("list", "--json").stdout.splitlines())
+    assert (bad["id"], large["size"]) == (f"{topic}:0:0", len(lines))
+    text = ask("explain", bad["id"]).stdout
+    assert ("not JSON" in text, "\x1b" in text, "\\x1b[2J" in text) == (True, False, True)
+    assert ask("explain", large["id"], "--raw").stdout.encode() == lines
+
+    first, second = ask("replay", "--json"), ask("replay", "--json")
+    counts = {"replayed": 1, "replayed_earlier": 0, "unreadable": 1, "events_sent": 40}
+    assert (first.returncode, json.loads(first.stdout)) == (1, counts)
+    assert json.loads(second.stdout)["events_sent"] == 0
+    wait_for(lambda: published(embedded, "lab"))
+    assert len(read_topic(embedded, letters)) == 2
+
+
+def test_the_start_of_a_record_is_never_replayed_in_its_place(embedded, ask):
+    topic, (row, *_) = embedded.site_topic("events.network", "lab"), port_scan()
+    publish(embedded, topic, [b"another record"])
+    publish(embedded, "private", [row + b"\n" + row])
+    cut = {"partition": 0, "offset": 0, "reason": "", "size": 2 * len(row) + 1, "value": row}
+    letters = [msgspec.json.encode(DeadLetter(topic=name, **cut)) for name in (topic, "private")]
+    publish(embedded, embedded.site_topic("deadletters", "lab"), [*letters, *letters, b"junk"])
+    result = ask("replay", "--json")
+    assert json.loads(result.stdout).items() >= {"unreadable": 2, "events_sent": 0}.items()
+    for cause in ("no longer holds it", "no topic of this site", "is no dead letter"):
+        assert cause in result.stderr

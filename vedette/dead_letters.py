@@ -1,0 +1,149 @@
+"""`deadletters`: the messages that a site's agent could not read."""
+
+import hashlib
+import sys
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from functools import cached_property
+
+import msgspec
+
+from streams import dead_letters
+from streams.dead_letters import identity
+from streams.errors import BadInput, VedetteError
+from streams.feeder import Feeder
+from streams.messages import DeadLetter
+from streams.publisher import Publisher
+from streams.store import Store
+from vedette.config import Config
+from vedette.terminal import Problems, emit, report_result
+
+FORMAT = 1
+_SCHEMA = "CREATE TABLE replayed (digest BLOB PRIMARY KEY) WITHOUT ROWID"
+LISTED, SHOWN_BYTES = 50, 2000
+# By a part of the reason; the first that fits.
+_ADVICE = {
+    "over 1 MB": "Have the shipper send one record in each message.",
+    "not JSON": "Send one JSON record in each message. Zeek's TSV goes through `vedette feed`.",
+    "schema_version": "A newer Vedette wrote it: upgrade the agent, then replay it.",
+    "not a record of": "Keep other logs off this topic, or have the shipper leave `message` alone.",
+    "time": "Have the sensor write epoch seconds or ISO 8601.",
+    "": "Mend what `explain --raw` prints, and pipe it to `vedette feed -`.",
+}
+
+
+class DeadLetters:
+    def __init__(self, config: Config, site: str | None, as_json: bool) -> None:
+        self._site, settings = config.served_site(site)
+        self._bus, self._topics, self._as_json = config.bus, settings.topics, as_json
+        self._inputs = config.bus.inputs(self._site, settings.topics)
+        self._path = config.state_dir / f"deadletters-{self._site}.sqlite"
+        self._problems = Problems()
+
+    def show_list(self) -> None:
+        newest, count = deque[str](maxlen=LISTED), 0
+        for letter in self._letters():
+            count += 1
+            replayed = _digest(letter) in self._replayed
+            if self._as_json:
+                emit(msgspec.json.encode(_facts(letter) | {"replayed": replayed}))
+            note = " (replayed)" * replayed
+            newest.append(f"{identity(letter)}  {letter.size:,} bytes  {letter.reason}{note}")
+        if not self._as_json:
+            more = f"; these are the last {LISTED}, and --json has all" * (count > LISTED)
+            report_result(None, [*newest, f"Dead letters: {count:,}{more}."], as_json=False)
+        self._problems.finish()
+
+    def explain(self, wanted: str, raw: bool) -> None:
+        letter = deque(self._letters([wanted]), maxlen=1)[0]
+        if raw:
+            if sys.stdout.isatty():
+                raise VedetteError("--raw prints bytes as they are: send them to a file or a pipe")
+            sys.stdout.buffer.write(dead_letters.whole(self._bus, letter, self._inputs))
+            return
+        try:
+            events, faults = dead_letters.rescue(
+                dead_letters.whole(self._bus, letter, self._inputs)
+            )
+        except BadInput as error:
+            events, faults = [], [str(error)]
+        advice = next(advice for part, advice in _ADVICE.items() if part in letter.reason)
+        if events:
+            advice = "`vedette deadletters replay` sends what can be read."
+        start = letter.value[:SHOWN_BYTES].decode(errors="backslashreplace")
+        now = {"readable_events": len(events), "faults": faults[:LISTED], "advice": advice}
+        lines = [
+            f"{identity(letter)}, {letter.size:,} bytes",
+            f"The agent said: {letter.reason}",
+            f"Events that can be read now: {len(events):,}",
+            *(f"Unreadable: {fault}" for fault in faults[:5]),
+            advice,
+            f"It starts: {start}",
+        ]
+        report_result(_facts(letter) | now | {"start": start}, lines, self._as_json)
+
+    def replay(self, wanted: Sequence[str]) -> None:
+        """Sends events, never the record itself, so that nothing comes back as a new letter."""
+        publisher = Publisher(self._bus)
+        feeder = Feeder(publisher, self._site, self._topics)
+        sent, earlier, left = [], 0, 0
+        with closing(Store(self._path, FORMAT, _SCHEMA)) as store:
+            for letter in self._letters(wanted):
+                if _digest(letter) in self._replayed:
+                    earlier += 1
+                elif self._send(feeder, letter):
+                    sent.append([_digest(letter)])
+                else:
+                    left += 1
+            publisher.confirm()
+            with store.db:
+                store.db.executemany("REPLACE INTO replayed VALUES (?)", sent)
+        counts = {"replayed": len(sent), "replayed_earlier": earlier, "unreadable": left}
+        told = (
+            f"Replayed {len(sent):,} as {feeder.sent:,} events. "
+            f"Replayed earlier: {earlier:,}. Still unreadable: {left:,}."
+        )
+        report_result(counts | {"events_sent": feeder.sent}, [told], self._as_json)
+        self._problems.finish()
+
+    def _send(self, feeder: Feeder, letter: DeadLetter) -> bool:
+        before = feeder.sent
+        try:
+            record = dead_letters.whole(self._bus, letter, self._inputs)
+            events, faults = dead_letters.rescue(record)
+            for event in events:
+                feeder.send(event)
+        except BadInput as error:
+            faults = [str(error)]
+        for fault in faults[:1]:
+            self._problems(f"{identity(letter)}: {fault}")
+        return feeder.sent > before or not faults
+
+    @cached_property
+    def _replayed(self) -> set[bytes]:
+        if not self._path.exists():
+            return set()
+        with closing(Store(self._path, FORMAT, _SCHEMA, writer=False)) as store:
+            return {digest for (digest,) in store.db.execute("SELECT digest FROM replayed")}
+
+    def _letters(self, wanted: Sequence[str] = ()) -> Iterator[DeadLetter]:
+        missing = set(wanted)
+        for letter in dead_letters.letters(self._bus, self._site, self._problems):
+            if not wanted or identity(letter) in wanted:
+                missing.discard(identity(letter))
+                yield letter
+        if missing and len(missing) == len(set(wanted)):
+            raise VedetteError(f"no dead letter {wanted[0]}: `vedette deadletters list` has them")
+        for absent in sorted(missing):
+            self._problems(f"no dead letter {absent}")
+
+
+def _facts(letter: DeadLetter) -> dict[str, object]:
+    names = ("topic", "partition", "offset", "reason", "size")
+    return {"id": identity(letter), **{name: getattr(letter, name) for name in names}}
+
+
+def _digest(letter: DeadLetter) -> bytes:
+    """Of its content too, since a topic that is made anew uses its offsets again."""
+    return hashlib.blake2b(identity(letter).encode() + letter.value, digest_size=16).digest()
