@@ -1,0 +1,3 @@
+apiVersion: 1
+providers:
+  - {name: vedette, type: file, options: {path: /etc/grafana/vedette}}

@@ -1,0 +1,39 @@
+{{- define "vedette.selector" -}}
+app.kubernetes.io/name: vedette
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end }}
+
+{{- define "vedette.labels" -}}
+{{ include "vedette.selector" . }}
+app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
+app.kubernetes.io/managed-by: {{ .Release.Service }}
+{{- end }}
+
+{{/* The next two take a member. */}}
+{{- define "vedette.image" -}}
+image: {{ .image.repository }}:{{ .image.tag }}-{{ .image.flavour }}
+imagePullPolicy: {{ .image.pullPolicy }}
+{{- end }}
+
+{{- define "vedette.pod" -}}
+automountServiceAccountToken: false
+{{- /* A Service's variables would begin with VEDETTE_, and be read as configuration. */}}
+enableServiceLinks: false
+imagePullSecrets: {{ toJson .image.pullSecrets }}
+nodeSelector: {{ toJson .nodeSelector }}
+tolerations: {{ toJson .tolerations }}
+securityContext:
+  runAsNonRoot: true
+  runAsUser: 10001
+  runAsGroup: 10001
+  fsGroup: 10001
+  fsGroupChangePolicy: OnRootMismatch
+  seccompProfile: {type: RuntimeDefault}
+{{- end }}
+
+{{- define "vedette.unprivileged" -}}
+allowPrivilegeEscalation: false
+readOnlyRootFilesystem: true
+capabilities:
+  drop: [ALL]
+{{- end }}
