@@ -1,0 +1,26 @@
+import re
+
+import pytest
+
+from tests.deploy.rig import ALERTS, ROOT, alert_rules, render, run
+
+pytestmark = pytest.mark.deployment
+CASES = ROOT / "tests" / "deploy" / "alerts_test.yaml"
+
+
+def test_each_alert_fires_when_it_should_and_only_then():
+    run("promtool", "check", "rules", "--lint-fatal", ALERTS)
+    run("promtool", "test", "rules", CASES)
+    assert set(re.findall(r'alertname="(\w+)"', CASES.read_text())) == alert_rules().keys()
+
+
+def test_each_alert_leads_to_its_runbook_entry():
+    rules = alert_rules()
+    assert re.findall(r"^### (\w+)", (ROOT / "docs/runbook.md").read_text(), re.M) == list(rules)
+    for name, rule in rules.items():
+        assert rule["annotations"]["runbook"] == f"docs/runbook.md#{name.lower()}"
+
+
+def test_the_chart_ships_the_rules_as_they_are():
+    groups = render("fleet")["PrometheusRule"]["v"]["spec"]["groups"]
+    assert [rule for group in groups for rule in group["rules"]] == list(alert_rules().values())
