@@ -58,7 +58,7 @@ async def _serve(
             health.beat()
             metrics.OUTBOX.set(waiting := publisher.unconfirmed())
             emptied = emptied if waiting else time.monotonic()
-            # No round's deadline passes while its updates cannot arrive, and nothing piles up.
+            # While updates cannot arrive no round is closed, and no status piles up.
             flowing = started.is_set() and time.monotonic() - emptied < STUCK_SECONDS
             health.ready = flowing and not app.rebalancing
             if flowing:

@@ -26,8 +26,9 @@ class Upstream:
         if not self._connected and time.monotonic() >= self._next_try:
             self._next_try = time.monotonic() + RETRY_SECONDS
             try:
-                rights.require(self._bus, rights.of_contributor(self._bus), seconds=2)
-                self._connected = not self._downlink.connect(seconds=1)
+                missing = self._downlink.connect(seconds=1)
+                rights.require(self._bus, rights.of_contributor(self._bus))
+                self._connected = not missing
             except BusError as error:
                 log.warning("The aggregator is out of reach: %s", error)
         for sealed in self._downlink.read():

@@ -116,7 +116,7 @@ class Agent:
         for worker in self._workers:
             worker.step(self._models, POLL_SECONDS / len(self._workers))
             worker.measure()
-        metrics.OUTBOX.labels("site").set(self._publisher.unconfirmed())
+        metrics.OUTBOX.labels("site").set(self._publisher.waiting)
         if self._fleet:
             self._fleet.contribute(self._models, self._workers)
 

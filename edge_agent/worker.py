@@ -71,7 +71,7 @@ class SiteWorker:
     @property
     def outbox(self) -> int:
         """Of all the agent's sites: they share one publisher."""
-        return self._publisher.unconfirmed()
+        return self._publisher.waiting
 
     def measure(self) -> None:
         now, adopted = time.time(), self.progress.adopted
@@ -92,9 +92,9 @@ class SiteWorker:
     def connect(self, seconds: float, other_brokers: Sequence[str]) -> list[str]:
         """Start on any new partitions, and return the input topics that do not exist yet."""
         if not self._connected:
-            bus = self._publisher.bus
-            rights.require(bus, rights.of_agent(bus, self.site, self._existing), seconds)
             self._check_cluster(self._subscriber.cluster_id(seconds))
+            bus = self._publisher.bus
+            rights.require(bus, rights.of_agent(bus, self.site, self._existing))
             for kind, topic in self._topics.items():
                 if topic in self._subscriber.topics or not kind.startswith("events"):
                     self._publisher.partitions(topic, seconds)

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from confluent_kafka import KafkaError, KafkaException
-from confluent_kafka.admin import AdminClient, ConfigResource
+from confluent_kafka import KafkaError, KafkaException, TopicPartition
+from confluent_kafka.admin import ConfigResource, OffsetSpec
 from confluent_kafka.cimpl import NewTopic
 
-from streams.clients import BusDenied, BusError, make_client, unreachable
+from streams.clients import BusDenied, BusError, make_admin, unreachable
 from streams.topics import Bus, FleetTopic, SiteTopic
 
 DAY_MS = 86_400_000
@@ -50,7 +50,7 @@ KEEPING: Mapping[SiteTopic | FleetTopic, Keeping] = {
 class Admin:
     def __init__(self, bus: Bus, seconds: float = 10.0) -> None:
         self._bus, self._seconds = bus, seconds
-        self._client = make_client(AdminClient, bus, {})
+        self._client = make_admin(bus)
         try:
             self._cluster = self._client.list_topics(timeout=seconds)
         except KafkaException as error:
@@ -99,6 +99,17 @@ class Admin:
             name = resource.name
             found[name] = [*_losses(topics[name], settings), *self._frailties(name, settings)]
         return {name: risks for name, risks in found.items() if risks}
+
+    def last_written(self, names: Iterable[str]) -> float:
+        """The latest time stamp on these topics, by its writer's clock; 0 if there is none."""
+        asked: dict[TopicPartition, Any] = {
+            TopicPartition(name, number): OffsetSpec.max_timestamp()  # type: ignore[no-untyped-call]
+            for name in filter(self.exists, names)
+            for number in self._cluster.topics[name].partitions
+        }
+        answers = self._client.list_offsets(asked, request_timeout=self._seconds) if asked else {}
+        stamps = (each.result().timestamp for each in answers.values() if not each.exception())
+        return float(max([0, *stamps]) / 1000)
 
     def _frailties(self, name: str, settings: Mapping[str, Any]) -> Iterable[str]:
         copies = min(len(p.replicas) for p in self._cluster.topics[name].partitions.values())

@@ -2,18 +2,21 @@
 
 import logging
 import re
+import socket
 import ssl
 import time
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from confluent_kafka import KafkaError, KafkaException, Producer
+from confluent_kafka.admin import AdminClient
 
 from streams.errors import BadConfiguration, VedetteError
-from streams.topics import Bus
+from streams.topics import Bus, address_of
 
 Client = TypeVar("Client")
-PROBE_SECONDS = 2.0
+PROBE_SECONDS = 4.0
+KNOCK_SECONDS, MOST_KNOCKS = 1.0, 3
 _log = logging.getLogger("librdkafka")
 # One list of settings serves producers and consumers, and each would complain of the other's.
 _log.addFilter(lambda record: "property and will be ignored" not in record.getMessage())
@@ -45,8 +48,24 @@ def make_client(
     raise BadConfiguration(f"librdkafka {fault} {what}")
 
 
+def make_admin(bus: Bus) -> AdminClient:
+    # Nobody polls it for its log, and its last lines would go straight to standard error.
+    return make_client(AdminClient, bus, {"log_level": 0})
+
+
+def listens(broker: str) -> bool:
+    host, port = address_of(broker)
+    try:
+        socket.create_connection((host, int(port)), KNOCK_SECONDS).close()
+    except (OSError, ValueError, OverflowError):
+        return False
+    return True
+
+
 def unreachable(bus: Bus) -> BusError:
     """Why a request timed out. librdkafka tells that only to a client that is being polled."""
+    if not any(map(listens, bus.brokers.split(",")[:MOST_KNOCKS])):
+        return BusAway(f"no Kafka broker answers at {bus.brokers}")
     errors: list[KafkaError] = []
     probe = make_client(Producer, bus, {"error_cb": errors.append, "log_level": 0})
     deadline = time.monotonic() + PROBE_SECONDS
@@ -55,7 +74,10 @@ def unreachable(bus: Bus) -> BusError:
     for error in errors:
         if cause := _cause(bus, error):
             return BusDenied(f"{bus.brokers} {cause}")
-    return BusAway(f"no Kafka broker answers at {bus.brokers}")
+    return BusAway(
+        f"{bus.brokers} takes connections, but not this client's requests: check whether the port "
+        "needs `tls` or `sasl`, and that each broker can be reached at the address it advertises"
+    )
 
 
 def denied(bus: Bus, what: str) -> BusDenied:
@@ -80,8 +102,6 @@ def _cause(bus: Bus, error: KafkaError) -> str:
         return "wants a client certificate that it trusts: check tls.cert_file and tls.key_file"
     if error.code() == KafkaError._SSL or "SSL handshake" in told:
         return "ended the TLS handshake: check that this port speaks TLS"
-    if re.search("Disconnected|Invalid response size", told):
-        return "hangs up: check whether this port needs `tls` or `sasl`"
     return ""
 
 

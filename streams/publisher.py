@@ -59,6 +59,11 @@ class Publisher:
             except KafkaException as error:
                 raise self._refused(topic, error.args[0]) from error
 
+    @property
+    def waiting(self) -> int:
+        """For metrics: it leaves a refusal to whoever must act on it."""
+        return self._producer.flush(0)
+
     def unconfirmed(self, seconds: float = 0.0) -> int:
         """How many messages are still on their way after waiting. Raises if one was refused."""
         waiting = self._producer.flush(seconds)

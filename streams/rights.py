@@ -5,14 +5,13 @@ from concurrent.futures import Future
 from typing import Any, Literal, NamedTuple
 
 from confluent_kafka import KafkaError, KafkaException, TopicCollection
-from confluent_kafka.admin import AdminClient
 
-from streams.clients import BusError, denied, make_client, unreachable
+from streams.clients import denied, make_admin
 from streams.topics import Bus, FleetTopic, SiteTopic
 
 Operation = Literal["Read", "Write", "Describe"]
 _DENIALS = (KafkaError.TOPIC_AUTHORIZATION_FAILED, KafkaError.GROUP_AUTHORIZATION_FAILED)
-_ABSENCES = (KafkaError.UNKNOWN_TOPIC_OR_PART, KafkaError.GROUP_ID_NOT_FOUND)
+ANSWER_SECONDS = 10.0  # for a new connection over a slow link
 
 
 class Right(NamedTuple):
@@ -70,34 +69,30 @@ def of_findings_reader(bus: Bus, site: str) -> list[Right]:
     return [*_on_site(bus, site, "Read", "findings"), groups]
 
 
-def lacking(bus: Bus, rights: Sequence[Right], seconds: float = 10.0) -> list[Right]:
-    """Those that the broker denies this client. Asking reads, writes and creates nothing."""
-    admin, answers = make_client(AdminClient, bus, {}), dict[str, dict[str, Future[Any]]]()
-    how: dict[str, Any] = {"include_authorized_operations": True, "request_timeout": seconds}
+def lacking(bus: Bus, rights: Sequence[Right]) -> list[Right]:
+    """Those that the broker says it denies. Asking reads, writes and creates nothing."""
+    admin, answers = make_admin(bus), dict[str, dict[str, Future[Any]]]()
+    how: dict[str, Any] = {"include_authorized_operations": True, "request_timeout": ANSWER_SECONDS}
     if topics := _names(rights, "topic"):
         answers["topic"] = admin.describe_topics(TopicCollection(topics), **how)
     if groups := _names(rights, "group"):
         answers["group"] = admin.describe_consumer_groups(groups, **how)
-    return [r for r in rights if not _allows(bus, answers[r.resource][r.name], r.operation)]
+    return [r for r in rights if _denies(answers[r.resource][r.name], r.operation)]
 
 
-def require(bus: Bus, rights: Sequence[Right], seconds: float = 10.0) -> None:
-    """Only a bus that knows who is asking is asked."""
-    if bus.is_secured and rights and (missing := lacking(bus, rights, seconds)):
+def require(bus: Bus, rights: Sequence[Right]) -> None:
+    """For a bus that has just answered. One that knows no users is not asked."""
+    if bus.is_secured and rights and (missing := lacking(bus, rights)):
         raise denied(bus, ", ".join(map(str, missing)))
 
 
-def _allows(bus: Bus, answer: Future[Any], operation: Operation) -> bool:
+def _denies(answer: Future[Any], operation: Operation) -> bool:
     try:
         allowed = answer.result().authorized_operations
     except KafkaException as failure:
-        error = failure.args[0]
-        if error.code() in _DENIALS + _ABSENCES:
-            return error.code() in _ABSENCES
-        if error.code() < 0:  # the client's own, such as a timeout
-            raise unreachable(bus) from failure
-        raise BusError(f"{bus.brokers} does not say what is allowed: {error.str()}") from failure
-    return not allowed or bool({operation.upper(), "ALL"} & {each.name for each in allowed})
+        # Not every service that speaks Kafka can tell, and that must not keep a client from trying.
+        return failure.args[0].code() in _DENIALS
+    return bool(allowed) and not {operation.upper(), "ALL"} & {each.name for each in allowed}
 
 
 def _names(rights: Iterable[Right], resource: str) -> list[str]:

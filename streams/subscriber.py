@@ -71,9 +71,7 @@ class Subscriber:
         new = {p: start.get(p, 0) for p in found if p not in self.positions}
         # A forbidden topic would pass for one that is missing, or empty.
         unread = {*self.topics} - {partition.topic for partition in self.positions}
-        rights.require(
-            self._bus, [rights.Right("Read", "topic", t) for t in sorted(unread)], seconds
-        )
+        rights.require(self._bus, [rights.Right("Read", "topic", t) for t in sorted(unread)])
         if new:
             self._assign(new)
             self.positions |= new

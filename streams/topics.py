@@ -58,7 +58,7 @@ class Bus(Struct, frozen=True, forbid_unknown_fields=True):
 
     @property
     def hosts(self) -> list[str]:
-        return [broker.strip().rsplit(":", 1)[0].strip("[]") for broker in self.brokers.split(",")]
+        return [address_of(broker)[0] for broker in self.brokers.split(",")]
 
     def site_topic(self, kind: SiteTopic, site: str) -> str:
         return f"{self.prefix}.{kind}.{site}"
@@ -70,6 +70,13 @@ class Bus(Struct, frozen=True, forbid_unknown_fields=True):
         """What a site's agent reads: existing topics or else our own, and the file topic."""
         network = existing or (self.site_topic("events.network", site),)
         return tuple(dict.fromkeys((*network, self.site_topic("events.file", site))))
+
+
+def address_of(broker: str) -> tuple[str, str]:
+    host, _, port = broker.strip().rpartition(":")
+    if not host or port.endswith("]"):
+        host, port = broker.strip(), "9092"
+    return host.strip("[]"), port
 
 
 def _is_loopback(host: str) -> bool:

@@ -8,6 +8,8 @@ import yaml
 
 from streams.errors import BadConfiguration
 
+_QUOTED, _TOKEN = re.compile(r""" (['"])(.*?)\1"""), re.compile(r"\\?.|<[a-z ]+>")
+
 
 class _Loader(yaml.SafeLoader):
     """YAML lets a repeated key replace the first in silence, which would lose a setting."""
@@ -27,11 +29,18 @@ def parse(text: str | bytes, origin: str) -> Any:
         raise BadConfiguration(f"{origin}: {error.reason}; save it as UTF-8") from error
     except yaml.MarkedYAMLError as error:
         # Its own text quotes the line, which may hold a secret.
-        problem = re.sub(r""" (['"])(?!<[a-z ]+>\1$).{3,}\1""", "", error.problem or "")
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise BadConfiguration(f"{origin} is not valid YAML: line {line}: {problem}") from None
-    except (yaml.YAMLError, RecursionError, ValueError) as error:
-        raise BadConfiguration(f"{origin} is not valid YAML: {error}") from error
+        problem = f"line {line}: {_unquoted(error.problem)}"
+    except yaml.YAMLError as error:
+        problem = str(error)
+    except (RecursionError, ValueError, KeyError) as error:
+        problem = _unquoted(f"a value cannot be read: {error}")
+    raise BadConfiguration(f"{origin} is not valid YAML: {problem}")
+
+
+def _unquoted(problem: str | None) -> str:
+    """Without the document's own words; the parser's, such as ':' and '<scalar>', stay."""
+    return _QUOTED.sub(lambda quote: quote[0] if _TOKEN.fullmatch(quote[2]) else "", problem or "")
 
 
 def read(path: Path) -> Any:

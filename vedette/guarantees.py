@@ -10,6 +10,7 @@ def check_guarantees(config: Config, identity: Identity) -> None:
     encrypts, is_agent = bool(config.keys and config.keys.sum_key), member.role == "agent"
     private = bool(settings.rounds.privacy) and not is_agent
     agents = identity.members("agent").values()
+    up, own = settings.upstream, config.fleet
     faults = {
         "an agent that encrypts needs a region, or the aggregator could read its update": (
             encrypts and is_agent and not member.region
@@ -30,7 +31,7 @@ def check_guarantees(config: Config, identity: Identity) -> None:
             not is_agent and bool(settings.upstream) != (member.role == "region")
         ),
         "a region's own bus must differ from aggregator.upstream in its brokers or prefix": (
-            not is_agent and settings.upstream == config.fleet
+            not is_agent and up is not None and (up.brokers, up.prefix) == (own.brokers, own.prefix)
         ),
     }
     for fault in (fault for fault, holds in faults.items() if holds):

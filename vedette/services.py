@@ -73,9 +73,9 @@ def run_aggregator(config: Config) -> None:
     from aggregator.upstream import Upstream
     from vedette.images import image_rounds
 
+    start_logging(config.log_format)
     if config.keys is None:
         raise BadConfiguration("the aggregator needs keys: `vedette init` makes them")
-    start_logging(config.log_format)
     identity = Identity(config.keys, "aggregator", "region", state_dir=config.state_dir)
     check_guarantees(config, identity)
     settings, sum_key = config.aggregator, _sum_key(config, identity)

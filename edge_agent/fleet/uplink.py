@@ -60,9 +60,9 @@ class Fleet:
 
     def connect(self, seconds: float) -> None:
         if not self._connected:
-            rights.require(self._bus, rights.of_contributor(self._bus), seconds)
             for kind in ("updates", "models", "trust", "telemetry"):
                 self._publisher.partitions(self._bus.fleet_topic(kind), seconds)
+            rights.require(self._bus, rights.of_contributor(self._bus))
             self.brokers += self._releases.downlink.messages.brokers(seconds)
             self._connected = not self._releases.downlink.connect(seconds)
 

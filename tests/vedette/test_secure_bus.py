@@ -11,7 +11,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from bench.rig import secure_kafka, vedette, wait_for
 from streams import clients
-from streams.clients import BusDenied, make_client
+from streams.clients import BusDenied, BusError, make_client
 from streams.publisher import Publisher
 from streams.readers.message import encode
 from streams.simulation.habits import populate
@@ -83,7 +83,7 @@ def test_each_failure_to_connect_names_its_cause(broker, tmp_path, monkeypatch):
             Publisher(bus_of(good, **changes)).partitions("any", seconds=0.2)
         assert "not-the-password" not in str(refusal.value)
     for partial in ({"sasl": good["sasl"]}, {"tls": good["tls"]}):
-        with pytest.raises(BusDenied, match="needs `tls` or `sasl`"):
+        with pytest.raises(BusError, match="needs `tls` or `sasl`"):
             Publisher(bus_of(partial, brokers=broker.brokers)).partitions("any", seconds=0.2)
 
 
@@ -127,6 +127,26 @@ def test_topics_reruns_and_reports_what_would_lose_data(broker):
     assert answer.result()["cleanup.policy"].value == "compact"
 
 
+def doctor(config):
+    result = vedette("doctor", "--json", "--config", config, check=False)
+    checks = json.loads(result.stdout)
+    failed = {c["check"]: f"{c['found']}: {c['mend']}" for c in checks if c["state"] == "failed"}
+    assert result.returncode == bool(failed)
+    return failed
+
+
+def test_the_doctor_passes_each_member_and_changes_nothing(fleet):
+    for member in ("aggregator", "agent-b", "responder"):
+        before = sorted(fleet[member].parent.rglob("*"))
+        assert doctor(fleet[member]) == {}
+        assert sorted(fleet[member].parent.rglob("*")) == before
+
+
+def test_the_doctor_names_a_missing_right(fleet, monkeypatch):
+    monkeypatch.setenv("VEDETTE_SITES__B__TOPICS", "[vedette.updates]")
+    assert "read topic vedette.updates" in doctor(fleet["agent-b"])["rights"]
+
+
 def test_a_fleet_works_on_its_least_rights_and_outlives_the_broker(broker, fleet, start, tmp_path):
     rounds = "{last_version: 1, quorum: 0.5, min_updates: 1}"
     limits = {
@@ -148,7 +168,7 @@ def test_a_fleet_works_on_its_least_rights_and_outlives_the_broker(broker, fleet
     vedette("feed", tmp_path / "log", "--site=a", "--config", tmp_path / "feeder.yaml")
     others = [b"junk", b'{"event_type": "stats", "timestamp": "2026-01-01T00:00:00+0000"}']
     publish(bus_of(feeder), "vedette.events.network.a", [*others, *port_scan()])
-    wait_for(lambda: agent.metric("vedette_model_version", task="flow") == 1, 120)
+    wait_for(lambda: agent.metric("vedette_model_version", task="novelty") == 1, 120)
 
     reader, analyst = bus_of(broker.add_user("findings-reader")), ("--config", fleet["responder"])
     with closing(Subscriber(reader, ["vedette.findings.a"], "vedette.siem")) as findings:
@@ -162,7 +182,7 @@ def test_a_fleet_works_on_its_least_rights_and_outlives_the_broker(broker, fleet
     assert json.loads(vedette("action", "list", "--site=a", "--json", *analyst).stdout)
     vedette("verdict", scan, "false", "--site=a", *analyst)
     assert "1 of 2 sites are alive" in vedette("status", *analyst).stdout
-    vedette("model", "pin", "flow", "--config", fleet["aggregator"])
+    vedette("model", "pin", "novelty", "--config", fleet["aggregator"])
 
     received, *fates = (
         agent.metric(f"vedette_stage_{fate}_total", stage="decode")

@@ -1,4 +1,4 @@
-"""The operator's commands: `init`, `enrol`, `revoke`, `topics`, `status` and `model`."""
+"""The operator's commands: `init`, `enrol`, `revoke`, `topics`, `doctor`, `status` and `model`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -153,6 +153,14 @@ def topics(
         print_acls(configured(config, broker), sites or [], as_json)
     else:
         create_topics(configured(config, broker), sites or [], replicas, as_json)
+
+
+@app.command()
+def doctor(broker: Broker = None, as_json: Json = False, config: ConfigFile = None) -> None:
+    """Check all that this configuration's service needs, and say how to mend what fails."""
+    from vedette.doctor.run import run
+
+    run(lambda: configured(config, broker), as_json)
 
 
 @app.command()

@@ -1,0 +1,1 @@
+"""`doctor`: checks that change nothing, each with the way to mend it."""

@@ -1,0 +1,60 @@
+"""The checks of one bus: its brokers, and the topics and rights that a member needs there."""
+
+import time
+from collections.abc import Iterator, Sequence
+
+from streams.admin import Admin, keeping_of
+from streams.clients import BusAway, BusDenied, listens
+from streams.errors import VedetteError
+from streams.rights import Right, lacking
+from streams.topics import Bus
+from vedette.doctor.check import Check, span
+
+CONNECT_SECONDS = 5.0
+MOST_SKEW_SECONDS = 60
+
+
+def check_bus(bus: Bus, needed: Sequence[Right]) -> Iterator[Check]:
+    try:
+        admin = Admin(bus, CONNECT_SECONDS)
+    except VedetteError as error:
+        mend = "check `brokers`, the network, and that Kafka runs"
+        mend = mend if isinstance(error, BusAway) else "correct `tls`, `sasl` or `client`"
+        yield Check("broker", "failed", str(error), mend)
+        return
+    if away := [broker for broker in admin.brokers if not listens(broker)]:
+        found = f"{bus.brokers} advertises {', '.join(away)}, which cannot be reached from here"
+        yield Check("broker", "failed", found, "correct the brokers' advertised.listeners")
+        return
+    how = ["TLS" if bus.tls else "no TLS", *([f"user {bus.sasl.username}"] if bus.sasl else [])]
+    yield Check("broker", "ok", f"{bus.brokers} answers, with {' and '.join(how)}")
+    if missing := lacking(bus, needed):
+        found = f"no right to {', '.join(map(str, missing))}"
+        yield Check("rights", "failed", found, "grant what `vedette topics --acls` prints")
+    else:
+        yield Check("rights", "ok", f"none of the {len(needed)} that are needed is denied")
+    topics = sorted({r.name for r in needed if r.resource == "topic"} - {r.name for r in missing})
+    yield from _check_topics(bus, admin, topics)
+    signed = bus.fleet_topic("trust"), bus.fleet_topic("models"), bus.fleet_topic("status")
+    ahead = admin.last_written(signed) - time.time()
+    if ahead > MOST_SKEW_SECONDS:
+        found = f"the aggregator has written with a time {span(ahead)} ahead of this clock"
+        yield Check("clock", "failed", found, "run an NTP client on both machines")
+
+
+def _check_topics(bus: Bus, admin: Admin, topics: Sequence[str]) -> Iterator[Check]:
+    if absent := [topic for topic in topics if not admin.exists(topic)]:
+        mend = "run `vedette topics`, and check the names in sites.SITE.topics"
+        yield Check("topics", "failed", f"there is no {', '.join(absent)}", mend)
+    try:
+        risks = admin.risks({topic: keeping_of(bus, topic) for topic in topics})
+        note = ", and keep their messages"
+    except BusDenied:  # the least rights do not include DescribeConfigs
+        risks, note = {}, "; an administrator's `vedette topics` checks their settings"
+    for topic, risk in ((topic, risk) for topic, found in risks.items() for risk in found):
+        cause, _, mend = risk.partition(": ")
+        # How long other programs' topics keep their messages is their owner's choice.
+        ours = topic.startswith(f"{bus.prefix}.")
+        yield Check("topics", "failed" if ours else "warning", f"{topic}: {cause}", mend)
+    if topics and not (absent or risks):
+        yield Check("topics", "ok", f"{len(topics)} exist{note}")

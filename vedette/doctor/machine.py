@@ -1,0 +1,125 @@
+"""The checks that need no broker: files, keys, device and clock."""
+
+import ctypes
+import os
+import stat
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from importlib.util import find_spec
+
+from cryptography import x509
+
+from edge_agent.files.labels import read_file_labels
+from edge_agent.response.assembly import check_responses
+from models.inference import Scorer
+from models.model import shipped, starting_models
+from models.tasks import FLOW
+from streams.errors import BadConfiguration, VedetteError
+from streams.labels import read_labels
+from streams.messages import Member
+from streams.signing import Refused
+from streams.topics import Bus
+from streams.trust import Identity, Trust
+from vedette.config import Config
+from vedette.doctor.check import Check
+from vedette.guarantees import check_guarantees
+
+RENEW_BEFORE = timedelta(days=14)
+_TIME_ERROR = 5  # what adjtimex returns while nothing steers the clock
+
+
+def check_keys(config: Config) -> tuple[Member | None, Check]:
+    """Also says whose configuration this is. With no keys, it is a lone agent's."""
+    if not (keys := config.keys):
+        alone = Member("agent", "agent", b"", tuple(config.sites))
+        return alone, Check("keys", "ok", "none: an agent detects, and learns with no fleet")
+    try:
+        identity = Identity(keys, "agent", "aggregator", "region", "responder")
+        newest = Trust(keys.roster, keys.root_public_key)
+    except VedetteError as error:
+        mend = "use the key, roster and root.pub of one member's folder from `vedette init`"
+        return None, Check("keys", "failed", str(error), mend)
+    with suppress(OSError, Refused):
+        newest.offer((config.state_dir / "roster").read_bytes())
+    member = identity.member
+    if member.public_key not in newest.members(member.role):
+        found = f"roster {newest.roster.version} no longer holds this key of {member.name}"
+        return member, Check("keys", "failed", found, "get a new one with `vedette enrol`")
+    if member.role == "agent" and (strangers := sorted(config.sites.keys() - member.sites)):
+        found = f"{member.name} is not enrolled for site {', '.join(strangers)}"
+        return member, Check(
+            "keys", "failed", found, f"name only {', '.join(member.sites)} in `sites`"
+        )
+    if member.role != "responder":
+        try:
+            check_guarantees(config, identity)
+        except BadConfiguration as error:
+            return member, Check("keys", "failed", str(error), "change that setting")
+    if keys.private_key.stat().st_mode & stat.S_IROTH:
+        mend = f"chmod o-r {keys.private_key}"
+        return member, Check("keys", "warning", "anyone here can read the private key", mend)
+    return member, Check("keys", "ok", f"{member.name}, in roster {newest.roster.version}")
+
+
+def check_configuration(config: Config, role: str) -> Check:
+    try:
+        starting_models(config.models)
+        if role == "agent":
+            _read_as_an_agent_would(config)
+        elif role in ("aggregator", "region"):
+            from aggregator.connection import faust_settings
+
+            faust_settings(config.fleet)
+    except (VedetteError, OSError) as error:
+        return Check("configuration", "failed", str(error), "correct that setting, or its file")
+    nearest = next(p for p in (config.state_dir, *config.state_dir.parents) if os.path.lexists(p))
+    if role != "responder" and not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
+        found = f"no state can be kept in {nearest}"
+        return Check("configuration", "failed", found, "set state_dir to a folder of this user's")
+    if role == "agent" and config.keys and config.agent.train and not find_spec("torch"):
+        mend = "install torch, or set agent.train to false"
+        return Check("configuration", "failed", "training needs torch", mend)
+    return Check("configuration", "ok", "its settings and their files can be used")
+
+
+def check_certificate(bus: Bus) -> Iterator[Check]:
+    """Its other faults show when it is used."""
+    if bus.tls and (path := bus.tls.cert_file):
+        with suppress(OSError, ValueError):
+            end = x509.load_pem_x509_certificate(path.read_bytes()).not_valid_after_utc
+            if (left := end - datetime.now(UTC)) < RENEW_BEFORE:
+                found, mend = f"{path} is valid until {end:%F %R} UTC", "renew it, and restart"
+                yield Check("keys", "warning" if left.days >= 0 else "failed", found, mend)
+
+
+def check_device(config: Config) -> Check:
+    try:
+        device = Scorer(shipped(FLOW), config.device).device
+    except VedetteError as error:
+        return Check("device", "failed", str(error), "do that, or set device to auto")
+    return Check("device", "ok", f"the models run on {device}")
+
+
+def check_clock() -> Check:
+    # A structure of zeros sets nothing.
+    state = (
+        ctypes.CDLL(None).adjtimex(ctypes.create_string_buffer(512))
+        if sys.platform == "linux"
+        else -1
+    )
+    if state in (-1, _TIME_ERROR):
+        found = "the kernel does not say that its clock is synchronised"
+        return Check("clock", "warning", found, "run an NTP client: approvals and releases expire")
+    return Check("clock", "ok", "synchronised")
+
+
+def _read_as_an_agent_would(config: Config) -> None:
+    check_responses(config.sites)
+    for site in config.sites.values():
+        site.files.check_folders()
+        if site.labels:
+            read_labels(site.labels, FLOW.classes)
+        if site.files.labels:
+            read_file_labels(site.files.labels)
