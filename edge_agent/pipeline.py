@@ -23,6 +23,7 @@ from edge_agent.settings import SiteSettings
 from edge_agent.verdicts import Verdicts
 from models.examples import Examples
 from models.features import behaviour
+from models.features.duplicates import Duplicates
 from models.features.observer import Observations, Observer
 from models.features.table import Column, Table
 from models.features.traffic import Traffic
@@ -41,6 +42,7 @@ from streams.findings import Finding, Incident, Severity
 from streams.labels import read_labels
 
 Output = Finding | Incident | Proposal
+_Part = Table | Notebook | FileNotebook | Budget | Seen | Traffic | Duplicates
 MAX_REMEMBERED = 100_000  # ids of findings that were reported
 SWEEP_EVENTS = 32_768
 CLOCK_EVENTS = 1024
@@ -269,12 +271,13 @@ class Pipeline:
     def _tables(self) -> dict[str, Table]:
         return self._observer.tables | self._judge.tables
 
-    def _parts(self) -> dict[str, Table | Notebook | FileNotebook | Budget | Seen | Traffic]:
+    def _parts(self) -> dict[str, _Part]:
         return {
             **self._tables(),
             **self._judge.budgets,
             "notebook": self.notebook,
             "traffic": self.traffic,
+            "duplicates": self._observer.duplicates,
             "files": self.file_notebook,
             **({"seen": self._likeness.seen} if self._likeness else {}),
         }

@@ -13,16 +13,17 @@ from msgspec import Struct
 from msgspec.structs import astuple
 from numpy.typing import NDArray
 
-from streams.events import Event, Kind, Outcome
+from streams.events import Event, Kind, Outcome, Sensor
 from streams.readers.message import decode
 from streams.readers.values import ADDRESSES, Memo
 
 KINDS = {kind: code for code, kind in enumerate(get_args(Kind))}
 OUTCOMES = {outcome: code for code, outcome in enumerate(get_args(Outcome))}
+SENSORS = {sensor: code for code, sensor in enumerate(get_args(Sensor))}
 PROTOCOLS = {"tcp": 6, "udp": 17, "icmp": 1}
 IPV4_PREFIX = bytes(10) + b"\xff\xff"
 _TCP_HEADERS, _OTHER_HEADERS = 60, 42  # typical bytes a packet, on Ethernet
-_NUMBERS = "ts duration dst_port bytes_out bytes_in packets_out packets_in headers_counted"
+_NUMBERS = "ts duration src_port dst_port bytes_out bytes_in packets_out packets_in headers_counted"
 
 Columns = dict[str, NDArray[Any]]
 
@@ -72,13 +73,13 @@ class Batch:
     def of(events: Sequence[Event]) -> "Batch":
         given = Fields.of(events, Event)
         found = {name: numbers(given[name]) for name in _NUMBERS.split()}
-        words = zip(given["kind"], given["outcome"], given["proto"], strict=True)
-        kind, outcome, proto = looked_up(_CODES, words, np.uint8, 3).T
+        words = zip(given["kind"], given["outcome"], given["proto"], given["sensor"], strict=True)
+        kind, outcome, proto, sensor = looked_up(_CODES, words, np.uint8, 4).T
         counted, packets_in = found.pop("headers_counted"), found.pop("packets_in")
         found["bytes_out"] = payload(found["bytes_out"], counted * found["packets_out"], proto)
         found["bytes_in"] = payload(found["bytes_in"], counted * packets_in, proto)
         ends = {"src": addresses(given["src_ip"]), "dst": addresses(given["dst_ip"])}
-        codes = {"kind": kind, "outcome": outcome, "proto": proto}
+        codes = {"kind": kind, "outcome": outcome, "proto": proto, "sensor": sensor}
         whole = dict.fromkeys(("origin", "texts"), np.fromiter(events, object, len(events)))
         span = dict.fromkeys(("start", "stop"), np.zeros(len(events), np.intp))
         return Batch(found | ends | codes | whole | span)
@@ -135,7 +136,7 @@ def _pack(address: str) -> bytes:
 
 
 PACKED_ADDRESSES = Memo(_pack)
-_CODES: Memo[tuple[Kind, Outcome, str], bytes] = Memo(
-    lambda key: bytes((KINDS[key[0]], OUTCOMES[key[1]], PROTOCOLS.get(key[2], 0)))
+_CODES: Memo[tuple[Kind, Outcome, str, Sensor], bytes] = Memo(
+    lambda key: bytes((KINDS[key[0]], OUTCOMES[key[1]], PROTOCOLS.get(key[2], 0), SENSORS[key[3]]))
 )
 EMPTY = Batch.of([])

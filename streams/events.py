@@ -18,6 +18,7 @@ Outcome = Literal[
     "rejected",  # flow: reset at once; dns: no such name; session: login refused; http: 4xx, 5xx
     "midstream",  # the start was not seen, so source and destination may be swapped
 ]
+Sensor = Literal["", "suricata", "capture", "argus", "cicflowmeter"]  # empty for Zeek
 Port = Annotated[int, Meta(ge=0, le=65535)]
 Count = Annotated[int, Meta(ge=0, le=2**63 - 1)]
 # The upper bound is the year 2200; a time in milliseconds lies far above it.
@@ -70,6 +71,7 @@ class Event(Struct, gc=False, omit_defaults=True):
     headers_counted: bool = False  # the byte counts include link, IP and transport headers
     alert: Alert | None = None
     file: FilePart | None = None
+    sensor: Sensor = ""
 
     @property
     def end(self) -> float:

@@ -13,6 +13,7 @@ from models.features import trails
 from models.features.addresses import AddressBook
 from models.features.columns import Columns
 from models.features.context import Context, address_table
+from models.features.duplicates import Duplicates
 from models.features.ports import PORT_CODES, REMOTE_SHELL_PORTS
 from models.features.rings import TRAIL
 from models.features.site import Topology
@@ -58,7 +59,7 @@ class Observations:
 
 class Observer:
     def __init__(self, topology: Topology, capacity: int = 100_000) -> None:
-        self._book, self.traffic = AddressBook(topology), Traffic()
+        self._book, self.traffic, self.duplicates = AddressBook(topology), Traffic(), Duplicates()
         trail = (trails.CELL, (TRAIL,))
         self.tables = {
             "addresses": address_table(capacity),
@@ -76,6 +77,15 @@ class Observer:
 
     def observe(self, batch: Batch) -> tuple[Observations, Observations]:
         """The entities that are due, and sensors' alerts with what is known of their hosts."""
+        if (rows := self.duplicates.firsts(batch)) is None:
+            return self._observe(batch)
+        seen, alerts = self._observe(batch[rows])
+        return (
+            Observations(batch, rows[seen.row], seen.columns),
+            Observations(batch, rows[alerts.row], alerts.columns),
+        )
+
+    def _observe(self, batch: Batch) -> tuple[Observations, Observations]:
         walk = _Pass(batch, self.tables, self._book)
         seen = walk.observations()
         self.traffic.note(batch, *walk.talking)

@@ -80,6 +80,7 @@ def _event(row: _Row) -> Event:
         packets_out=packets_out,
         packets_in=packets_in,
         headers_counted=True,
+        sensor="argus",
     )
 
 

@@ -137,6 +137,7 @@ def _event(row: _Row, day_first: bool) -> Event:
         bytes_in=int(row.bytes_in),
         packets_out=row.packets_out,
         packets_in=row.packets_in,
+        sensor="cicflowmeter",
     )
 
 

@@ -58,6 +58,7 @@ class _Record(Struct, kw_only=True, gc=False):
             str(self.flow_id),
             service=service or _ZEEK_SERVICES.get(self.app_proto, self.app_proto.lower()),
             community_id=self.community_id,
+            sensor="suricata",
         )
 
     def session(self, service: str, outcome: Outcome = "", detail: str = "") -> Event:
@@ -257,6 +258,7 @@ def _lease(record: _Dhcp) -> Event | None:
         service="dhcp",
         name=dhcp.hostname,
         detail=dhcp.client_mac.lower(),
+        sensor="suricata",
     )
 
 

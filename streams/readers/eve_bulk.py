@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from streams.batch import OUTCOMES, PROTOCOLS, Columns, Fields, numbers, payload
+from streams.batch import OUTCOMES, PROTOCOLS, SENSORS, Columns, Fields, numbers, payload
 from streams.readers import bulk, eve
 from streams.readers.bulk import Dialect, Mask
 from streams.readers.values import Memo
@@ -33,7 +33,7 @@ def _flow_columns(given: Fields) -> tuple[Columns, Mask]:
     columns |= {
         "ts": start,
         "duration": microseconds.round() / 1e6,
-        "dst_port": _port(given, proto, numbers(given["dest_port"])),
+        **_ports(given, proto, numbers(given["src_port"]), numbers(given["dest_port"])),
         "bytes_out": payload(numbers(flow["bytes_toserver"]), packets_out, proto),
         "bytes_in": payload(numbers(flow["bytes_toclient"]), packets_in, proto),
         "packets_out": packets_out,
@@ -56,8 +56,9 @@ def _dns_columns(given: Fields) -> tuple[Columns, Mask]:
     columns |= {
         "src": np.where(from_server[:, None], columns["dst"], columns["src"]),
         "dst": np.where(from_server[:, None], columns["src"], columns["dst"]),
-        "dst_port": _port(given, columns["proto"], np.where(from_server, src_port, dest_port)),
     }
+    ports = np.where(from_server, dest_port, src_port), np.where(from_server, src_port, dest_port)
+    columns |= _ports(given, columns["proto"], *ports)
     # A message of version 2 is its own question, and may be its own answer.
     itself = list(zip(given["dns"]))
     questions = list(map(itemgetter(0), map(add, dns["queries"], itself)))
@@ -86,11 +87,15 @@ def _data(dns: Fields, itself: list[tuple[Any]]) -> tuple[Sequence[str], Any]:
 def _common(given: Fields) -> tuple[Columns, Mask]:
     ts, timed = bulk.times(given["timestamp"])
     ends, addressed = bulk.ends(given["src_ip"], given["dest_ip"])
-    return ends | {"ts": ts}, timed & addressed
+    sensor = np.full(len(ts), SENSORS["suricata"], np.uint8)
+    return ends | {"ts": ts, "sensor": sensor}, timed & addressed
 
 
-def _port(given: Fields, proto: Any, port: Any) -> Any:
-    return np.where(proto == PROTOCOLS["icmp"], numbers(given["icmp_code"]), port)
+def _ports(given: Fields, proto: Any, src_port: Any, dst_port: Any) -> Columns:
+    if (is_icmp := proto == PROTOCOLS["icmp"]).any():
+        src_port = np.where(is_icmp, numbers(given["icmp_type"]), src_port)
+        dst_port = np.where(is_icmp, numbers(given["icmp_code"]), dst_port)
+    return {"src_port": src_port, "dst_port": dst_port}
 
 
 def _flow_code(words: tuple[str, ...]) -> int:

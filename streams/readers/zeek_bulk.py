@@ -78,8 +78,9 @@ def _dns_columns(given: Fields) -> tuple[Columns, Mask]:
 def _common(given: Fields) -> tuple[Columns, Mask]:
     ts, timed = bulk.times(given["ts"])
     ends, addressed = bulk.ends(given["orig_h"], given["resp_h"])
-    port = numbers(given["resp_p"], "q").astype(np.float64)
-    return ends | {"ts": ts, "dst_port": port}, timed & addressed
+    ends["src_port"] = numbers(given["orig_p"], "q").astype(np.float64)
+    ends["dst_port"] = numbers(given["resp_p"], "q").astype(np.float64)
+    return ends | {"ts": ts, "sensor": np.zeros(len(ts), np.uint8)}, timed & addressed
 
 
 def _conn_code(words: tuple[Any, ...]) -> int:

@@ -101,6 +101,7 @@ class Connection:
             service=self.service,
             name=name,
             detail=detail,
+            sensor="capture",
         )
 
     def flow(self) -> Event:
