@@ -130,6 +130,11 @@ def test_a_round_is_complete_and_every_pod_is_well(fleet):
     assert "3 of 3 sites are alive" in fleet.pods["aggregator"].exec("status")
 
 
+@pytest.mark.parametrize("member", ["aggregator", "agent-plant"])
+def test_doctor_finds_nothing_wrong_in_a_running_pod(fleet, member):
+    assert member in fleet.pods[member].exec("doctor")
+
+
 def test_the_topic_job_can_run_again(fleet):
     told = fleet.job.exec(*fleet.job.container["args"]).splitlines()
     assert {line.split()[0] for line in told} == {"exists"}
