@@ -6,7 +6,7 @@ import os
 import signal
 import time
 from collections.abc import AsyncIterable, Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ from aggregator.tier import Tier
 from aggregator.upstream import Upstream
 from streams import rights
 from streams.clients import BusError
+from streams.downlink import Downlink
 from streams.health import Health
 from streams.publisher import Publisher
 from streams.topics import FLEET_TOPICS, Bus, FleetTopic
@@ -44,7 +45,7 @@ async def _serve(
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
     # Faust reads. Its producer gives up on an absent broker and ends the process, so ours writes.
     app, publisher = _application(bus, tier, folder), Publisher(bus)
-    await _await_topics(publisher, health, stop)
+    await _prepare(tier, publisher, health, stop)
     if stop.is_set():
         return
 
@@ -96,7 +97,7 @@ async def _run(app: Any) -> None:
     await app.wait_until_stopped()
 
 
-async def _await_topics(publisher: Publisher, health: Health, stop: asyncio.Event) -> None:
+async def _prepare(tier: Tier, publisher: Publisher, health: Health, stop: asyncio.Event) -> None:
     """Faust must not create the topics: it would choose their partitions and retention."""
     bus = publisher.bus
     while not stop.is_set():
@@ -105,6 +106,9 @@ async def _await_topics(publisher: Publisher, health: Health, stop: asyncio.Even
             for topic in map(bus.fleet_topic, FLEET_TOPICS):
                 await asyncio.to_thread(publisher.partitions, topic, CONNECT_SECONDS)
             await asyncio.to_thread(rights.require, bus, rights.of_tier(bus))
+            with closing(Downlink(bus, "models", tier.identity)) as published:
+                published.connect(CONNECT_SECONDS)
+                tier.resume(published.read_all(), time.time())
             return
         except BusError as error:
             log.warning("Not ready: %s", error)

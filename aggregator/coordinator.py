@@ -2,7 +2,8 @@
 
 import logging
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from math import inf
 from typing import TYPE_CHECKING
 
@@ -17,11 +18,12 @@ from aggregator.tier import Tier, count_round
 from models.federation import privacy, rounds
 from models.federation.contribution import Contribution
 from models.federation.reference import ReferenceCheck
+from models.federation.release import verify
 from models.images.rounds import ImageRounds
 from models.model import Model
 from models.tasks import IMAGE, TASKS, Task
 from streams.errors import BadInput, VedetteError
-from streams.messages import Member, Steering, Update
+from streams.messages import Member, Release, Steering, Update
 from streams.signing import Refused
 from streams.status import Answer, Status, TaskStatus
 from streams.trust import Identity
@@ -61,6 +63,25 @@ class Coordinator(Tier):
         self._courses = {name: lineage.course for name, lineage in self._lineages.items()}
         self._account()
 
+    def resume(self, published: Iterable[bytes], now: float) -> None:
+        newest: dict[tuple[str, str], Release] = {}
+        for sealed in published:
+            with suppress(Refused):
+                release = verify(sealed, self.identity, now=0)  # an expired one counts too
+                key = release.task, release.stage
+                newest[key] = max(release, newest.get(key, release), key=lambda r: r.version)
+        with self._registry.db:
+            for name, lineage in self._lineages.items():
+                lost = lineage.recover([each for each in newest.values() if each.task == name], now)
+                if lost:
+                    log.warning(
+                        "The registry lacked %d versions of %s: it goes on above them", lost, name
+                    )
+                    self._end_round(lineage.task)
+                if lost and self._settings.privacy:  # each may have been a round
+                    self._registry.spend(self._settings.privacy.noise, lost)
+        self._account()
+
     def receive_steering(self, raw: bytes, now: float) -> None:
         try:
             _, told = self.identity.unseal(raw, Steering, "aggregator")
@@ -94,19 +115,24 @@ class Coordinator(Tier):
             lineage.pin(told.verb == "pin")
         note = lineage.versions[course.released].note
         said = f"{told.task} model {course.released} is released{f' ({note})' * bool(note)}"
-        return f"{said}{', and pinned' * course.pinned}"
+        ending = ", and pinned" if course.pinned else "; newer ones will follow"
+        return f"{said}{ending}"
 
     def _advance(self, now: float) -> None:
-        last = self._settings.last_version
         for name, lineage in self._lineages.items():
-            is_open = not self._exhausted and (last is None or lineage.head.version < last)
             with self._registry.db:
-                if is_open and (due := self._due(lineage.task, now)):
+                if not self._hindrance(lineage.task) and (due := self._due(lineage.task, now)):
                     self._close(lineage, [part for _, part in due], now)
                 lineage.roll_out(self.view, self._rollout, now)
             for release in lineage.releases(now):
                 self._post("models", f"{name}.{release.stage}", self.identity.seal(release))
                 self._status_at = -inf
+
+    def _hindrance(self, task: Task) -> str:
+        last = self._settings.last_version
+        if last is not None and self._courses[task.name].head >= last:
+            return f"training has ended at last_version {last}"
+        return "the privacy budget is spent" * self._exhausted
 
     def _announce_all(self, now: float) -> None:
         for lineage in self._lineages.values():

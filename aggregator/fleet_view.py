@@ -123,7 +123,7 @@ class FleetView:
                 lag=report.lag,
                 model_versions={t: v for t, v in report.model_versions.items() if t in TASKS},
                 other_schemas=tuple(other),
-                last_update=last_updates.get(agent.name, 0),
+                last_update=last_updates.get(agent.name) or last_updates.get(agent.region, 0),
                 last_refusal=refusals.get(agent.name, ""),
             )
 

@@ -12,7 +12,7 @@ from aggregator import metrics
 from aggregator.fleet_view import FleetView
 from aggregator.registry import Course, Registry
 from models.federation import rollout, rounds
-from models.federation.release import release_of
+from models.federation.release import model_of, release_of
 from models.federation.rollout import RolloutSettings
 from models.model import Model
 from streams.errors import VedetteError
@@ -88,6 +88,29 @@ class Lineage:
         self._release(self.head.version, now)
         metrics.ROLLOUTS.labels(self.task.name, "rolled_back").inc()
 
+    def recover(self, published: Sequence[Release], now: float) -> int:
+        """Go on above what the fleet already has, if the registry was lost or is an old backup.
+
+        Returns how many versions it knew nothing of.
+        """
+        lost = max((release.version for release in published), default=0) - self.course.head
+        if lost <= 0:
+            return 0
+        used = (r for r in published if r.stage == "fleet" and r.schema == self.task.schema)
+        newest = max(used, key=lambda release: release.version, default=None)
+        kept = (
+            model_of(newest)
+            if newest
+            else self._registry.model(self.task.name, self.course.released)
+        )
+        # The image tasks take turns by their versions, and have no other stage to be ahead of.
+        version = self.course.head + lost + self.task.is_averaged
+        self._end_shadow()
+        note = f"model {kept.version} again, since the registry was behind the fleet"
+        self._move_head(rounds.Round(Model(self.task, kept.weights, version)), "reset", now, note)
+        self._release(version, now)
+        return lost
+
     def pin(self, pinned: bool) -> None:
         self.course.pinned = pinned
         self._end_shadow()
@@ -117,7 +140,8 @@ class Lineage:
             self._save()
 
     def _judge(self, version: int, view: FleetView, settings: RolloutSettings, now: float) -> None:
-        canaries, ripe = self.course.canaries, self.course.shadow_since + settings.shadow_seconds
+        canaries = {agent.name for agent in view.agents} & {*self.course.canaries}  # not revoked
+        ripe = self.course.shadow_since + settings.shadow_seconds
         trials = {a: of for a, of in view.trials(self.task.name, version).items() if a in canaries}
         final = view.trials(self.task.name, version, since=ripe).keys() & trials.keys()
         against, overdue = rollout.objections(trials), now >= ripe + PATIENCE_SECONDS
@@ -128,11 +152,11 @@ class Lineage:
             note = f"model {self.course.released} again"
             self._move_head(rounds.reset(self.round, weights), "reset", now, note)
             metrics.ROLLOUTS.labels(self.task.name, "stopped").inc()
-        elif len(final) == len(canaries) or (overdue and final):
+        elif final and (overdue or len(final) == len(canaries)):
             self._end_shadow()
             self._release(version, now, fallback=self.course.released)
             metrics.ROLLOUTS.labels(self.task.name, "released").inc()
-        elif overdue:  # others are drawn
+        elif overdue or not canaries:  # others are drawn
             self._end_shadow()
 
     def _watch(self, view: FleetView, settings: RolloutSettings, now: float) -> None:

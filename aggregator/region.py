@@ -4,7 +4,7 @@ It signs no model, and holds no key that decrypts.
 """
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -66,6 +66,13 @@ class Region(Tier):
                     self._registry.save(release.task, course)
         except Refused as refusal:
             log.warning("A release was refused: %r", str(refusal))
+
+    def resume(self, published: Iterable[bytes], now: float) -> None:
+        """A region takes its heads from above."""
+
+    def _hindrance(self, task: Task) -> str:
+        few = self._sum_key and len(self._awaited(task)) < privacy.FEWEST_IN_A_SUM
+        return "an encrypted sum needs three agents that have examples" if few else ""
 
     def receive_telemetry(self, raw: bytes, now: float) -> None:
         if self.view.receive(raw, now):

@@ -131,10 +131,10 @@ class Registry(Store):
     def private_rounds(self) -> dict[float, int]:
         return dict(self.db.execute("SELECT noise, rounds FROM privacy"))
 
-    def spend(self, noise: float) -> None:
+    def spend(self, noise: float, rounds: int = 1) -> None:
         self.db.execute(
-            "INSERT INTO privacy VALUES (?, 1) ON CONFLICT DO UPDATE SET rounds = rounds + 1",
-            (noise,),
+            "INSERT INTO privacy VALUES (?1, ?2) ON CONFLICT DO UPDATE SET rounds = rounds + ?2",
+            (noise, rounds),
         )
 
     def is_new(self, nonce: str) -> bool:

@@ -5,7 +5,7 @@ A tier is handed messages and the time, and returns what is to be sent. It knows
 
 import logging
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from math import inf
 from typing import NamedTuple
 
@@ -74,6 +74,10 @@ class Tier(ABC):
             log.warning("A roster was refused: %r", str(refusal))
 
     @abstractmethod
+    def resume(self, published: Iterable[bytes], now: float) -> None:
+        """Before the first tick, with what its own `models` topic holds."""
+
+    @abstractmethod
     def receive_steering(self, raw: bytes, now: float) -> None: ...
 
     def tick(self, now: float) -> list[Outgoing]:
@@ -104,6 +108,10 @@ class Tier(ABC):
 
     @abstractmethod
     def _advance(self, now: float) -> None: ...
+
+    @abstractmethod
+    def _hindrance(self, task: Task) -> str:
+        """Why no round of it can close; empty if one can."""
 
     @abstractmethod
     def _announce_all(self, now: float) -> None: ...
@@ -174,7 +182,9 @@ class Tier(ABC):
         deadline = min(arrivals.values()) + self._settings.deadline_seconds if arrivals else None
         metrics.WAITING.labels(task.name).set(len(absent) if arrivals else 0)
         head = self._courses[task.name].head
-        return TaskStatus(task.name, head, len(arrivals), tuple(absent), deadline)
+        return TaskStatus(
+            task.name, head, len(arrivals), tuple(absent), deadline, self._hindrance(task)
+        )
 
     def _post(self, kind: FleetTopic, key: str, sealed: bytes, upward: bool = False) -> None:
         self._outbox += (

@@ -43,8 +43,9 @@ def of_contributor(bus: Bus) -> list[Right]:
 def of_tier(bus: Bus) -> list[Right]:
     """The aggregator's or a region's service, on its own bus."""
     return [
-        *_on_fleet(bus, "Read", "updates", "telemetry", "trust", "steering"),
+        *_on_fleet(bus, "Read", "updates", "telemetry", "trust", "steering", "models"),
         *_on_fleet(bus, "Write", "models", "trust", "status"),
+        _to_look(bus),
         Right("Read", "group", bus.aggregator_group),
     ]
 

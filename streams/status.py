@@ -26,6 +26,7 @@ class TaskStatus(Struct, frozen=True):
     updates: int  # in the open round
     waiting_for: tuple[str, ...]
     deadline: float | None
+    hindrance: str = ""  # why no round can close
     released: int = 0
     pinned: bool = False
     candidate: int | None = None

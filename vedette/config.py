@@ -111,7 +111,11 @@ def _set(tree: dict[str, Any], keys: list[str], value: Any) -> None:
         if not isinstance(tree.get(key), dict):
             tree[key] = {}
         tree = tree[key]
-    tree[keys[-1]] = value
+    if isinstance(value, dict) and isinstance(tree.get(keys[-1]), dict):
+        for key, inner in value.items():  # what it does not name, such as privacy, must stay
+            _set(tree[keys[-1]], [key], inner)
+    else:
+        tree[keys[-1]] = value
 
 
 def _checked(value: Any, kind: inspect.Type, where: str) -> Any:

@@ -9,6 +9,7 @@ import yaml
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from msgspec.structs import replace
 
+from models.federation.privacy import FEWEST_IN_A_SUM
 from streams.errors import BadConfiguration
 from streams.messages import Member, Role, Roster
 from streams.signing import (
@@ -36,6 +37,8 @@ def found_fleet(
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise BadConfiguration(f"{folder} is not an empty folder, and keys are never overwritten")
     _check_names([*sites, *filter(None, [region])])
+    if encrypt and region and len(sites) < FEWEST_IN_A_SUM:
+        raise BadConfiguration("--encrypt needs three sites: no smaller sum is decrypted")
     if encrypt and not region:
         raise BadConfiguration("--encrypt needs --region: the aggregator must never get one update")
     authorities = member_bus.authorities(bus)
@@ -109,12 +112,20 @@ class FleetFolder:
         self._members[name] = Member(name, role, self._key(name, public_key), (*sites,), region)
 
     def rotate(self, name: str, public_key: Path | None = None) -> None:
-        self._members[name] = replace(self._named(name), public_key=self._key(name, public_key))
+        member = self._named(name)
+        home = self._folder / member.name
+        if home.is_dir() and not (public_key or (home / "private.key").exists()):
+            raise BadConfiguration(f"{member.name} makes its own key: give the new --public-key")
+        self._members[member.name] = replace(member, public_key=self._key(member.name, public_key))
 
     def revoke(self, name: str) -> None:
-        member = self._named(name if name in self._members else f"agent-{name}")
+        member = self._named(name)
         if member.role == "aggregator":
             raise BadConfiguration("a fleet needs its aggregator: use `enrol --rotate aggregator`")
+        if left := [m.name for m in self._members.values() if m.region == member.name]:
+            raise BadConfiguration(
+                f"{left[0]} is in {member.name}: revoke it first, or use --rotate"
+            )
         del self._members[member.name]
 
     def sign(self) -> dict[str, Path]:
@@ -140,9 +151,12 @@ class FleetFolder:
         return key
 
     def _named(self, name: str) -> Member:
-        if name not in self._members:
-            raise BadConfiguration(f"{name} is not in the roster")
-        return self._members[name]
+        """By its full name, or by what follows its role."""
+        found = [m for m in self._members.values() if name in (m.name, m.name.partition("-")[2])]
+        if len(found) != 1:
+            both = " or ".join(member.name for member in found)
+            raise BadConfiguration(f"say {both}" if found else f"{name} is not in the roster")
+        return found[0]
 
     def _furnish(self, member: Member, key: Ed25519PrivateKey | None, bus: Bus, place: int) -> None:
         home = self._folder / member.name

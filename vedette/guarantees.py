@@ -11,7 +11,11 @@ def check_guarantees(config: Config, identity: Identity) -> None:
     private = bool(settings.rounds.privacy) and not is_agent
     agents = identity.members("agent").values()
     up, own = settings.upstream, config.fleet
+    strangers = {*settings.rollout.canaries} - {site for agent in agents for site in agent.sites}
     faults = {
+        f"aggregator.rollout.canaries names no enrolled site: {', '.join(strangers)}": (
+            bool(strangers) and not is_agent and strangers == {*settings.rollout.canaries}
+        ),
         "an agent that encrypts needs a region, or the aggregator could read its update": (
             encrypts and is_agent and not member.region
         ),

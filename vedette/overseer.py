@@ -71,15 +71,8 @@ class Overseer:
         raise VedetteError("the aggregator has not answered; the command holds for five minutes")
 
     def export(self, path: Path) -> None:
-        newest: dict[str, tuple[Release, bytes]] = {}
         with self._downlink("models") as downlink:
-            found = list(downlink.read_all())
-        for sealed in found:
-            with suppress(Refused):
-                release = verify(sealed, self._trust, time.time())
-                rival = newest.get(release.task, (release, b""))[0]
-                if release.stage == "fleet" and release.version >= rival.version:
-                    newest[release.task] = release, sealed
+            newest = self._newest(list(downlink.read_all()))
         if not newest:
             raise VedetteError("the fleet has released no model yet")
         made = bundle.Bundle(
@@ -90,19 +83,39 @@ class Overseer:
 
     def import_(self, path: Path) -> None:
         found = bundle.read(path)
-        self._trust.offer(found.roster)
-        releases = [verify(sealed, self._trust, time.time()) for sealed in found.releases]
-        for release in releases:
-            model_of(release)
-        replace_file(self._config.state_dir / bundle.IMPORTED, msgspec.msgpack.encode(found))
-        self._tell(releases, "is imported: the agent adopts it, unless it has a newer one")
+        try:
+            self._trust.offer(found.roster)
+        except Refused as refusal:
+            raise VedetteError(f"{path} is from another fleet: {refusal}") from refusal
+        for sealed in found.releases:
+            model_of(verify(sealed, self._trust, time.time()))
+        kept = self._config.state_dir / bundle.IMPORTED
+        earlier = bundle.read(kept) if kept.exists() else found
+        self._trust.offer(earlier.roster)
+        newest = self._newest([*earlier.releases, *found.releases]).values()
+        both = bundle.Bundle(1, self._trust.sealed_roster, [sealed for _, sealed in newest])
+        replace_file(kept, msgspec.msgpack.encode(both))
+        fate = "is the newest imported: the agent adopts it, unless it has a newer one"
+        self._tell([release for release, _ in newest], fate)
+
+    def _newest(self, found: list[bytes]) -> dict[str, tuple[Release, bytes]]:
+        newest: dict[str, tuple[Release, bytes]] = {}
+        for sealed in found:
+            with suppress(Refused):
+                release = verify(sealed, self._trust, time.time())
+                rival = newest.get(release.task, (release, b""))[0]
+                if release.stage == "fleet" and release.version >= rival.version:
+                    newest[release.task] = release, sealed
+        return newest
 
     def status(self) -> Status:
         with self._downlink("status") as downlink:
             downlink.messages.skip_to_last(64)
             newest = max(self._statuses(downlink.read_all), key=lambda s: s.sent, default=None)
         if newest is None:
-            raise VedetteError("the aggregator has not reported yet: is it running?")
+            raise VedetteError(
+                "no key in the roster has signed a status: is the aggregator up, with its key?"
+            )
         return newest
 
     def _task(self, name: str) -> TaskStatus:

@@ -23,7 +23,8 @@ def fleet(status: Status, now: float) -> Iterator[str]:
         waits = f", and waits for {_some(task.waiting_for)}" * bool(task.waiting_for)
         left = task.deadline and max(task.deadline - now, 0)
         ends = f" (deadline in {left:.0f} s)" if left else " (past its deadline)" * (left == 0)
-        yield f"{task.task}: round {task.head + 1} has {task.updates} updates{waits}{ends}"
+        going_on = f"round {task.head + 1} has {task.updates} updates{waits}{ends}"
+        yield f"{task.task}: {task.hindrance or going_on}"
         if task.candidate:
             yield f"{task.task}: model {task.candidate} is in shadow at {_some(task.canaries)}"
 

@@ -1,4 +1,5 @@
 import pytest
+from msgspec.structs import replace
 
 from models.federation.rollout import draw_canaries, objection
 from streams.messages import Steering, Trial
@@ -42,6 +43,18 @@ def test_a_model_is_released_only_after_its_time_in_shadow(hub):
     everyone_reports(hub, 1)
     assert hub.tick()["fleet"] == 1
     assert hub.tick()["canary"] == 2
+
+
+def test_a_lost_registry_goes_on_above_the_fleet_with_its_released_weights(hub):
+    release_next(hub)
+    released, published = hub.releases["fleet"], [message.value for message in hub.sent]
+    hub.play_round()
+    published += [message.value for message in hub.sent]
+    hub.config = replace(hub.config, state_dir=hub.config.state_dir.with_name("empty"))
+    hub.restart()
+    hub.tier.resume(published, hub.now)
+    assert hub.tick()["fleet"] == 3
+    assert hub.releases["fleet"].sha256 == released.sha256
 
 
 def test_silence_releases_nothing(hub):

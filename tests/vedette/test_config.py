@@ -41,3 +41,10 @@ def test_paths_are_relative_to_the_file_and_a_bare_site_has_the_defaults(config,
 def test_a_mistake_is_named(config, text, cause):
     with pytest.raises(BadConfiguration, match=cause):
         config(text)
+
+
+def test_a_variable_that_holds_a_mapping_keeps_what_it_does_not_name(tmp_path, monkeypatch):
+    (tmp_path / "v.yaml").write_text("aggregator: {rounds: {rule: mean, privacy: {epsilon: 8}}}")
+    monkeypatch.setenv("VEDETTE_AGGREGATOR__ROUNDS", "{last_version: 5}")
+    rounds = load(tmp_path / "v.yaml").aggregator.rounds
+    assert (rounds.last_version, rounds.privacy.epsilon) == (5, 8)

@@ -1,5 +1,6 @@
 """The operator's commands: `init`, `enrol`, `revoke`, `topics`, `doctor`, `status` and `model`."""
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -32,8 +33,8 @@ def _overseer(config: Path | None, broker: str | None, as_json: bool) -> "Overse
 
 
 def _sites(given: list[str] | None, file: Path | None) -> list[str]:
-    listed = file.read_text("utf-8-sig", errors="replace").split() if file else []
-    return [*(given or []), *listed]
+    text = file.read_text("utf-8-sig", errors="replace") if file else ""
+    return [*(given or []), *re.sub("#.*", "", text).split()]
 
 
 def _sign(fleet: "FleetFolder", folder: Path, as_json: bool) -> None:
@@ -41,7 +42,10 @@ def _sign(fleet: "FleetFolder", folder: Path, as_json: bool) -> None:
     from vedette.terminal import report_result
 
     files = {name: str(path) for name, path in fleet.sign().items()}
-    lines = [f"{name}: copy {Path(path).parent} to its machine" for name, path in files.items()]
+    lines = [
+        f"{name}: copy the files in {Path(path).parent} to its machine, and keep its state"
+        for name, path in files.items()
+    ]
     lines += left_to_do(fleet.bus) if files else []
     lines.append(
         f"Put {folder / 'roster'} in the place of the aggregator's roster file. "
