@@ -78,10 +78,13 @@ def close(
         # Outcomes are facts, so they stay also when the network's step is rejected.
         model = _with_cases(model, [part for part in parts if part.agent not in found.distrusted])
     step, memory, *named = aggregation.accelerate(model, found)
-    weights = model.weights | unflatten(flatten(model.learnt) + step, like=model.learnt)
-    candidate = Model(model.task, weights, model.version + 1)
-    if acceptable(candidate):
-        return Closed(Round(candidate, memory), True, *named)
+    # A step that is right may still overshoot, and would do so again in every round.
+    for share in (1,) if settings.privacy else (1, 0.5, 0.25):
+        moved = unflatten(flatten(model.learnt) + share * step, like=model.learnt)
+        candidate = Model(model.task, model.weights | moved, model.version + 1)
+        if acceptable(candidate):
+            kept = memory if share == 1 else aggregation.halted(memory)
+            return Closed(Round(candidate, kept), True, *named)
     return Closed(reset(Round(model, memory), model.weights), False, *named)
 
 
