@@ -36,7 +36,9 @@ class SecureKafka:
 
     def client(self) -> admin.AdminClient:
         """One that may do anything."""
-        return admin.AdminClient({"bootstrap.servers": f"127.0.0.1:{self._port + 3}"})
+        return admin.AdminClient(
+            {"bootstrap.servers": f"127.0.0.1:{self._port + 3}", "log_level": 3}
+        )
 
     def bus(self, user: str, mechanism: str = "SCRAM-SHA-512") -> dict[str, Any]:
         """Only `admin` can also use PLAIN."""

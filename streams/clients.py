@@ -49,7 +49,7 @@ def make_client(
 
 
 def make_admin(bus: Bus) -> AdminClient:
-    # Nobody polls it for its log, and its last lines would go straight to standard error.
+    # Nobody polls it, so its log would only pile up.
     return make_client(AdminClient, bus, {"log_level": 0})
 
 

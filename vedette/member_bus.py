@@ -54,5 +54,5 @@ def left_to_do(bus: Bus) -> list[str]:
     if bus.tls and bus.tls.cert_file:
         steps.append(f"Put each member's own {CERTIFICATE} and {KEY} into its folder.")
     if steps:
-        steps.append("`vedette topics` needs an administrator; with --acls it lists their rights.")
+        steps.append("Grant the rights that `vedette topics --acls` prints.")
     return steps

@@ -79,7 +79,10 @@ def init(
     tiers = [path for name, path in files.items() if name.startswith(("aggregator", "region-"))]
     lines = left_to_do(settings.bus)
     lines += [f"Keep {folder / 'root.key'} offline. Then create the topics and start each service:"]
-    lines += [f"  vedette {verb} --config {p}" for verb in ("topics", "aggregator") for p in tiers]
+    # On a secured bus only an administrator creates topics, and no member is one.
+    makers = [f"ADMIN.yaml --site {' --site '.join(names)}"] if settings.bus.is_secured else tiers
+    lines += [f"  vedette topics --config {maker}" for maker in makers]
+    lines += [f"  vedette aggregator --config {path}" for path in tiers]
     lines += [f"  vedette agent --config {files[f'agent-{site}']}" for site in names]
     lines.append(f"Analysts give verdicts and approvals with --config {files['responder']}")
     report_result(files, lines, as_json)
