@@ -1,13 +1,24 @@
 """What a person says happened: the rows of a labels file."""
 
-import csv
+import re
 from datetime import UTC, datetime
+from difflib import get_close_matches
 from ipaddress import ip_address
 from math import inf
 from pathlib import Path
 from typing import NamedTuple
 
+from streams import sheet
 from streams.errors import BadConfiguration
+
+_SPELLINGS = {"behavior": "behaviour"}
+_SYNONYMS = {
+    "source": ("src",),
+    "target": ("dst", "dest", "destination", "domain"),
+    "port": ("dport",),
+    "start": ("from", "begin", "since", "time", "date"),
+    "end": ("to", "stop", "until"),
+}
 
 
 class Label(NamedTuple):
@@ -29,50 +40,81 @@ class Label(NamedTuple):
 
 
 def read_labels(path: Path, behaviours: tuple[str, ...]) -> list[Label]:
-    try:
-        lines = path.read_text(encoding="utf-8-sig").splitlines()
-    except (OSError, UnicodeDecodeError) as error:
-        raise BadConfiguration(f"{path} cannot be read as UTF-8 text: {error}") from error
-    labels, header = [], None
-    for number, raw in enumerate(csv.reader(lines), start=1):
-        cells = [cell.strip().lower() for cell in raw]
+    wanted = f"a header of behaviour, source or target, and any of {', '.join(Label._fields[3:])}"
+    rows, labels = sheet.read_rows(path, _is_header, wanted), []
+    header = [_SPELLINGS.get(cell, cell) for cell in rows[0][1]]
+    for place, (number, cells) in enumerate(rows):
         try:
-            if any(cells) and header is None:
-                header = _header(cells)
-            elif any(cells) and header:
-                labels.append(_label(dict(zip(header, cells, strict=True)), behaviours))
+            if not place:
+                _check_header(header)
+            elif any(cells[len(header) :]):
+                raise ValueError(f"the row has {len(cells)} cells and the header {len(header)}")
+            else:
+                labels.append(_label(dict(zip(header, cells, strict=False)), behaviours))
         except ValueError as error:
             raise BadConfiguration(f"{path}, line {number}: {error}") from error
-    if header is None:
-        raise BadConfiguration(f"{path} is empty")
     return labels
 
 
-def _header(cells: list[str]) -> list[str]:
-    if "behaviour" not in cells or not set(cells) <= {*Label._fields, "note", ""}:
-        columns = ", ".join(Label._fields[1:])
-        raise ValueError(
-            f"expected a comma-separated header of behaviour and any of {columns}, note"
-        )
-    return cells
+def _is_header(cells: list[str]) -> bool:
+    names = {_SPELLINGS.get(cell, cell) for cell in cells}
+    return "behaviour" in names and bool(names & {"source", "target"})
 
 
-def _label(row: dict[str, str], behaviours: tuple[str, ...]) -> Label:
-    if row["behaviour"] not in behaviours:
-        raise ValueError(f"behaviour {row['behaviour']!r} is not one of {', '.join(behaviours)}")
-    source, target, port, start, end = (row.get(name, "") for name in Label._fields[1:])
-    if not source and not target:
-        raise ValueError("a label needs a source or a target")
-    return Label(
-        row["behaviour"],
-        source and str(ip_address(source)),
-        str(ip_address(target)) if ":" in target else target,
-        int(port) if port else None,
-        _seconds(start) if start else 0.0,
-        _seconds(end) if end else inf,
+def _check_header(names: list[str]) -> None:
+    """Other columns are notes, but a misspelt one would widen every label in silence."""
+    missing = [field for field in Label._fields if field not in names]
+    for name in names:
+        if name in Label._fields:
+            if names.count(name) > 1:
+                raise ValueError(f"there are two columns {name}")
+        elif meant := [field for field in missing if _resembles(name, field)]:
+            raise ValueError(f"unknown column {name[:60]!r}: did you mean {meant[0]}?")
+
+
+def _resembles(name: str, field: str) -> bool:
+    words = {*re.findall("[a-z]+", name)}
+    return bool(
+        words & {field, *_SYNONYMS.get(field, ())} or get_close_matches(name, [field], 1, 0.7)
     )
 
 
+def _label(row: dict[str, str], behaviours: tuple[str, ...]) -> Label:
+    behaviour, source, target, port, start, end = (row.get(name, "") for name in Label._fields)
+    if behaviour not in behaviours:
+        raise ValueError(f"behaviour {behaviour[:60]!r} is not one of {', '.join(behaviours)}")
+    if not source and not target:
+        raise ValueError("a label needs a source or a target")
+    label = Label(
+        behaviour,
+        source and str(ip_address(source)),
+        target and _target(target),
+        _port(port) if port else None,
+        _seconds(start) if start else 0.0,
+        _seconds(end) if end else inf,
+    )
+    if label.end < label.start:
+        raise ValueError("it ends before it starts")
+    return label
+
+
+def _target(text: str) -> str:
+    if ":" in text or text[-1].isdigit():
+        return str(ip_address(text))
+    if not re.fullmatch(r"[\w.-]+", text):
+        raise ValueError(f"target {text[:60]!r} is not one address or domain")
+    return text.strip(".")
+
+
+def _port(text: str) -> int:
+    if not re.fullmatch(r"\d{1,5}(\.0+)?", text) or float(text) > 65535:
+        raise ValueError(f"port {text[:60]!r} is not a number up to 65535")
+    return int(float(text))
+
+
 def _seconds(text: str) -> float:
-    moment = datetime.fromisoformat(text.upper())
+    try:
+        moment = datetime.fromisoformat(text.upper().replace("/", "-"))
+    except ValueError:
+        raise ValueError(f"write the time {text[:60]!r} as YYYY-MM-DD HH:MM:SS") from None
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()

@@ -4,7 +4,10 @@ It is a zstd-compressed file of JSON lines: a header, the models that the journa
 messages, each journal entry standing after the messages that it covers.
 """
 
+import io
+import math
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
@@ -14,6 +17,7 @@ from xopen import xopen
 from streams.commands import Feedback
 from streams.errors import BadInput
 from streams.partitions import Offsets, Partition
+from streams.readers.archives import Unpacked
 
 FORMAT_VERSION = 1
 _MAGIC = b'{"type":"vedette-recording"'
@@ -65,16 +69,16 @@ def is_recording(path: Path) -> bool:
     try:
         if not path.is_file():  # looking into a pipe would use it up
             return False
-        with xopen(path, "rb", threads=0) as file:
+        with _opened(path) as file:
             return file.read(len(_MAGIC)) == _MAGIC
-    except Exception:  # each decompressor has its own errors; the log readers report them
+    except (OSError, BadInput):  # the log readers report them
         return False
 
 
 def header(path: Path) -> Header:
     if not is_recording(path):
         raise BadInput(f"{path} is not a recording")
-    with xopen(path, "rb", threads=0) as file:
+    with _opened(path) as file:
         try:
             found = msgspec.json.decode(file.readline(_MAX_LINE_BYTES), type=Header)
         except msgspec.DecodeError as error:
@@ -87,13 +91,20 @@ def header(path: Path) -> Header:
 def read(path: Path) -> Iterator[Entry]:
     header(path)
     decoder = msgspec.json.Decoder(Entry)
-    with xopen(path, "rb", threads=0) as file:
+    with _opened(path) as file:
         file.readline()
         while True:
             try:
                 if not (line := file.readline(_MAX_LINE_BYTES)):
                     return
                 entry = decoder.decode(line)
-            except Exception as error:  # each decompressor has its own errors
+            except (BadInput, ValueError, RecursionError) as error:
                 raise BadInput(f"{path} is damaged: {error}") from error
             yield entry
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[io.BufferedReader]:
+    with path.open("rb") as file:
+        # Padded executables shrink without bound, and every line must be an entry anyway.
+        yield io.BufferedReader(Unpacked(file, max_ratio=math.inf))

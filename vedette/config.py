@@ -140,6 +140,8 @@ def _checked(value: Any, kind: inspect.Type, where: str) -> Any:
             return {
                 str(key): _checked(item, inner, f"{where}{key}.") for key, item in value.items()
             }
+        case inspect.LiteralType(values=choices), _:
+            return yaml_file.chosen(value, choices, where[:-1])
         case inspect.VarTupleType(item_type=inner), list():
             return [_checked(item, inner, where) for item in value]
     return value

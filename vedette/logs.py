@@ -4,7 +4,9 @@ import json
 import logging
 import sys
 from datetime import UTC, datetime
-from typing import Literal
+from typing import Any, Literal
+
+from vedette.terminal import printable
 
 LogFormat = Literal["text", "json"]
 REPEAT_SECONDS = 10
@@ -26,6 +28,16 @@ class _Repeats(logging.Filter):
         return True
 
 
+class _Text(logging.Formatter):
+    """A name from an event must not forge a line, or drive the terminal."""
+
+    def formatMessage(self, record: logging.LogRecord) -> str:
+        return printable(super().formatMessage(record))
+
+    def formatException(self, ei: Any) -> str:
+        return "\n".join(f"  {printable(line)}" for line in super().formatException(ei).split("\n"))
+
+
 class _Json(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         line = {
@@ -40,7 +52,8 @@ class _Json(logging.Formatter):
 
 
 def start_logging(form: LogFormat) -> None:
-    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
+    logging.basicConfig(level=logging.WARNING)
+    logging.root.handlers[0].setFormatter(_Text("%(asctime)s %(levelname)s %(message)s"))
     logging.root.handlers[0].addFilter(_Repeats())
     logging.captureWarnings(True)
     for ours in ("edge_agent", "aggregator", "streams"):

@@ -1,6 +1,7 @@
 """`scan` and `events`: files in, results out, with no broker."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from itertools import chain
@@ -14,9 +15,9 @@ from models.model import starting_models
 from streams import ocsf, recording
 from streams.community import community_id
 from streams.errors import BadConfiguration
-from streams.events import Event
+from streams.events import MAX_FILE_BYTES, Event
 from streams.findings import Finding, Incident
-from streams.readers.files import executables, read_events
+from streams.readers.files import Problem, executables, read_events
 from vedette import report
 from vedette.config import Config
 from vedette.terminal import Problems, emit, with_progress
@@ -35,6 +36,7 @@ def scan(
         site or (recording.header(paths[0]).site if is_recording else None)
     )
     programs = executables(paths)
+    streamed: Counter[str] = Counter()
     models = starting_models(config.models).values()
     cores = os.cpu_count() or 1
     pipeline = Pipeline(name, settings, models, config.device, cores, images=config.images)
@@ -43,17 +45,30 @@ def scan(
             outputs = offline.replay(pipeline, paths[0], problems)
         else:
             events = with_progress(read_events(paths, problems, but=programs), "events")
+            events = _counting(events, streamed)
             files = with_progress(programs, f"of {len(programs):,} executables")
             outputs = chain(offline.run(pipeline, events), offline.examine(pipeline, files))
         incidents = _incidents(outputs, as_json, problems) | {
             incident.id: incident for incident in pipeline.incidents.open.values()
         }
+    if not (pipeline.events or programs or problems.count):
+        for path in paths:
+            problems(Problem(path, None, "holds no event of a kind that Vedette reads"))
     if as_json:
         for incident in incidents.values():
             emit(ocsf.encode(incident))
-    elif pipeline.events or programs or not problems.count:
-        report.print_incidents(incidents.values(), pipeline.events, len(programs), everything)
+    elif pipeline.events or programs:
+        counts = pipeline.events - streamed["chunks"], len(programs) + streamed["programs"]
+        report.print_incidents(incidents.values(), *counts, everything)
     problems.finish()
+
+
+def _counting(events: Iterator[Event], streamed: Counter[str]) -> Iterator[Event]:
+    """An executable in an archive or a pipe comes as chunks, or as one bare event if too large."""
+    for event in events:
+        if (file := event.file) and (file.data or (file.size > MAX_FILE_BYTES and not event.uid)):
+            streamed.update(chunks=1, programs=int(not file.offset))
+        yield event
 
 
 def _incidents(outputs: Iterator[Output], as_json: bool, problems: Problems) -> dict[str, Incident]:

@@ -1,5 +1,6 @@
 """Output: data on stdout, everything else on stderr, and text from events only ever as text."""
 
+import json
 import sys
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
@@ -25,6 +26,11 @@ def say(text: str) -> None:
 
 
 def emit(line: bytes) -> None:
+    """JSON leaves DEL, C1 controls and direction marks as they are, and terminals obey them."""
+    if not line.isascii() or b"\x7f" in line:
+        line = "".join(
+            c if c.isprintable() else json.dumps(c)[1:-1] for c in line.decode()
+        ).encode()
     sys.stdout.buffer.write(line + b"\n")
 
 

@@ -1,6 +1,5 @@
 """What people say of files, by hash, and the examples that this gives the triage model."""
 
-import csv
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -13,6 +12,7 @@ from models.examples import Examples
 from models.features.executable import CLASSES, FEATURES
 from models.features.table import Column
 from models.weights import Floats
+from streams import sheet
 from streams.errors import BadConfiguration
 
 KEPT = 4096
@@ -22,19 +22,23 @@ _ROW = np.dtype([("sha256", "S64"), ("features", "f2", len(FEATURES))])
 def read_file_labels(path: Path) -> dict[str, int]:
     """Rows of a SHA-256 and a class, below an optional header."""
     known = {name.lower(): number for number, name in enumerate(CLASSES)}
-    try:
-        rows = list(csv.reader(path.read_text(encoding="utf-8-sig").lower().splitlines()))
-    except (OSError, UnicodeDecodeError, csv.Error) as error:
-        raise BadConfiguration(f"{path} cannot be read as CSV in UTF-8: {error}") from error
-    labels = {}
-    for number, row in enumerate(rows, start=1):
-        sha256, name, *_ = (cell.strip() for cell in (*row, "", ""))
-        if re.fullmatch("[0-9a-f]{64}", sha256) and name in known:
-            labels[sha256] = known[name]
-        elif (sha256 or name) and sha256 != "sha256":
-            wanted = f"a SHA-256, a comma and one of {', '.join(CLASSES)}"
-            raise BadConfiguration(f"{path}, line {number}: expected {wanted}")
+    wanted = f"a SHA-256 and one of {', '.join(CLASSES)}"
+    rows = sheet.read_rows(path, _starts_table, wanted)
+    first, labels = rows[0][1], {}
+    hash_at = first.index("sha256") if "sha256" in first else 0
+    name_at = first.index("class") if "class" in first else int(not hash_at)
+    for number, cells in rows["sha256" in first :]:
+        sha256, name = ("".join(cells[at : at + 1]) for at in (hash_at, name_at))
+        if not re.fullmatch("[0-9a-f]{64}", sha256) or name not in known:
+            found = f"{sha256[:70]!r} and {name[:40]!r}"
+            raise BadConfiguration(f"{path}, line {number}: found {found}, expected {wanted}")
+        labels[sha256] = known[name]
     return labels
+
+
+def _starts_table(cells: list[str]) -> bool:
+    """A hash of the wrong length starts it too, so that it is refused and not taken for a title."""
+    return len(cells) > 1 and ("sha256" in cells or bool(re.fullmatch(r"\w{32,}", cells[0])))
 
 
 class FileNotebook:

@@ -3,7 +3,7 @@
 from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, get_args
 
 import msgspec
 from msgspec import Meta, Struct
@@ -17,6 +17,7 @@ from streams.topics import Name
 
 SHIPPED = Path(__file__).with_suffix(".yaml")
 MAX_ENTRIES = 200
+_CHOICES = {"action": Verb, "scope": Scope, "effect": Effect, "cost": Cost}
 
 
 class KnownAttack(Struct, frozen=True):
@@ -83,12 +84,14 @@ def read_playbook(own: Path | None = None) -> list[Response]:
             if not base and "title" not in given:
                 (nearest,) = get_close_matches(str(given.get("id")), shipped, n=1, cutoff=0)
                 raise ValueError(f"a new entry needs a title; or did you mean the id {nearest}?")
+            for key in given.keys() & _CHOICES.keys():
+                given[key] = yaml_file.chosen(given[key], get_args(_CHOICES[key]), key)
             response = msgspec.convert(base | given, Response, strict=False)
             if response.id in added:
                 raise ValueError(f"the id {response.id} is used twice")
             if not shipped_lexicon().meaning(response.text).any():
                 raise ValueError("the mapper knows none of its words: describe it in English")
-        except (msgspec.ValidationError, ValueError) as error:
+        except (BadConfiguration, ValueError) as error:
             raise BadConfiguration(f"{own}, entry {number}: {error}".replace("`$.", "`")) from error
         added[response.id] = response
     rest = (response for response in shipped.values() if response.id not in added)

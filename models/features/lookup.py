@@ -8,7 +8,7 @@ import numpy as np
 
 from models.features.table import Column
 
-_REMEMBERED = 50_000
+_REMEMBERED, _LONGEST = 50_000, 255
 
 
 def key_of(text: str) -> int:
@@ -23,7 +23,9 @@ class Lookup(dict[str, bytes]):
     def __missing__(self, text: str) -> bytes:
         if len(self) >= _REMEMBERED:
             self.clear()
-        self[text] = packed = np.array(self._describe(text), self._record).tobytes()
+        packed = np.array(self._describe(text), self._record).tobytes()
+        if len(text) <= _LONGEST:
+            self[text] = packed
         return packed
 
     def column(self, texts: Iterable[str]) -> Column:

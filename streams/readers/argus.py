@@ -86,11 +86,11 @@ def _event(row: _Row) -> Event:
 
 def _port(text: str) -> int:
     try:
-        port = int(text, 16 if text.startswith("0x") else 10)
+        port = int(text.removesuffix(".0"), 16 if text.startswith("0x") else 10)
     except ValueError:
         port = -1
     if not 0 <= port <= 65535:
-        raise BadInput(f"bad port {quoted(text)}: print numbers, with ra -n")
+        raise BadInput(f"bad port {quoted(text)}: print plain numbers, with ra -n")
     return port
 
 

@@ -17,7 +17,7 @@ from streams.errors import BadInput
 from streams.readers import eve_bulk, zeek_bulk
 from streams.readers.bulk import Dialect, Mask, among, fields
 from streams.readers.message import decode
-from streams.readers.values import MAX_RECORD_BYTES
+from streams.readers.values import MAX_TEXT
 
 STRETCH = 1024  # few enough to stay in the processor's cache
 # No record fits two of them.
@@ -63,7 +63,7 @@ def decode_batch(raws: Sequence[bytes]) -> Decoded:
 def _in_bulk(raws: Sequence[bytes], unread: Mask) -> Iterator[tuple[Batch, Places]]:
     """Clears `unread` for each message that it settles."""
     sizes = numbers(list(map(len, raws)), "q")
-    small = sizes <= MAX_RECORD_BYTES
+    small = sizes <= MAX_TEXT  # the texts of others may have to be clipped
     raws, rest = among(raws, small), small.nonzero()[0]
     for dialect in DIALECTS:
         if len(raws) < _FEW:

@@ -2,6 +2,8 @@
 
 import math
 import os
+import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
@@ -34,6 +36,11 @@ _READERS: list[tuple[str, Callable[[bytes], bool], Callable[[Source], Iterator[E
     ("alert table", alert_table.recognises, alert_table.read),
 ]
 _FORMATS = ", ".join(name for name, _, _ in _READERS)
+_LOG_NAME = re.compile(
+    r"(^(conn|dns|http|ssl)\.(.*\.)?log|^eve\.json|\.pcap(ng)?|\.binetflow)(\.(\d+|gz|xz|zst))*$"
+)
+_UTF16 = (BOM_UTF16_LE, BOM_UTF16_BE)  # as PowerShell's `>` writes
+_PROGRAM_SUFFIXES = (".exe", ".dll", ".sys", ".scr")
 
 
 def list_files(paths: Sequence[Path], report: Report = lambda _: None) -> list[Path]:
@@ -55,9 +62,12 @@ def list_files(paths: Sequence[Path], report: Report = lambda _: None) -> list[P
 
 
 def executables(paths: Sequence[Path]) -> list[Path]:
-    """The files that are executables as they lie, without decompression."""
+    """The files that are executables as they lie, without decompression, or are named like one."""
     found = []
     for path in filter(_can_be_read_twice, list_files(paths)):
+        if path.suffix.lower() in _PROGRAM_SUFFIXES:
+            found.append(path)
+            continue
         with suppress(OSError), path.open("rb") as file:  # `read_events` reports it
             if executable.recognises(file.read(4)):
                 found.append(path)
@@ -103,7 +113,8 @@ def _read_file(
 ) -> Iterator[Event]:
     try:
         with open_source(path, report) as source:
-            read = next((read for _, knows, read in _READERS if knows(source.head)), None)
+            known = (read for _, knows, read in _READERS if knows(source.head))
+            read = None if source.head.startswith(_UTF16) else next(known, None)
             if read:
                 on_recognised(path)
                 events = read(source)
@@ -113,13 +124,25 @@ def _read_file(
                 elif source.bad_lines:
                     source.complain(None, "no event could be read")
             if source.damage:
-                source.complain(None, f"cut off or damaged: {source.damage}")
-            elif was_named and not read:
-                source.complain(
-                    None, f"unknown format (not {_FORMATS})" if source.head else "empty"
-                )
+                source.complain(None, source.damage)
+            elif not read and (cause := _why_unread(source, was_named)):
+                source.complain(None, cause)
     except (OSError, BadInput) as error:
         report(Problem(path, None, _reason(error)))
+
+
+def _why_unread(source: Source, was_named: bool) -> str:
+    """Empty for a folder's file that has nothing to do with us."""
+    head = source.head
+    if head.startswith(_UTF16):
+        text = head.decode("utf-16", errors="replace").encode()
+        if was_named or any(knows(text) for _, knows, _ in _READERS):
+            return "it is UTF-16: save it as UTF-8"
+    if json_lines.is_one_document(head):
+        return "it is not one JSON record on each line: convert it with jq -c, or jq -c '.[]'"
+    if head and (was_named or _LOG_NAME.search(source.path.name)):
+        return f"unknown format (not {_FORMATS})"
+    return "empty" if was_named else ""
 
 
 def _keep_first(problems: list[Problem], problem: Problem) -> None:

@@ -275,7 +275,7 @@ class Follower:
 
     def _settle(self, tail: Tail) -> None:
         if tail.damage and _age(tail.status) > _HOLD_SECONDS:  # else it is still being written
-            self._tell(tail.path, f"cut off or damaged: {tail.damage}")
+            self._tell(tail.path, tail.damage)
         elif tail.damage or (_age(tail.status) < _RACY_SECONDS and not tail.is_archive):
             return
         self._settled[_stamp(tail.status)] = tail.identity

@@ -11,6 +11,7 @@ from streams.readers.message import decode
 from streams.readers.source import Complain, Source
 
 _RECORD_KEY = re.compile(rb'"(ts|event_type|schema_version|id[._]orig_h)\\*"\s*:')
+_SENSOR_KEY = re.compile(rb'"(flow_id|id[._]orig_h)"\s*:')
 _OBJECT_START = re.compile(rb'\{\s*"')
 _MAX_RESTARTS = 32
 
@@ -18,6 +19,12 @@ _MAX_RESTARTS = 32
 def recognises(head: bytes) -> bool:
     lines = head.removeprefix(BOM_UTF8).replace(b"\0", b"\n").splitlines()
     return any(line.lstrip().startswith(b"{") and _RECORD_KEY.search(line) for line in lines)
+
+
+def is_one_document(head: bytes) -> bool:
+    """Records in an array, or spread over many lines. For a head that is not recognised."""
+    is_json = head.removeprefix(BOM_UTF8).lstrip().startswith((b"[", b"{"))
+    return is_json and bool(_SENSOR_KEY.search(head))
 
 
 def read(source: Source) -> Iterator[Event]:

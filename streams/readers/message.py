@@ -12,6 +12,8 @@ from streams.readers import eve, zeek
 from streams.readers.values import (
     ADDRESSES,
     MAX_RECORD_BYTES,
+    MAX_TEXT,
+    clipped,
     domain,
     host_name,
     quoted,
@@ -38,8 +40,14 @@ def encode(event: Event) -> bytes:
 
 def decode(raw: bytes) -> Event | None:
     """The record's event, or None for a type that Vedette does not use. Raises BadInput."""
+    if len(raw) <= MAX_TEXT:
+        return _decode(raw)
     if len(raw) > MAX_RECORD_BYTES:
         raise BadInput("the record is over 1 MB")
+    return (event := _decode(raw)) and clipped(event)
+
+
+def _decode(raw: bytes) -> Event | None:
     # The commonest records go straight into their structs, with no dict between.
     # Where that fails, the general way reads the record or names what is wrong.
     if raw.startswith(_OWN_PREFIX):

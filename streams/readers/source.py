@@ -1,6 +1,7 @@
 """An open input file: its bytes, its lines, and where to say what is wrong with it."""
 
 import io
+import sys
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -8,9 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from xopen import xopen
-
+from streams.errors import BadInput
 from streams.events import Event
+from streams.readers.archives import Unpacked
 from streams.readers.values import MAX_RECORD_BYTES
 
 STANDARD_INPUT = Path("-")
@@ -52,7 +53,7 @@ class _Intact(io.RawIOBase):
     def _read(self, size: int) -> bytes:
         try:
             return b"" if self.damage else self._file.read1(min(size, _BLOCK_BYTES))
-        except Exception as error:  # each decompressor has exception types of its own
+        except BadInput as error:
             self.damage = str(error)
             return b""
 
@@ -96,6 +97,9 @@ class Source:
         """Numbered lines that are not blank. CR ends one too, as do the zeros left by a crash."""
         number, unfinished, skipping = 0, b"", False
         while block := self.stream.read1(_HEAD_BYTES):
+            if not unfinished and not skipping and not block.strip(b"\0\r\n"):
+                number += block.count(b"\n")
+                continue
             *lines, unfinished = (unfinished + block.replace(b"\r", b"\0")).split(b"\n")
             for line in lines:
                 number += 1
@@ -128,5 +132,6 @@ def _without_bom(line: bytes) -> bytes:
 
 @contextmanager
 def open_source(path: Path, report: Report) -> Iterator[Source]:
-    with xopen(str(path), "rb", threads=0) as file:
-        yield Source(path, file, report)
+    is_named = path != STANDARD_INPUT
+    with open(path if is_named else sys.stdin.fileno(), "rb", closefd=is_named) as file:
+        yield Source(path, Unpacked(file), report)

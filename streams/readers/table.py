@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 
 from streams.errors import BadInput
 from streams.readers.source import Source
+from streams.readers.values import MAX_TEXT, clip
 
 Row = dict[str, str]
 IsHeader = Callable[[list[str]], bool]
@@ -80,6 +81,9 @@ def rows(source: Source, is_header: IsHeader) -> Iterator[tuple[int, Row]]:
             if not columns or not any(cells) or is_comment(line):
                 continue
         try:
-            yield number, named(columns, split(line, delimiter))
+            row = named(columns, split(line, delimiter))
+            if len(raw) > MAX_TEXT:
+                row = {column: clip(cell) for column, cell in row.items()}
+            yield number, row
         except BadInput as error:
             source.complain(number, error)

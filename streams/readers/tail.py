@@ -7,16 +7,15 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Any
 
 import msgspec
-from xopen import xopen
 
+from streams.errors import BadInput
+from streams.readers.archives import Unpacked, is_archive
 from streams.readers.values import MAX_RECORD_BYTES
 
 _BLOCK_BYTES = 64 << 10
 _CHECKED_BYTES = 256
-_ARCHIVES = (b"\x1f\x8b", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"BZh")
 _LINE = re.compile(rb"[^\n\r\0]+")
 _RECORD = re.compile(rb"(?!#).*?\d{4}")  # every record has a time
 
@@ -44,12 +43,12 @@ class Tail:
         self.status = os.fstat(descriptor)
         self.damage = ""
         self._cleanup = ExitStack()
-        self._stream: Any = None
+        self._stream: Unpacked | None = None
         self._streamed = 0
         self._first = 0, b""
         self.identity, self.head = "", list[bytes]()
         try:
-            self.is_archive = os.pread(descriptor, 8, 0).startswith(_ARCHIVES)
+            self.is_archive = is_archive(os.pread(descriptor, 8, 0))
             self._identify()
         except OSError:
             self.close()
@@ -89,6 +88,8 @@ class Tail:
             if self._was_truncated():
                 return
             held += block
+            if not held.strip(b"\0\r\n"):
+                offset, held = offset + len(held), b""
             whole = max(map(held.rfind, (b"\n", b"\r", b"\0"))) + 1
             if not whole and len(held) > MAX_RECORD_BYTES:
                 whole = len(held)  # to be refused, and not to grow
@@ -108,7 +109,7 @@ class Tail:
         wanted = bytearray()
         try:
             if self._stream is None or offset < self._streamed:
-                self._rewind()
+                self._stream = self._rewound()
             while self._streamed < offset + size and not self.damage:
                 ahead = offset - self._streamed
                 block = self._stream.read1(min(ahead, 1 << 20) if ahead > 0 else size + ahead)
@@ -117,16 +118,16 @@ class Tail:
                 self._streamed += len(block)
                 if ahead <= 0:
                     wanted += block
-        except Exception as error:  # each decompressor has exception types of its own
+        except BadInput as error:
             self.damage = str(error)
         return bytes(wanted)
 
-    def _rewind(self) -> None:
+    def _rewound(self) -> Unpacked:
         self._cleanup.close()
         self._streamed, self.damage = 0, ""
         os.lseek(self.descriptor, 0, os.SEEK_SET)
         file = self._cleanup.enter_context(os.fdopen(self.descriptor, "rb", closefd=False))
-        self._stream = self._cleanup.enter_context(xopen(file, "rb", threads=0))
+        return Unpacked(file)
 
 
 def _is_whole_json(line: bytes) -> bool:

@@ -7,13 +7,16 @@ from datetime import UTC, datetime
 from typing import Any, TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
 from streams.errors import BadInput
+from streams.events import Event
 
 K = TypeVar("K")
 V = TypeVar("V")
 
 MAX_RECORD_BYTES = 1_000_000
+MAX_TEXT, MAX_LISTED = 4096, 256
 LATEST_TIME = 7_258_118_400  # the bound of `Seconds`
 _MEMO_ENTRIES, _MEMO_KEY_LENGTH = 1 << 16, 256
 _PROTOCOLS = {
@@ -115,8 +118,28 @@ def share_name(path: str) -> str:
 
 
 def protocol(name: str) -> str:
-    name = str(int(name)) if name.isdecimal() and len(name) <= 3 else name.lower()
+    name = name.strip().lower().removesuffix(".0")  # a table's tools make floats of numbers
+    name = str(int(name)) if name.isdecimal() and len(name) <= 3 else name
     return _PROTOCOLS.get(name, name)
+
+
+def clipped(event: Event) -> Event:
+    """Of a record over MAX_TEXT bytes. Its texts end up in caches and in findings' messages."""
+    for field in ("proto", "uid", "service", "name", "detail", "community_id"):
+        setattr(event, field, clip(getattr(event, field)))
+    event.answers = event.answers[:MAX_LISTED]
+    if alert := event.alert:
+        techniques = tuple(map(clip, alert.techniques[:8]))
+        event.alert = replace(alert, category=clip(alert.category), techniques=techniques)
+    if file := event.file:
+        event.file = replace(file, sha256=clip(file.sha256), path=clip(file.path))
+    return event
+
+
+def clip(text: str) -> str:
+    """The middle goes, since the end holds a name's domain or a file's suffix."""
+    half = MAX_TEXT // 2
+    return text if len(text) <= MAX_TEXT else f"{text[: half - 1]}\u2026{text[-half:]}"
 
 
 def typed(record: object, shape: type[V]) -> V:

@@ -8,7 +8,7 @@ from streams.errors import BadInput
 from streams.events import Event
 from streams.readers import table, zeek
 from streams.readers.source import Complain, Source
-from streams.readers.values import typed
+from streams.readers.values import MAX_TEXT, clipped, typed
 
 _HEADER_LINE = re.compile(rb'^(\xef\xbb\xbf)?"?#(separator |fields"?[\t,;|])', re.MULTILINE)
 _FIELDS_OR_PATH = re.compile(r'"?#(fields|path)\b')
@@ -75,7 +75,9 @@ class Parser:
         except BadInput as error:
             complain(error)
             event = self._layout.salvage(line)
-        return (event,) if event else ()
+        if not event:
+            return ()
+        return (clipped(event) if len(raw) > MAX_TEXT else event,)
 
     def _is_row(self, line: str) -> bool:
         """Takes note of a line that is a header."""

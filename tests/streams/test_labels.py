@@ -9,10 +9,12 @@ def read(tmp_path, text):
     return read_labels(tmp_path / "labels.csv", ("normal", "beacon"))
 
 
-def test_a_file_from_a_spreadsheet_reads_like_a_clean_one(tmp_path):
-    text = "\ufeffSource, Behaviour,Target,Start\r\n,,,\r\n"
-    text += "10.0.0.5,BEACON,Bad.Example,2026-01-05 00:00\r\n"
-    assert read(tmp_path, text) == [Label("beacon", "10.0.0.5", "bad.example", None, 1_767_571_200)]
+@pytest.mark.parametrize("delimiter", ",;\t")
+def test_a_file_from_a_spreadsheet_reads_like_a_clean_one(tmp_path, delimiter):
+    text = "\ufeffJanuary,\r\nSource, Behaviour,Target,Port,Start,Ticket\r\n,,,\r\n"
+    text += '10.0.0.5,BEACON,Bad.Example.,80.0,2026/01/05 00:00,"two\nlines"\r\n'
+    labels = read(tmp_path, text.replace(",", delimiter))
+    assert labels == [Label("beacon", "10.0.0.5", "bad.example", 80, 1_767_571_200)]
 
 
 @pytest.mark.parametrize(
@@ -22,7 +24,11 @@ def test_a_file_from_a_spreadsheet_reads_like_a_clean_one(tmp_path):
         ("behaviour,source\nbeacon,10.0.0", "line 2: '10.0.0'"),
         ("behaviour,source\nbeacon,", "needs a source or a target"),
         ("behaviour,src\nbeacon,10.0.0.5", "line 1: expected"),
-        ("behaviour,source,start\nbeacon,10.0.0.5,01/02/2026", "line 2"),
+        ("behaviour,source,start\nbeacon,10.0.0.5,01/02/2026", "line 2: write the time"),
+        ("behaviour,source,traget\nbeacon,10.0.0.5,", "did you mean target"),
+        ("behaviour,source,dst_ip\nbeacon,10.0.0.5,", "did you mean target"),
+        ("behaviour,target\nbeacon,10.0.0.0/8", "line 2: '10.0.0.0/8'"),
+        ("behaviour,target\nbeacon,a.example b.example", "not one address or domain"),
     ],
 )
 def test_a_mistake_is_named_with_its_line(tmp_path, text, cause):

@@ -1,4 +1,6 @@
+import gzip
 import json
+import os
 
 import pytest
 
@@ -80,3 +82,22 @@ def test_scan_finds_real_attacks(shared_data, network, behaviour, source):
 @pytest.mark.shared_data
 def test_scan_is_quiet_on_a_real_office(shared_data):
     assert alerts(shared_data / "flows" / "m57-office") == []
+
+
+def test_a_log_with_no_event_is_never_reported_as_clean(log):
+    log.write_text("#separator \\x09\n#path\tweird\n#fields\tts\n1\n")
+    result = vedette("scan", log, check=False)
+    assert (result.returncode, result.stdout) == (1, "")
+    assert "holds no event" in result.stderr
+
+
+def test_what_only_looks_like_an_executable_is_reported_as_not_examined(log):
+    for name, content in (("empty.EXE", b""), ("text.dll", b"hello"), ("big.bin", b"MZ")):
+        log.with_name(name).write_bytes(content)
+    os.truncate(log.with_name("big.bin"), 65 << 20)
+    log.with_name("packed.gz").write_bytes(gzip.compress(b"MZ" + bytes(1 << 20)))
+    log.with_name("notes.txt").write_text("hello")
+    result = vedette("scan", log.parent, check=False)
+    text = " ".join(result.stdout.lower().split())
+    assert (result.returncode, text.count("not examined,")) == (1, 4)
+    assert "40 events and 4 executables" in text

@@ -26,6 +26,10 @@ def test_paths_are_relative_to_the_file_and_a_bare_site_has_the_defaults(config,
     assert loaded.site(None)[0] == "plant"
 
 
+def test_a_choice_may_be_in_any_letter_case(config):
+    assert config("device: CPU").device == "cpu"
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
@@ -35,6 +39,8 @@ def test_paths_are_relative_to_the_file_and_a_bare_site_has_the_defaults(config,
         ("sites: {../up: {}}", "sites"),
         ("device: gpu", "gpu"),
         ("device: cpu\ndevice: auto", "line 2: 'device' is set twice"),
+        ("bus:\n  brokers:\xa0x", "line 2: a no-break space"),
+        ("bus:\n\tbrokers: x", "indent with spaces"),
         ("just words", "key: value"),
     ],
 )

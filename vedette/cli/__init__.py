@@ -226,6 +226,6 @@ def main() -> None:
         if logging.root.handlers:  # a service, whose log may be JSON
             logging.critical("vedette: %s", error)
         else:
-            for line in f"vedette: {error}".splitlines():
+            for line in f"vedette: {error}".replace("\n", "\n  ").split("\n"):
                 say(line)
         sys.exit(2 if isinstance(error, BadConfiguration) else 1)

@@ -33,8 +33,17 @@ def _overseer(config: Path | None, broker: str | None, as_json: bool) -> "Overse
 
 
 def _sites(given: list[str] | None, file: Path | None) -> list[str]:
-    text = file.read_text("utf-8-sig", errors="replace") if file else ""
-    return [*(given or []), *re.sub("#.*", "", text).split()]
+    from streams.sheet import read_text
+
+    names = list(given or [])
+    for number, line in enumerate(read_text(file).splitlines() if file else [], start=1):
+        # A spreadsheet quotes cells, and pads rows with delimiters.
+        if len(words := re.findall(r'[^\s,;"]+', line.partition("#")[0])) > 1:
+            raise BadConfiguration(f"{file}, line {number}: expected one name, with no spaces")
+        names += words
+    if file and len(names) == len(given or []):
+        raise BadConfiguration(f"{file} names no site")
+    return names
 
 
 def _sign(fleet: "FleetFolder", folder: Path, as_json: bool) -> None:

@@ -10,6 +10,7 @@ from streams.readers.capture.ip import Datagram, IpLayer
 from streams.readers.capture.links import ip_offset
 from streams.readers.capture.tcp_services import TcpDialogue
 from streams.readers.outcomes import ACK, FIN, PSH, RST, SYN
+from streams.readers.values import clipped
 
 MAX_CONNECTIONS = 100_000
 _SWEEP_SECONDS = 5.0
@@ -161,7 +162,7 @@ class FlowTable:
         return self._dialogues[key]
 
     def _emit(self, event: Event) -> None:
-        self._events.append(event)
+        self._events.append(clipped(event))
 
 
 def _turned(key: Key) -> Key:

@@ -217,3 +217,25 @@ def test_damaged_text_never_raises(tmp_path_factory, text, start, length, patch)
     start %= len(text)
     path.write_bytes(text[:start].encode() + patch + text[start + length :].encode())
     read(path)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("saved", (HEADER + row(1)).encode("utf-16"), "UTF-16"),
+        ("saved", f"[{json_row(1)}]".encode(), "jq -c"),
+        ("saved", json.dumps(json.loads(json_row(1)), indent=2).encode(), "jq -c"),
+        ("dns.log.1", b"\xff" * 99, "unknown format"),
+    ],
+)
+def test_a_log_that_cannot_be_read_is_named_also_in_a_folder(tmp_path, name, content, cause):
+    (tmp_path / "conn.log").write_text(HEADER + row(0))
+    (tmp_path / name).write_bytes(content)
+    _, (problem,) = read(tmp_path)
+    assert cause in problem.reason
+
+
+def test_whole_numbers_that_a_table_made_floats(read_text):
+    assert read_text(ARGUS.replace(",80,", ",80.0,")) == read_text(ARGUS)
+    text = cic("2023-11-12 22:13:20")
+    assert read_text(text.replace(",53,17,", ",53.0,17.0,")) == read_text(text)
