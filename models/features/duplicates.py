@@ -56,12 +56,13 @@ class Duplicates:
         if contested := [kind for kind in _COUNTED if np.count_nonzero(self._tags[kind]) > 1]:
             rows = one_of((keys & _TAG) >> np.uint64(3), contested).nonzero()[0]
             rows = rows[(keys[rows] & ~_SENSOR).argsort(kind="stable")]
-            repeated[rows] = self._outnumbered(keys[rows], self._tags[contested].any(axis=0))
+            sensors = self._tags[contested].sum(axis=0).nonzero()[0]
+            repeated[rows] = self._outnumbered(keys[rows], sensors)
         self._keys[self._filled : self._filled + len(keys)] = keys
         self._filled += len(keys)
         return repeated
 
-    def _outnumbered(self, keys: Keys, sensors: Mask) -> Mask:
+    def _outnumbered(self, keys: Keys, sensors: Index) -> Mask:
         """Whether another sensor had told of as many by then. Alike keys lie together, in order."""
         sealed = self._filled - self._filled % GENERATION
         if self._older[0] != sealed:
@@ -70,7 +71,7 @@ class Duplicates:
         alike = keys & ~_SENSOR
         first = alike.searchsorted(alike)
         own, others = np.zeros((2, len(keys)), np.intp)
-        for sensor in sensors.nonzero()[0].astype(np.uint64):
+        for sensor in sensors.astype(np.uint64):
             wanted = alike | sensor
             mine = keys == wanted
             count = mine.cumsum()

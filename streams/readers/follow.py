@@ -137,7 +137,7 @@ class Follower:
             if os.path.isdir(path):  # noqa: PTH112 (Path's raises on EACCES)
                 yield from log_files.below(path, lambda e: self._tell(Path(e.filename), e))
                 continue
-            copies = list(log_files.rotated(path, inodes))
+            copies = list(log_files.rotated(path, inodes, self._is_known))
             if _hashed(str(path)) not in self._stored.named:
                 self._stored.named.add(_hashed(str(path)))
                 if not (live := self._identities(list(log_files.regular(path)))):
@@ -147,6 +147,9 @@ class Follower:
                     self._stored.logs.setdefault(identity, [Position(ignored=True)])
             yield from copies
             yield from log_files.regular(path)
+
+    def _is_known(self, found: Found) -> bool:
+        return not self._stored.logs.keys().isdisjoint(self._identities([found]))
 
     def _identities(self, files: list[Found]) -> set[str]:
         identities = set()

@@ -28,13 +28,17 @@ def below(folder: Path, failed: Callable[[OSError], None]) -> Iterator[Found]:
             yield from regular(Path(parent, name))
 
 
-def rotated(file: Path, inodes: Collection[int]) -> Iterator[Found]:
-    """The files beside a log that are named like its copies, or have one of the inodes."""
+def rotated(
+    file: Path, inodes: Collection[int], is_known: Callable[[Found], bool]
+) -> Iterator[Found]:
+    """The files beside a log that are named like its copies, or are a known log renamed."""
     copy = re.compile(rf"{re.escape(file.name)}.|{re.escape(file.stem)}[-._]\d")
     with suppress(OSError), os.scandir(file.parent) as entries:
         for entry in entries:
-            if entry.name != file.name and (copy.match(entry.name) or entry.inode() in inodes):
+            if entry.name != file.name and copy.match(entry.name):
                 yield from regular(Path(entry.path))
+            elif entry.name != file.name and entry.inode() in inodes:  # which may be reused
+                yield from filter(is_known, regular(Path(entry.path)))
 
 
 def regular(path: Path) -> Iterator[Found]:

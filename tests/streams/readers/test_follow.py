@@ -129,6 +129,16 @@ def test_a_named_file_comes_without_its_earlier_copies_and_its_neighbours(log):
     assert reader.rest() == [3]
 
 
+def test_a_neighbour_that_gets_the_inode_of_an_old_log_is_not_read(log):
+    log.write_text(zeek_json(0))
+    reader = Reader(log)
+    reader.rest()
+    reader.stop()
+    log.rename(log.with_name("other.log")).write_text(zeek_json(1))
+    reader.start()
+    assert reader.rest() == []
+
+
 def test_a_file_that_is_moved_out_of_sight_is_read_to_its_end(log, tmp_path_factory):
     log.write_text(zeek_json(0))
     reader = Reader(log.parent)

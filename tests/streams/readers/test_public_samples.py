@@ -1,9 +1,12 @@
 import csv
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 
 import pytest
+from msgspec.structs import replace
 
+from models.features.duplicates import Duplicates
+from streams.batch import Batch
 from streams.community import community_id
 from streams.events import Event
 from streams.readers.files import read_events
@@ -34,6 +37,21 @@ def test_captures_give_the_connections_that_zeek_logs(shared_data, tmp_path):
             masked = (folder / pair["conn_log"]).read_text()
             log.write_text(masked.replace("XXXXXXXXXX.XXXXXX", "1.0"))
             assert ours == connections(log), pair["capture"]
+
+
+def test_a_capture_beside_its_conn_log_counts_once(shared_data, tmp_path):
+    folder, log = shared_data / "formats/pcap", tmp_path / "conn.log"
+    for pair in csv.DictReader((folder / "PAIRS.csv").read_text().splitlines()):
+        if pair["conn_log"]:
+            flows = [event for event in read(folder / pair["capture"]) if event.kind == "flow"]
+            starts = defaultdict(list)  # the log's own are masked
+            for flow in flows:
+                starts[flow.src_port, flow.dst_port].append(flow.ts)
+            masked = (folder / pair["conn_log"]).read_text()
+            log.write_text(masked.replace("XXXXXXXXXX.XXXXXX", "1.0"))
+            logged = [replace(e, ts=starts[e.src_port, e.dst_port].pop()) for e in read(log)]
+            firsts = Duplicates().firsts(Batch.of(logged + flows))
+            assert len(firsts) == int(pair["connections"]), pair["capture"]
 
 
 @pytest.mark.parametrize(
