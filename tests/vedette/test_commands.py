@@ -56,6 +56,12 @@ def test_a_file_name_cannot_drive_the_terminal(tmp_path):
     assert "[red]\\x1b[2Jx.exe" in text
 
 
+def test_a_name_that_the_terminal_cannot_show_is_escaped(tmp_path, monkeypatch):
+    (tmp_path / "zoë.exe").touch()
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    assert "zo\\xeb.exe" in "".join(vedette("scan", tmp_path, check=False).stdout.split())
+
+
 def test_events_prints_the_public_fields_also_when_they_are_zero(log):
     first = json.loads(vedette("events", log).stdout.splitlines()[0])
     assert first.pop("community_id").startswith("1:")

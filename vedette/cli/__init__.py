@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs when it runs, so `--help` is quick."""
 
+import io
 import logging
 import os
 import sys
@@ -218,6 +219,8 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Commands name a broker's faults themselves; only the services log the client's own words.
     logging.getLogger("librdkafka").addHandler(logging.NullHandler())
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name may not fit the terminal's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except (VedetteError, OSError) as error:
