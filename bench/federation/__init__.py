@@ -7,7 +7,7 @@ from multiprocessing import get_context
 from pathlib import Path
 from typing import Any, get_args
 
-from bench.federation import figures, flower, quiet
+from bench.federation import figures, flower, privacy, quiet
 from bench.federation.attacks import SCENARIOS
 from bench.federation.fleet import Trial, play
 from bench.federation.servers import Server, Vedette
@@ -70,4 +70,5 @@ def run(data: Path) -> dict[str, Any]:
         },
         "compression": long,
         "shipped": shipped.result(),
+        "privacy": privacy.run(data),
     }
