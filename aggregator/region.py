@@ -41,9 +41,8 @@ class Region(Tier):
     ) -> None:
         super().__init__(identity, registry, settings)
         self._sum_key, self._relayed = sum_key, dict[str, tuple[int, float, bytes]]()
-        # Of a head only the shape matters here; the course has its version and hash.
-        self._starts = {name: start for name, start in starts.items() if start.task.is_averaged}
-        for name, start in self._starts.items():
+        self._heads = {name: start for name, start in starts.items() if start.task.is_averaged}
+        for name, start in self._heads.items():
             course = registry.course(name)
             if not course or course.schema != start.task.schema:
                 course = Course(start.task.schema, bases={0: start.sha256})
@@ -60,7 +59,8 @@ class Region(Tier):
             self._relayed[key] = *newness, sealed
             self._post("models", key, sealed)
             course = self._courses.get(release.task)
-            if release.stage == "head" and course and model_of(release).version > course.head:
+            if release.stage == "head" and course and release.version >= course.head:
+                self._heads[release.task] = model_of(release)
                 course.head, course.bases = release.version, release.bases
                 with self._registry.db:
                     self._registry.save(release.task, course)
@@ -91,6 +91,8 @@ class Region(Tier):
         for name, course in self._courses.items():
             if course.sent_up and course.sent_up.base_version == course.head:
                 continue  # what comes meanwhile is late for the next
+            if self._heads[name].version != course.head:
+                continue  # after a restart, until it has come from above again
             task, fewest = TASKS[name], privacy.FEWEST_IN_A_SUM if self._sum_key else 1
             if due := self._due(task, now, fewest):
                 with self._registry.db:
@@ -153,4 +155,4 @@ class Region(Tier):
         return Contribution(sender, arrived, 1, np.zeros(0, np.float32))
 
     def _head(self, task: Task) -> Model:
-        return Model(task, self._starts[task.name].weights, self._courses[task.name].head)
+        return Model(task, self._heads[task.name].weights, self._courses[task.name].head)
