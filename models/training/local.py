@@ -37,6 +37,8 @@ def local_delta(
         size = min(int(most * len(rehearsal)), repeats * len(examples))
         return examples[np.resize(draw.permutation(len(examples)), size)]
 
+    if task == FLOW:
+        ordinary = _unsuspected(origin, Model(task, start), ordinary)
     own = share(ordinary, ORDINARY_SHARE, ORDINARY_REPEATS)
     told = share(labelled, LABELLED_SHARE, LABELLED_REPEATS)
     invented = chimeras(Examples.join(rehearsal, ordinary), seed) if task == FLOW else own[:0]
@@ -56,6 +58,12 @@ def _anchored(origin: Model, mixed: Examples, unlabelled: int) -> Floats:
     right = np.flatnonzero(answers.argmax(axis=1) == mixed.labels[:unlabelled])
     targets[right] = answers[right]
     return targets
+
+
+def _unsuspected(origin: Model, head: Model, ordinary: Examples) -> Examples:
+    """Without what the fleet has since learned to suspect: it may be that attack, unseen here."""
+    first, latest = (Scorer(model)(ordinary.rows)[:, 0] for model in (origin, head))
+    return ordinary[np.flatnonzero((latest > 0.5) | (first <= 0.5))]
 
 
 def _warier(origin: Model, head: Model, rows: Floats) -> Floats:
