@@ -1,5 +1,6 @@
 """The HTTP endpoint of a service: /metrics, /healthz and /readyz."""
 
+import socket
 import threading
 import time
 from collections.abc import Iterable
@@ -19,6 +20,10 @@ class _Server(ThreadingMixIn, WSGIServer):
     daemon_threads = True
 
 
+class _Server6(_Server):
+    address_family = socket.AF_INET6
+
+
 class _QuietHandler(WSGIRequestHandler):
     timeout = 10
 
@@ -35,7 +40,10 @@ class Health:
         self._metrics = make_wsgi_app()
         host, _, port = listen.rpartition(":")
         try:
-            self._server = make_server(host, int(port), self._answer, _Server, _QuietHandler)
+            kind = _Server6 if ":" in host else _Server
+            self._server = make_server(
+                host.strip("[]"), int(port), self._answer, kind, _QuietHandler
+            )
         except (OSError, ValueError, OverflowError) as error:
             raise BadConfiguration(f"cannot listen on {listen!r} (HOST:PORT): {error}") from error
         threading.Thread(target=self._server.serve_forever, daemon=True).start()

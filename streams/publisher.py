@@ -41,7 +41,9 @@ class Publisher:
             if found.error and found.error.code() == KafkaError.TOPIC_AUTHORIZATION_FAILED:
                 raise denied(self.bus, f"use topic {topic}")
             if time.monotonic() > deadline:
-                raise BusError(f"cannot use {topic} ({found.error}): run `vedette topics`")
+                raise BusError(
+                    f"cannot use {topic} ({found.error}): check the site, or run `vedette topics`"
+                )
             time.sleep(0.05)
 
     def send(

@@ -94,6 +94,7 @@ def _rows(user: str, role: str, needs: Needs) -> Iterator[Acl]:
 
 def _commands(acls: Iterable[Acl]) -> Iterator[str]:
     """A shell script: one call of Kafka's own tool for each user and operation."""
+    yield "set -e"
     for (user, role), of_user in groupby(acls, lambda acl: (acl.user, acl.role)):
         yield f"# {user} ({role})"
         calls: dict[tuple[str, str, str], list[str]] = {}

@@ -71,7 +71,9 @@ def load(path: Path | None, overrides: Mapping[str, Any] | None = None) -> Confi
     tree = _read(path) if path else {}
     for variable, text in os.environ.items():
         if variable.startswith(PREFIX) and variable != FILE_VARIABLE:
-            value = yaml_file.parse(text, variable) if text.startswith(("[", "{")) else text
+            # Brackets also begin an IPv6 address, but then a port follows them.
+            is_yaml = text.startswith(("[", "{")) and not text[-1].isdigit()
+            value = yaml_file.parse(text, variable) if is_yaml else text
             alone: dict[str, Any] = {}
             for target in (alone, tree):
                 _set(target, variable.removeprefix(PREFIX).lower().split("__"), value)

@@ -1,6 +1,7 @@
 import pytest
 
 from streams.errors import BadConfiguration
+from streams.health import Health
 from vedette.config import load
 
 
@@ -54,3 +55,9 @@ def test_a_variable_that_holds_a_mapping_keeps_what_it_does_not_name(tmp_path, m
     monkeypatch.setenv("VEDETTE_AGGREGATOR__ROUNDS", "{last_version: 5}")
     rounds = load(tmp_path / "v.yaml").aggregator.rounds
     assert (rounds.last_version, rounds.privacy.epsilon) == (5, 8)
+
+
+@pytest.mark.parametrize("listen", ["::1:0", "[::1]:0"])
+def test_a_service_listens_on_an_ipv6_address_from_a_variable(monkeypatch, listen):
+    monkeypatch.setenv("VEDETTE_AGENT__LISTEN", listen)
+    assert Health(load(None).agent.listen)._server.server_address[0] == "::1"

@@ -11,7 +11,7 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
 
 {{/* The next two take a member. */}}
 {{- define "vedette.image" -}}
-image: {{ .image.repository }}:{{ .image.tag }}-{{ .image.flavour }}
+image: {{ .image.repository }}:{{ .image.tag | trimSuffix (print "-" .image.flavour) }}-{{ .image.flavour }}
 imagePullPolicy: {{ .image.pullPolicy }}
 {{- end }}
 

@@ -40,6 +40,9 @@
   {{- $_ := set $fleet (print "region-" $name) (mergeOverwrite $base $m) }}
 {{- end }}
 {{- range $name, $own := .Values.agents.sites }}
+  {{- if and $own.region $.Values.aggregator.enabled (not (hasKey $.Values.regions $own.region)) }}
+    {{- fail (print $name " names the region " $own.region ", which `regions` does not list") }}
+  {{- end }}
   {{- $m := include "vedette.member" (dict "root" $ "own" $own "region" $own.region) | fromJson }}
   {{- $site := include "vedette.site" (dict "agents" $.Values.agents "own" ($own.settings | default dict)) | fromJson }}
   {{- $_ := set $m.config "sites" (dict $name $site) }}
@@ -56,6 +59,9 @@
   {{- if $m.enabled }}
     {{- $_ := set $m "fullname" (print $.Release.Name "-" $name) }}
     {{- if gt (len $m.fullname) 52 }}{{ fail (print $m.fullname " is over the 52 characters of a StatefulSet's name") }}{{ end }}
+    {{- range $key, $path := dig "bus" "tls" dict $m.config }}
+      {{- if not (isAbs $path) }}{{ fail (print "bus.tls." $key " must be a path under a mounted Secret") }}{{ end }}
+    {{- end }}
     {{- $_ := set $m.config "state_dir" "/var/lib/vedette/state" }}
     {{- if $m.keySecret }}
       {{- $keys := dict "private_key" "../keys/private.key" "roster" "../keys/roster" "root_public_key" "../keys/root.pub" }}
