@@ -7,7 +7,7 @@ from importlib import import_module
 from pathlib import Path
 
 NAMES: tuple[str, ...] = ("network", "triage", "ensemble", "scan_files", "throughput", "zeroshot")
-NAMES += ("enforcement", "federation", "fleet", "train_flow", "train_mapper")
+NAMES += ("enforcement", "federation", "fleet", "faults", "train_flow", "train_mapper")
 
 parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
 parser.add_argument("name", choices=NAMES)

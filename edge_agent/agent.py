@@ -3,8 +3,8 @@
 import ctypes
 import gc
 import logging
+import sqlite3
 import threading
-import time
 from collections.abc import Mapping, Sequence
 from itertools import takewhile
 from pathlib import Path
@@ -12,27 +12,24 @@ from pathlib import Path
 from edge_agent import metrics, offline
 from edge_agent.evaluation import serious
 from edge_agent.fleet.uplink import Fleet
+from edge_agent.lookout import CONNECT_SECONDS, Lookout
 from edge_agent.pipeline import Pipeline
-from edge_agent.response.assembly import responder_of
 from edge_agent.response.desk import Signers
 from edge_agent.response.playbook import read_playbook
-from edge_agent.response.post import Post
 from edge_agent.settings import AgentSettings, SiteSettings
-from edge_agent.state import SiteState
 from edge_agent.worker import SiteWorker
 from models.images.settings import ImageSettings
 from models.inference import Device
-from models.model import Model, unpack
-from streams.errors import BadInput
+from models.model import Model
+from streams.errors import BadInput, VedetteError
 from streams.health import Health
-from streams.publisher import BusError, Publisher
+from streams.publisher import BusError
 from streams.readers.files import read_events
 from streams.topics import Bus
 
 log = logging.getLogger(__name__)
 POLL_SECONDS = 0.05
-CONNECT_SECONDS = 2.0
-REDISCOVER_SECONDS = 30.0
+REDISCOVER_SECONDS, REJOIN_SECONDS = 30.0, 5.0
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
@@ -50,19 +47,22 @@ class Agent:
         responders: Signers,
     ) -> None:
         self._models, self._fleet = dict(models), fleet
-        publisher = self._publisher = Publisher(bus)
-        states = {site: SiteState(state_dir, site) for site in sites}
         self._workers = []
-        for site, state in states.items():
-            pipeline = Pipeline(site, sites[site], models.values(), device, images=images)
-            self._resume_models(state, pipeline)
-            metrics.start_at_zero(site, (each.id for each in read_playbook(sites[site].playbook)))
-            post = Post(site, responder_of(site, sites[site], state_dir), responders, publisher)
+        for site, configured in sites.items():
+            pipeline = Pipeline(site, configured, models.values(), device, images=images)
+            metrics.start_at_zero(site, (each.id for each in read_playbook(configured.playbook)))
             self._workers.append(
-                SiteWorker(site, sites[site].topics, pipeline, state, post, publisher, settings)
+                SiteWorker(site, configured, pipeline, bus, state_dir, settings, responders)
             )
+            # Go on with the last releases adopted, also when the fleet is out of reach.
+            for task, model in pipeline.models.items():
+                if model.version > self._models[task].version:
+                    self._models[task] = model
         self._health = Health(settings.listen)
-        self._next_connect = 0.0
+        self._site_bus = Lookout(self._workers[0].publisher)
+        self._fleet_bus = Lookout(fleet.publisher) if fleet else None
+        self._trouble: str | None = None
+        self._look_around()
 
     def run(self, stop: threading.Event, baseline: Sequence[Path] = ()) -> None:
         """A baseline is for an agent with one site."""
@@ -78,7 +78,9 @@ class Agent:
             while not stop.is_set():
                 self._turn()
             if not all([worker.checkpoint(patience=10) for worker in self._workers]):  # noqa: C419
-                log.warning("Kafka did not confirm all findings; the next start sends them again")
+                log.warning("Not all could be saved; the next start reads those events again")
+        except sqlite3.DatabaseError as error:
+            raise VedetteError(f"the state is damaged, which a restart mends: {error}") from error
         finally:
             if self._fleet:
                 self._fleet.close(self._workers)
@@ -109,46 +111,50 @@ class Agent:
 
     def _turn(self) -> None:
         self._health.beat()
-        if time.monotonic() >= self._next_connect:
+        if self._site_bus.has_news():
             self._connect()
-        if self._fleet:
+        if self._fleet and self._fleet_bus:
+            if self._fleet_bus.has_news():
+                self._join(self._fleet, self._fleet_bus)
             self._fleet.adopt(self._models)
         for worker in self._workers:
             worker.step(self._models, POLL_SECONDS / len(self._workers))
             worker.measure()
-        metrics.OUTBOX.labels("site").set(self._publisher.waiting)
         if self._fleet:
             self._fleet.contribute(self._models, self._workers)
+        for bus in ("site", "fleet") if self._fleet else ("site",):
+            metrics.OUTBOX.labels(bus).set(sum(w.outbox.waiting(bus) for w in self._workers))
 
     def _connect(self) -> None:
+        self._look_around()
         try:
-            others = self._fleet.brokers if self._fleet else []
-            missing = [
-                t for worker in self._workers for t in worker.connect(CONNECT_SECONDS, others)
-            ]
+            self._site_bus.check()
+            missing = [t for worker in self._workers for t in worker.connect(CONNECT_SECONDS)]
             trouble = f"waiting for {', '.join(missing)} to be created" if missing else ""
         except BusError as error:
             trouble = str(error)
-        if trouble:
+        following = all(worker.follower for worker in self._workers)
+        if trouble and not following:
             log.warning("Not ready: %s", trouble)
-        elif not self._health.ready:
+        elif trouble and trouble != self._trouble:
+            log.warning("Following the logs, and keeping findings in the outbox: %s", trouble)
+        elif trouble != self._trouble:
             log.info("Ready: watching %s", ", ".join(worker.site for worker in self._workers))
-        self._health.ready = not trouble
+        self._health.ready, self._trouble = following or not trouble, trouble
+        self._site_bus.look_again(CONNECT_SECONDS if trouble else REDISCOVER_SECONDS)
+
+    def _join(self, fleet: Fleet, lookout: Lookout) -> None:
+        pause = REDISCOVER_SECONDS
         try:
-            if self._fleet:
-                self._fleet.connect(CONNECT_SECONDS)
+            lookout.check()
+            fleet.connect(CONNECT_SECONDS)
+            self._workers[0].outbox.open("fleet", fleet.publisher)
+            self._look_around()
         except BusError as error:
             log.warning("Detecting without the fleet: %s", error)
-        self._next_connect = time.monotonic() + (CONNECT_SECONDS if trouble else REDISCOVER_SECONDS)
+            pause = REJOIN_SECONDS
+        lookout.look_again(pause)
 
-    def _resume_models(self, state: SiteState, pipeline: Pipeline) -> None:
-        """Go on with the last release adopted, also when the fleet is out of reach."""
-        for stored in {stored.task: stored for stored in state.models()}.values():
-            try:
-                model = unpack(stored)
-            except BadInput as error:
-                log.warning("Using the starting model: %s", error)
-                continue
-            pipeline.swap(model)
-            if model.version > self._models[stored.task].version:
-                self._models[stored.task] = model
+    def _look_around(self) -> None:
+        for worker in self._workers:
+            worker.post.look_around(self._fleet.brokers if self._fleet else [])

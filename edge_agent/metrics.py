@@ -32,6 +32,30 @@ EXAMPLES = Gauge("vedette_training_examples", "Examples at hand for training", [
 MODEL_AGE = Gauge("vedette_model_age_seconds", "Since a model came into use", ["site", "task"])
 LAST_EVENT = Gauge("vedette_last_event_timestamp_seconds", "When an event last came", ["site"])
 OUTBOX = Gauge("vedette_outbox_messages", "Messages that Kafka has not confirmed", ["bus"])
+OUTBOX_BYTES = Gauge("vedette_outbox_bytes", "The size of what a site owes its buses", ["site"])
+OUTBOX_SHED = Counter("vedette_outbox_shed", "Messages that were given up", ["site", "kind"])
+FAULTS = Counter("vedette_faults", "Faults that the agent went on after", ["site", "fault"])
+MISSED = Counter("vedette_messages_missed", "Messages that retention took unread", ["site"])
+SENSOR_SKEW = Gauge("vedette_sensor_skew_seconds", "How far events lag behind others", ["site"])
+
+SHED_FIRST = ("telemetry", "updates", "deadletters", "minor", "serious")
+Fault = Literal[
+    "disk_full",
+    "torn_state",
+    "torn_checkpoint",
+    "torn_ledger",
+    "torn_outbox",
+    "corrupt_model",
+    "offsets_passed",
+    "offsets_rewound",
+    "topic_recreated",
+    "sensor_behind",
+    "sensor_clock_jump",
+    "wall_clock_jump",
+    "bus_refused",
+    "outbox_shed",
+    "log_unreadable",
+]
 
 _OF_STAGE = ["site", "stage"]
 RECEIVED = Counter("vedette_stage_received", "What went into a stage", _OF_STAGE)
@@ -56,8 +80,12 @@ class Stage:
 
 def start_at_zero(site: str, responses: Iterable[str]) -> None:
     """Prometheus sees no increase in a counter that first appears at 1."""
-    for metric in (MESSAGES, EVENTS, DEAD_LETTERS, BATCH, LAG, ACTIVE, HALTED):
+    for metric in (MESSAGES, EVENTS, DEAD_LETTERS, BATCH, LAG, ACTIVE, HALTED, MISSED):
         metric.labels(site)
+    for fault in get_args(Fault):
+        FAULTS.labels(site, fault)
+    for kind in SHED_FIRST:
+        OUTBOX_SHED.labels(site, kind)
     for behaviour, severity in product((*BEHAVIOURS, "malware", "unexamined"), Severity):
         FINDINGS.labels(site, behaviour, severity.name.lower())
     for response in responses:

@@ -32,6 +32,7 @@ class FileSettings(Struct, frozen=True, forbid_unknown_fields=True):
 
 class SiteSettings(Struct, frozen=True, forbid_unknown_fields=True):
     topics: tuple[str, ...] = ()  # existing topics to read in place of events.network.SITE
+    follow: tuple[Path, ...] = ()  # logs on this machine, or folders of them
     network: Topology = Topology()
     expected: tuple[Expected, ...] = ()
     false_per_host_day: Annotated[float, Meta(ge=0)] = 0.2  # the budget of doubtful findings
@@ -46,6 +47,7 @@ class AgentSettings(Struct, frozen=True, forbid_unknown_fields=True):
     listen: str = "127.0.0.1:9464"
     batch_size: Annotated[int, Meta(ge=1, le=1_000_000)] = 32_768
     checkpoint_seconds: Seconds = 10.0
+    outbox_mb: Annotated[float, Meta(gt=0)] = 256.0  # for each site
     telemetry_seconds: Seconds = 15.0
     train: bool = True  # false where torch is not installed
     train_seconds: Seconds = 3600.0  # the least time between two updates

@@ -3,8 +3,10 @@
 A checkpoint's arrays are in one of two files, so the older stays whole while the other is written.
 """
 
+import hashlib
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -25,7 +27,7 @@ _SCHEMA = """
 CREATE TABLE checkpoint (id INTEGER PRIMARY KEY, progress BLOB, arrays TEXT);
 CREATE TABLE journal (number INTEGER PRIMARY KEY AUTOINCREMENT, step BLOB);
 CREATE TABLE models (
-    task TEXT, schema TEXT, version INTEGER, tensors BLOB, first_step INTEGER,
+    task TEXT, schema TEXT, version INTEGER, tensors BLOB, first_step INTEGER, sha256 TEXT,
     PRIMARY KEY (task, schema, version)
 )"""
 
@@ -40,6 +42,9 @@ class Progress(Struct):
     dead_letters: int = 0
     last_event: float = 0.0  # by the wall clock; before the first, when the agent first started
     adopted: dict[str, tuple[int, float]] = {}  # each task's version in use, and since when
+    topic_ids: dict[str, str] = {}
+    logs: bytes = b""  # how far the followed logs were read
+    mark: int = 0  # also in the arrays' file, which shows that the two belong together
 
 
 class SiteState(Store):
@@ -54,29 +59,49 @@ class SiteState(Store):
         return folder / f"site-{site}.sqlite"
 
     def progress(self) -> Progress:
-        row = self.db.execute("SELECT progress FROM checkpoint").fetchone()
-        return msgspec.json.decode(row[0], type=Progress) if row else Progress()
+        return next((progress for progress, _ in self.checkpoints()), Progress())
 
-    def arrays(self) -> dict[str, Column]:
-        for (name,) in self.db.execute("SELECT arrays FROM checkpoint"):
-            with np.load(self._folder / name, allow_pickle=False) as arrays:
-                return dict(arrays)
-        return {}
+    def checkpoints(self) -> list[tuple[Progress, Path]]:
+        """The newest first."""
+        found = []
+        for raw, name in self.db.execute(
+            "SELECT progress, arrays FROM checkpoint ORDER BY id DESC"
+        ):
+            with suppress(ValueError):  # as good as absent, which `had_checkpoints` tells
+                found.append((msgspec.json.decode(raw, type=Progress), self._folder / name))
+        return found
+
+    @property
+    def had_checkpoints(self) -> bool:
+        """The second file is only ever written after a first checkpoint was saved."""
+        return self._files()[1].exists()
+
+    def arrays(self, progress: Progress, file: Path) -> dict[str, Column]:
+        """Each array's checksum is verified as it is read."""
+        with file.open("rb") as opened, np.load(opened, allow_pickle=False) as stored:
+            arrays = dict(stored)
+        if arrays.pop("mark") != progress.mark:
+            raise ValueError("it is of another checkpoint")
+        return arrays
 
     def spare_file(self) -> Path:
         """For the next checkpoint's arrays."""
-        first, second = (f"site-{self._site}.{letter}.npz" for letter in "ab")
-        used = self.db.execute("SELECT arrays FROM checkpoint").fetchone()
-        return self._folder / (second if used == (first,) else first)
+        first, second = self._files()
+        return second if [file for _, file in self.checkpoints()[:1]] == [first] else first
 
     def save(self, progress: Progress, arrays: Path) -> None:
         row = msgspec.json.encode(progress), arrays.name
         # This entry must outlast a power cut, since the file that it frees is written over next.
         self.db.execute("PRAGMA synchronous = FULL")
         with self.db:
-            self.db.execute("REPLACE INTO checkpoint VALUES (1, ?, ?)", row)
+            self.db.execute("DELETE FROM checkpoint WHERE arrays = ?", (arrays.name,))
+            self.db.execute("INSERT INTO checkpoint (progress, arrays) VALUES (?, ?)", row)
             self._forget_old(progress.step)
         self.db.execute("PRAGMA synchronous = NORMAL")
+
+    def forget_checkpoint(self, arrays: Path) -> None:
+        with self.db:
+            self.db.execute("DELETE FROM checkpoint WHERE arrays = ?", (arrays.name,))
 
     def write_step(self, step: Step) -> int:
         with self.db:
@@ -94,11 +119,19 @@ class SiteState(Store):
     def keep_model(self, model: Model, first_step: int) -> None:
         row = model.task.name, model.task.schema, model.version, to_bytes(model.weights), first_step
         with self.db:
-            self.db.execute("REPLACE INTO models VALUES (?, ?, ?, ?, ?)", row)
+            self.db.execute("REPLACE INTO models VALUES (?, ?, ?, ?, ?, ?)", (*row, model.sha256))
 
     def models(self) -> list[Snapshot]:
-        rows = self.db.execute("SELECT task, schema, version, tensors FROM models ORDER BY version")
-        return [Snapshot(*row) for row in rows]
+        return [stored for stored, is_whole in self.checked_models() if is_whole]
+
+    def checked_models(self, version: int | None = None) -> Iterator[tuple[Snapshot, bool]]:
+        query = """SELECT task, schema, version, tensors, sha256 FROM models
+            WHERE version = coalesce(?, version) ORDER BY version"""
+        for *row, sha256 in self.db.execute(query, (version,)):
+            yield Snapshot(*row), hashlib.sha256(row[-1]).hexdigest() == sha256
+
+    def _files(self) -> list[Path]:
+        return [self._folder / f"site-{self._site}.{letter}.npz" for letter in "ab"]
 
     def _forget_old(self, step: int) -> None:
         """Models go with the journal entries that name them."""
@@ -114,9 +147,15 @@ class SiteState(Store):
         )
 
 
-def write_arrays(path: Path, arrays: Mapping[str, Column]) -> Path:
-    with path.open("wb") as file:
-        np.savez(file, allow_pickle=False, **arrays)
-        file.flush()
-        os.fsync(file.fileno())
+def write_arrays(path: Path, arrays: dict[str, Column], mark: int) -> Path:
+    try:
+        with path.open("wb") as file:
+            np.savez(file, allow_pickle=False, mark=np.array(mark), **arrays)
+            file.flush()
+            os.fsync(file.fileno())
+    except OSError:
+        path.unlink(missing_ok=True)  # the room is better used by the ledger and the outbox
+        raise
+    finally:
+        arrays.clear()  # or a failure's traceback would keep them in memory
     return path

@@ -7,6 +7,7 @@ from msgspec import Meta, Struct
 from streams.actions import Action, Target
 
 MAX_VALID_SECONDS = 7 * 86_400
+URGENT_SECONDS = 600  # an approval that arrives later would act on a network that has moved on
 MAX_SILENT_SECONDS = 366 * 86_400
 Text = Annotated[str, Meta(max_length=1000)]
 Verdict = Literal["true", "false", "authorised"]

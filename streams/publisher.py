@@ -1,23 +1,50 @@
 """Writing to Kafka so that a caller can know that it arrived."""
 
 import time
+from contextlib import suppress
 
 from confluent_kafka import KafkaError, KafkaException, Message, Producer
 
 from streams.clients import BusAway, BusError, denied, make_client, unreachable
 from streams.topics import Bus
 
-__all__ = ["BusAway", "BusError", "Publisher"]
+__all__ = ["BusAway", "BusError", "Publisher", "Unacceptable"]
 PATIENCE_SECONDS = 30.0
+_OF_THE_MESSAGE = (
+    KafkaError.MSG_SIZE_TOO_LARGE,
+    KafkaError.RECORD_LIST_TOO_LARGE,
+    KafkaError.INVALID_RECORD,
+)
+
+
+class Unacceptable(BusError):
+    """The message itself is at fault, so trying again does not help."""
 
 
 class Publisher:
     def __init__(self, bus: Bus) -> None:
         self.bus = bus
         self._refusal: BusError | None = None
-        self._producer = make_client(
+        self._producer = self._new_producer()
+
+    def renew(self) -> None:
+        """Give up all that is queued. Some refusals leave a producer unfit for anything more."""
+        with suppress(KafkaException):
+            self._producer.purge()
+            self._producer.flush(0)
+        self._producer, self._refusal = self._new_producer(), None
+
+    def reach(self, seconds: float) -> None:
+        """Raises unless a broker answers. Safe from another thread."""
+        try:
+            self._producer.list_topics(timeout=seconds)
+        except KafkaException as error:
+            raise unreachable(self.bus) from error
+
+    def _new_producer(self) -> Producer:
+        return make_client(
             Producer,
-            bus,
+            self.bus,
             {
                 "enable.idempotence": True,
                 "message.timeout.ms": 0,  # never give up on a message; callers decide
@@ -68,7 +95,10 @@ class Publisher:
 
     def unconfirmed(self, seconds: float = 0.0) -> int:
         """How many messages are still on their way after waiting. Raises if one was refused."""
-        waiting = self._producer.flush(seconds)
+        try:
+            waiting = self._producer.flush(seconds)
+        except KafkaException as error:
+            raise BusError(f"the producer failed: {error.args[0].str()}") from error
         if self._refusal:
             refusal, self._refusal = self._refusal, None
             raise refusal
@@ -87,4 +117,5 @@ class Publisher:
             return denied(self.bus, f"write topic {topic}")
         if error.code() == KafkaError.CLUSTER_AUTHORIZATION_FAILED:
             return denied(self.bus, "write any topic")
-        return BusError(f"Kafka refused a message for {topic}: {error.str()}")
+        kind = Unacceptable if error.code() in _OF_THE_MESSAGE else BusError
+        return kind(f"Kafka refused a message for {topic}: {error.str()}")

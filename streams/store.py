@@ -3,6 +3,7 @@
 import fcntl
 import os
 import sqlite3
+from contextlib import closing
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
@@ -33,11 +34,36 @@ class Store:
         self._lock.close()
 
 
+def set_aside_if_torn(path: Path) -> str:
+    """Returns what was wrong with it, if it is now PATH.torn."""
+    if not path.is_file():
+        return ""
+    with path.with_suffix(".lock").open("a") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            with closing(sqlite3.connect(path)) as db:
+                (damage,) = db.execute("PRAGMA quick_check(1)").fetchone()
+        except (BlockingIOError, sqlite3.OperationalError):  # in use, or no fault of its content
+            return ""
+        except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
+            damage = str(error)
+        if damage == "ok":
+            return ""
+        for suffix in ("-wal", "-shm"):
+            Path(f"{path}{suffix}").unlink(missing_ok=True)
+        path.replace(f"{path}.torn")
+        return " ".join(damage.split())
+
+
 def replace_file(path: Path, data: bytes) -> None:
     """A reader sees the old content or the new, also after a power cut."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with NamedTemporaryFile(dir=path.parent, prefix=f".{path.name}.", delete=False) as draft:
-        draft.write(data)
-        draft.flush()
-        os.fsync(draft.fileno())
-    Path(draft.name).replace(path)
+    draft = NamedTemporaryFile(dir=path.parent, prefix=f".{path.name}.", delete=False)  # noqa: SIM115
+    try:
+        with draft:
+            draft.write(data)
+            draft.flush()
+            os.fsync(draft.fileno())
+        Path(draft.name).replace(path)
+    finally:
+        Path(draft.name).unlink(missing_ok=True)

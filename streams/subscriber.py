@@ -6,10 +6,18 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any, cast
 
-from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaException, Message, TopicPartition
+from confluent_kafka import (
+    OFFSET_BEGINNING,
+    Consumer,
+    KafkaError,
+    KafkaException,
+    Message,
+    TopicCollection,
+    TopicPartition,
+)
 
 from streams import rights
-from streams.clients import BusAway, make_client, unreachable
+from streams.clients import BusAway, make_admin, make_client, unreachable
 from streams.partitions import Offsets, Partition, Run
 from streams.topics import Bus
 
@@ -47,6 +55,28 @@ class Subscriber:
     def brokers(self, seconds: float = 10.0) -> list[str]:
         """The host of each broker of the cluster."""
         return [broker.host for broker in self._metadata(seconds).brokers.values()]
+
+    def topic_ids(self, seconds: float = 10.0) -> dict[str, str]:
+        """A topic that is made again gets a new id. Brokers before Kafka 2.8 give none."""
+        cluster = self._metadata(seconds)
+        if cluster.controller_id not in cluster.brokers:  # the client would wait for one in vain
+            return {}
+        admin, ids = make_admin(self._bus), {}
+        asked = admin.describe_topics(TopicCollection([*self.topics]), request_timeout=seconds)
+        for topic, answer in asked.items():
+            try:
+                found = answer.result().topic_id
+            except KafkaException as error:
+                if error.args[0].code() in (KafkaError._TIMED_OUT, KafkaError._TRANSPORT):
+                    raise unreachable(self._bus) from error
+                continue  # it is missing or forbidden, which `discover` says
+            if found.get_most_significant_bits():
+                ids[topic] = str(found)
+        return ids
+
+    def span(self, partition: Partition) -> tuple[int, int]:
+        """Its first offset and its end, as of the last fetch; negative before the first."""
+        return self._consumer.get_watermark_offsets(TopicPartition(*partition), cached=True)
 
     def skip_to_last(self, messages: int) -> None:
         self.positions |= {p: max(end - messages, 0) for p, end in self._ends().items()}
@@ -98,7 +128,7 @@ class Subscriber:
         """Messages not read yet, as of each partition's last fetch; None before the first."""
         lags: dict[Partition, int | None] = {}
         for partition, position in self.positions.items():
-            end = self._consumer.get_watermark_offsets(TopicPartition(*partition), cached=True)[1]
+            end = self.span(partition)[1]
             lags[partition] = max(end - position, 0) if end >= 0 else None
         return lags
 

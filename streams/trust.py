@@ -54,7 +54,10 @@ class Trust:
         """Takes a roster that is newer. Raises Refused for one that the root did not sign."""
         if unseal(raw, Roster, self._root)[1].version > self.roster.version:
             if self._kept:
-                replace_file(self._kept, raw)
+                try:
+                    replace_file(self._kept, raw)
+                except OSError as error:  # a full disk must not hold up a revocation
+                    log.error("The roster is used, but cannot be kept: %s", error)
             self._use(raw)
             log.info("Roster %d: %d members", self.roster.version, len(self.roster.members))
 

@@ -20,7 +20,7 @@ from edge_agent.response.assembly import responder_of
 from edge_agent.response.ledger import Ledger
 from streams import openc2
 from streams.actions import Action
-from streams.commands import MAX_SILENT_SECONDS, MAX_VALID_SECONDS, Command, Entry
+from streams.commands import MAX_SILENT_SECONDS, MAX_VALID_SECONDS, URGENT_SECONDS, Command, Entry
 from streams.errors import BadConfiguration, VedetteError
 from streams.partitions import Run
 from streams.publisher import Publisher
@@ -33,7 +33,6 @@ from vedette.terminal import report_result
 
 Message = TypeVar("Message")
 ANSWER_SECONDS = 20
-URGENT_SECONDS = 600  # an approval that arrives later would act on a network that has moved on
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 _OPEN = ("pending", "active", "advised", "failed", "refused")
 

@@ -16,6 +16,7 @@ from models.examples import Examples
 from models.federation.lesson import Lesson
 from models.model import Model
 from models.weights import flatten, from_bytes, to_bytes
+from streams.errors import BadInput
 from streams.messages import Update
 
 log = logging.getLogger(__name__)
@@ -52,7 +53,7 @@ class Trainer:
         running, self._running, self._idle_since = self._running, None, time.monotonic()
         try:
             return running.result()
-        except (TimeoutError, ChildProcessError) as error:
+        except (TimeoutError, ChildProcessError, BadInput) as error:
             log.error("Local training failed, and will be tried again: %s", error)
             metrics.TRAINING_FAILURES.inc()
             self._last = {task: (-1, time.monotonic()) for task in self._last}

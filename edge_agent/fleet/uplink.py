@@ -1,6 +1,5 @@
 """The agent's side of the fleet: when it trains, and what it sends."""
 
-import logging
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -25,12 +24,10 @@ from models.tasks import ANSWERS, FLOW, IMAGE, IMAGE_BASIS, MAPPER, NOVELTY, TAS
 from streams import rights
 from streams.chunks import split
 from streams.messages import Telemetry, Trial
-from streams.publisher import BusError, Publisher
+from streams.publisher import Publisher
 from streams.topics import Bus, FleetTopic
 from streams.trust import Identity
 
-log = logging.getLogger(__name__)
-MAX_UNSENT = 100  # with the fleet bus away, newer messages are worth no more than these
 WATCH_SECONDS = 7 * 86_400  # for so long a release is compared with the one before it
 
 
@@ -47,21 +44,21 @@ class Fleet:
         distiller: Distiller | None = None,
     ) -> None:
         self._bus, self._identity, self._settings = bus, identity, settings
-        self._origins, self._publisher = origins, Publisher(bus)
+        self._origins, self.publisher = origins, Publisher(bus)
         self._releases = Releases(bus, identity, origins, state_dir)
         self._trainer = WeightTrainer(settings.train_seconds, pack)
         self._images, self._distiller = images, distiller
         self._trainers = [each for each in (self._trainer, images, distiller) if each]
         self._next_telemetry = self._next_look = 0.0
         self._trials: dict[str, tuple[object, tuple[Trial, ...]]] = {}
-        self._connected = False
+        self._connected, self._reported = False, 0.0
         self._stage = metrics.Stage("", "fleet")
         self.brokers = bus.hosts
 
     def connect(self, seconds: float) -> None:
         if not self._connected:
             for kind in ("updates", "models", "trust", "telemetry"):
-                self._publisher.partitions(self._bus.fleet_topic(kind), seconds)
+                self.publisher.partitions(self._bus.fleet_topic(kind), seconds)
             rights.require(self._bus, rights.of_contributor(self._bus))
             self.brokers += self._releases.downlink.messages.brokers(seconds)
             self._connected = not self._releases.downlink.connect(seconds)
@@ -72,7 +69,7 @@ class Fleet:
     def contribute(self, models: dict[str, Model], workers: Sequence[SiteWorker]) -> None:
         now, pipelines = time.monotonic(), [worker.pipeline for worker in workers]
         for update in filter(None, (trainer.finished() for trainer in self._trainers)):
-            self._send("updates", self._identity.seal(update))
+            self._send(workers, "updates", self._identity.seal(update))
             metrics.UPDATES.labels(update.task).inc()
         if self._distiller:
             self._distiller.adopt(models, pipelines)
@@ -84,13 +81,12 @@ class Fleet:
             self._next_telemetry = now + self._settings.telemetry_seconds
             with self._stage.seconds.time():
                 self._report(workers)
-        metrics.OUTBOX.labels("fleet").set(self._unsent())
 
     def close(self, workers: Sequence[SiteWorker]) -> None:
         for trainer in self._trainers:
             trainer.close()
         self._report(workers)
-        self._unsent(seconds=2)
+        workers[0].outbox.drain("fleet", 2)
         self._releases.downlink.close()
 
     def _tasks(self, pipeline: Pipeline) -> list[Task]:
@@ -120,8 +116,10 @@ class Fleet:
             pipeline, progress = worker.pipeline, worker.progress
             tasks = self._tasks(pipeline)
             idle = [t.name for t in tasks if sum(map(len, pipeline.examples(t))) < _fewest(t)]
+            # The aggregator would take reports from a clock that was set back for replays.
+            self._reported = max(time.time(), self._reported + 0.001)
             report = Telemetry(
-                sent=time.time(),
+                sent=self._reported,
                 site=worker.site,
                 events=pipeline.events - progress.baseline_events,
                 findings=progress.findings,
@@ -134,9 +132,9 @@ class Fleet:
                 idle=tuple(idle if self._settings.train else TASKS),
                 trials=self._trials_at(worker.site, pipeline),
                 last_event=progress.last_event,
-                outbox=worker.outbox,
+                outbox=worker.outbox.waiting("site"),
             )
-            self._send("telemetry", self._identity.seal(report))
+            self._send(workers, "telemetry", self._identity.seal(report))
 
     def _trials_at(self, site: str, pipeline: Pipeline) -> tuple[Trial, ...]:
         pairs, used = [], pipeline.models
@@ -154,28 +152,12 @@ class Fleet:
             self._trials[site] = inputs, tuple(shadow.trial(pipeline, *pair) for pair in pairs)
         return self._trials[site][1]
 
-    def _send(self, kind: FleetTopic, sealed: bytes) -> None:
+    def _send(self, workers: Sequence[SiteWorker], kind: FleetTopic, sealed: bytes) -> None:
+        """The first site's outbox carries all that the agent owes the fleet."""
         self._stage.received.inc()
-        if self._unsent() >= MAX_UNSENT:
-            return self._stage.dropped.inc()
-        try:
-            for _, part in split(sealed, "", self._identity):
-                self._publisher.send(self._bus.fleet_topic(kind), part, self._identity.member.name)
-        except BusError as error:
-            return self._note(error)
-        return self._stage.sent.inc()
-
-    def _unsent(self, seconds: float = 0) -> int:
-        try:
-            return self._publisher.unconfirmed(seconds)
-        except BusError as error:
-            self._note(error)
-            return 0
-
-    def _note(self, error: BusError) -> None:
-        """The fleet's troubles never stop detection."""
-        log.error("%s", error)
-        self._stage.errors.inc()
+        for _, part in split(sealed, "", self._identity):
+            workers[0].outbox.send(kind, part, self._identity.member.name)
+        self._stage.sent.inc()
 
 
 def _fewest(task: Task) -> int:

@@ -12,7 +12,7 @@ from edge_agent.expected import BEHAVIOURS
 from edge_agent.response.responder import Cause, Declined, Responder
 from edge_agent.verdicts import Verdicts
 from models.features.behaviour import CLASSES
-from streams.commands import MAX_VALID_SECONDS, Command, Entry, Ruling
+from streams.commands import MAX_VALID_SECONDS, URGENT_SECONDS, Command, Entry, Ruling
 from streams.findings import stable_id
 from streams.messages import Member
 from streams.signing import Refused, unseal
@@ -74,6 +74,9 @@ class Desk:
             case "lift":
                 return lift(self._responder, answer)
             case "resume":
+                # A new ledger knows no nonce, and the topic still holds the old commands.
+                if self._ledger.times("damaged", command.expires - URGENT_SECONDS):
+                    raise Declined("it was sent before the ledger was damaged")
                 self._ledger.halted = ""
                 return replace(answer, detail="the configured modes hold again")
             case "list":

@@ -2,10 +2,11 @@
 
 import fcntl
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from streams.actions import Action, Proposal, State
 from streams.commands import Entry
@@ -29,6 +30,7 @@ CREATE TABLE halt (reason TEXT)"""
 class Ledger(Store):
     def __init__(self, folder: Path, site: str) -> None:
         super().__init__(self.path(folder, site), FORMAT_VERSION, _SCHEMA, writer=False)
+        self._quarantine = folder / f"quarantine-{site}"
 
     @staticmethod
     def path(folder: Path, site: str) -> Path:
@@ -95,6 +97,26 @@ class Ledger(Store):
     def halted(self, reason: str) -> None:
         self.db.execute("REPLACE INTO halt (rowid, reason) VALUES (1, ?)", (reason,))
 
+    def halt_for_damage(self, now: float) -> None:
+        """What was done is no longer known, so anything more might be done twice."""
+        self.halted = "the ledger of actions was damaged"
+        self.write(Entry(time=now, by="agent", what="damaged", detail=self.halted))
+
+    @property
+    def latest(self) -> float:
+        """When an action that is in force last changed."""
+        query = "SELECT max(changed) FROM actions WHERE state = 'active'"
+        return float(self.db.execute(query).fetchone()[0] or 0)
+
+    def shift(self, seconds: float) -> None:
+        """The clock has jumped: everything keeps its age, and the time that it had left."""
+        self.db.execute("UPDATE audit SET time = time + ?", (seconds,))
+        self.db.execute("UPDATE nonces SET time = time + ?", (seconds,))
+        self.db.execute("UPDATE actions SET changed = changed + ?", (seconds,))
+        for action in self._actions("state IN ('active', 'pending', 'expired')"):
+            expires = action.expires and action.expires + seconds
+            self.keep(replace(action, changed=action.changed + seconds, expires=expires))
+
     def forget_old(self, now: float) -> None:
         long_ago, oldest = now - KEPT_SECONDS, self.last_entry - KEPT_ROWS
         self.db.execute("DELETE FROM audit WHERE number < ?", (oldest,))
@@ -105,6 +127,11 @@ class Ledger(Store):
             ))""",
             (long_ago, KEPT_ROWS),
         )
+        # With its action forgotten, nothing can restore a quarantined file any more.
+        for file in self._quarantine.glob("*"):
+            with suppress(OSError):
+                if file.stat().st_mtime < long_ago and not self.action(file.stem):
+                    file.unlink()
 
     def _actions(self, where: str, *values: object) -> list[Action]:
         rows = self.db.execute(f"SELECT action FROM actions WHERE {where} ORDER BY rowid", values)

@@ -1,69 +1,109 @@
 """A site's responses in the running agent: commands from the bus, and the ledger onto it."""
 
 import time
+from collections import deque
 from collections.abc import Callable, Sequence
 from math import inf
 
 import msgspec
 from msgspec.structs import replace
 
-from edge_agent import metrics
+from edge_agent import faults, metrics
+from edge_agent.clocks import JUMP_SECONDS, WallClock
+from edge_agent.outbox import Outbox
 from edge_agent.pipeline import Pipeline
 from edge_agent.response.desk import Desk, Signers
 from edge_agent.response.responder import Cause, Responder
 from streams import openc2
 from streams.actions import EFFECTS, Action, Proposal
 from streams.commands import Entry, Feedback
-from streams.publisher import Publisher
 from streams.subscriber import Subscriber
-from streams.topics import SiteTopic
+from streams.topics import Bus, SiteTopic
 
 TICK_SECONDS, MEND_SECONDS = 0.5, 30.0
+MAX_PUT_OFF = 10_000  # proposals that wait for room on the disk
 
 
 class Post:
     def __init__(
-        self, site: str, responder: Responder, signers: Signers, publisher: Publisher
+        self, site: str, responder: Responder, signers: Signers, bus: Bus, outbox: Outbox
     ) -> None:
-        self._site, self._responder, self._publisher = site, responder, publisher
+        self._site, self._responder, self._outbox = site, responder, outbox
         self.ledger, self._desk = responder.ledger, Desk(site, signers, responder)
-        self._commands = Subscriber(publisher.bus, [publisher.bus.site_topic("commands", site)])
+        self._commands = Subscriber(bus, [bus.site_topic("commands", site)])
         self._ticked = self._mended = -inf
+        self._proposals: deque[Proposal] = deque(maxlen=MAX_PUT_OFF)
+        self._received: deque[bytes] = deque()
+        self._clock = WallClock()
+        # A clock that was set back while the agent was down would prolong every action.
+        behind = time.time() - self.ledger.latest
+        self._jump = behind if behind < -JUMP_SECONDS else 0.0
         self.stage = metrics.Stage(site, "respond")
-        responder.guard.never_touch.look_around(publisher.bus.hosts)
+        self.look_around(bus.hosts)
 
-    def connect(self, seconds: float, other_brokers: Sequence[str]) -> None:
-        brokers = [*self._commands.brokers(seconds), *other_brokers]
+    @property
+    def is_behind(self) -> bool:
+        """Whether a restart from here would lose proposals."""
+        return bool(self._proposals)
+
+    def look_around(self, brokers: Sequence[str]) -> None:
         self._responder.guard.never_touch.look_around(brokers)
+
+    def connect(self, seconds: float) -> None:
+        self.look_around(self._commands.brokers(seconds))
         self._commands.discover({}, seconds)
 
     def propose(self, proposals: Sequence[Proposal], pipeline: Pipeline) -> None:
-        serious = []
         for proposal in proposals:
             metrics.PROPOSALS.labels(self._site, proposal.response).inc()
             if proposal.minor:  # there are many, and none is ever acted on
                 advice = Action(
                     proposal=proposal, mode="advise", state="advised", changed=time.time()
                 )
-                self._send("actions", openc2.encode(advice), proposal.id)
+                self._send("actions", openc2.encode(advice), proposal.id, minor=True)
                 continue
             if proposal.verb in ("deny", "contain") and proposal.target.scope in EFFECTS["block"]:
                 cuts = pipeline.traffic.cut_by(proposal.target, proposal.seen)
                 proposal = replace(proposal, cuts=cuts)
-            serious.append(proposal)
-        if serious:
-            with self.ledger.alone():
-                self._responder.propose(serious, Cause(time.time()))
+            self.stage.dropped.inc(len(self._proposals) == MAX_PUT_OFF)
+            self._proposals.append(proposal)
+        self._decide(pipeline)
 
-    def attend(self, pipeline: Pipeline, pass_on: Callable[[], None]) -> None:
-        """`pass_on` brings the pipeline up to date with the ledger, as each command needs."""
-        for raw in (raw for run in self._commands.read(100, 0) for raw in run.values):
-            with self.ledger.alone():
-                self._desk.receive(raw, pipeline.verdicts, time.time())
-            pass_on()
-        if time.monotonic() - self._ticked >= TICK_SECONDS:
-            self._tick(pipeline)
+    def attend(self, pipeline: Pipeline, pass_on: Callable[[], bool]) -> None:
+        """`pass_on` brings the pipeline nearer to the ledger, and is False once it is there."""
+        if not self._received:
+            self._received += (raw for run in self._commands.read(100, 0) for raw in run.values)
+        with faults.writing(self._site, "the ledger"):
+            while self._received:
+                now = self._now(pipeline)
+                with self.ledger.alone():
+                    self._desk.receive(self._received[0], pipeline.verdicts, now)
+                self._received.popleft()
+                pass_on()
+            if now := self.tick(pipeline):
+                while pass_on():  # a silence may just have been moved with the clock
+                    pass
+                with self.ledger.alone():
+                    self._desk.end_lapsed(pipeline.verdicts, now)
         pass_on()
+
+    def tick(self, pipeline: Pipeline) -> float:
+        """End what has expired and mend the rest, if that is due. Then it returns the time."""
+        if time.monotonic() - self._ticked < TICK_SECONDS:
+            return 0
+        self._ticked = time.monotonic()
+        self._decide(pipeline)
+        metrics.ACTIVE.labels(self._site).set(len(self.ledger.in_state("active")))
+        metrics.HALTED.labels(self._site).set(bool(self.ledger.halted))
+        with faults.writing(self._site, "the ledger"):
+            cause = Cause(self._now(pipeline))
+            with self.ledger.alone():
+                self._responder.tick(cause)
+                if self._ticked - self._mended >= MEND_SECONDS:
+                    self._mended = self._ticked
+                    self._responder.mend(cause)
+            return cause.now
+        return 0
 
     def publish(self, after: int) -> tuple[int, list[Feedback]]:
         """Send the ledger's further entries. Returns the last one's number, and their feedback."""
@@ -77,16 +117,31 @@ class Post:
         self._commands.close()
         self.ledger.close()
 
-    def _tick(self, pipeline: Pipeline) -> None:
-        self._ticked, cause = time.monotonic(), Cause(time.time())
-        with self.ledger.alone():
-            self._responder.tick(cause)
-            self._desk.end_lapsed(pipeline.verdicts, cause.now)
-            if self._ticked - self._mended >= MEND_SECONDS:
-                self._mended = self._ticked
-                self._responder.mend(cause)
-        metrics.ACTIVE.labels(self._site).set(len(self.ledger.in_state("active")))
-        metrics.HALTED.labels(self._site).set(bool(self.ledger.halted))
+    def _decide(self, pipeline: Pipeline) -> None:
+        """Nothing is done that the ledger cannot record, so with a full disk proposals wait."""
+        if self._proposals:
+            with faults.writing(self._site, "the ledger"):
+                cause = Cause(self._now(pipeline))
+                with self.ledger.alone():
+                    self._responder.propose([*self._proposals], cause)
+                self._proposals.clear()
+
+    def _now(self, pipeline: Pipeline) -> float:
+        """The wall clock. If it has jumped, actions and silences keep the time they had left."""
+        now, jump = self._clock.read()
+        self._jump += jump
+        if self._jump:
+            told = f"the clock moved by {self._jump:+,.0f} s, and every expiry with it"
+            entry = Entry(time=now, by="agent", what="clock", detail=told)
+            with self.ledger.alone():
+                self.ledger.shift(self._jump)
+                self.ledger.write(entry)
+                for ruling in (each for each in pipeline.verdicts.rulings.values() if each.until):
+                    moved = replace(ruling, until=ruling.until + self._jump)
+                    self.ledger.write(replace(entry, subject=ruling.id, feedback=moved))
+            self._jump = 0.0
+            faults.note(self._site, "wall_clock_jump", told)
+        return now
 
     def _publish(self, entry: Entry) -> None:
         if action := entry.action:
@@ -100,6 +155,6 @@ class Post:
                 self._send("orders", openc2.cancel(action), entry.subject)
         self._send("audit", msgspec.json.encode(replace(entry, feedback=None)), self._site)
 
-    def _send(self, topic: SiteTopic, value: bytes, key: str) -> None:
+    def _send(self, topic: SiteTopic, value: bytes, key: str, minor: bool = False) -> None:
         self.stage.sent.inc(topic == "actions")
-        self._publisher.send(self._publisher.bus.site_topic(topic, self._site), value, key)
+        self._outbox.send(topic, value, key, minor)

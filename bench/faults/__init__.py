@@ -1,0 +1,46 @@
+"""Crashes, outages, a full disk and floods on real Kafka, judged by a ledger kept out here."""
+
+import sys
+import time
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
+
+from bench.faults import crashes, flood, full_disk, outages, swaps
+from bench.faults.broker import Broker
+
+
+class Size(NamedTuple):
+    kills: dict[str, int]
+    flood: int
+    swaps: int
+
+
+FULL = Size({"agent": 76, "aggregator": 18, "broker": 6}, 10_000_000, 1000)
+SHORT = Size({"agent": 4, "aggregator": 1}, 200_000, 30)  # `outages` still kills the broker
+
+
+def run(data: Path, size: Size = FULL) -> dict[str, Any]:
+    with TemporaryDirectory(prefix="vedette-faults-") as name:
+        folder = Path(name)
+        with closing(Broker(folder / "kafka")) as broker:
+            parts: dict[str, Callable[[Path], dict[str, Any]]] = {
+                "crashes": lambda own: crashes.run(broker, own, size.kills),
+                "outages": lambda own: outages.run(broker, own),
+                "full_disk": lambda own: full_disk.run(broker.address, own),
+                "flood": lambda own: flood.run(broker.address, own, size.flood),
+                "swaps": lambda own: swaps.run(broker.address, own, size.swaps),
+            }
+            found = {}
+            for part, measure in parts.items():
+                began = time.monotonic()
+                found[part] = measure(folder / part) | {"seconds": round(time.monotonic() - began)}
+                print(part, found[part], file=sys.stderr)
+    return {
+        "lost": sum(each.get("lost", 0) for each in found.values()),
+        "applied_twice": sum(each.get("applied_twice", 0) for each in found.values()),
+        "peak_rss_mb": found["flood"]["peak_rss_mb"],
+        **found,
+    }

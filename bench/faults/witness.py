@@ -1,0 +1,114 @@
+"""The ledger outside the product: which attacks were sent, and which actions arrived."""
+
+import json
+import threading
+from collections import Counter
+from contextlib import closing
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from streams.actions import MAX_ACTIVE
+from streams.subscriber import Subscriber
+from streams.topics import Bus
+
+START = 1_767_600_000.0
+CALLS, PERIOD = 32, 60.0
+_CONN = (
+    '{"ts":%.4f,"uid":"C%x","id.orig_h":"%s","id.orig_p":%d,"id.resp_h":"%s","id.resp_p":%d,'
+    '"proto":"tcp","duration":0.1,"orig_bytes":%d,"resp_bytes":%d,"conn_state":"%s",'
+    '"history":"%s","orig_pkts":%d,"resp_pkts":%d}'
+)
+
+
+def conn(ts: float, source: str, peer: str, port: int, answered: bool = True) -> bytes:
+    number = int(ts * 1e4)
+    rest = (310, 120, "SF", "ShADadFf", 6, 5) if answered else (0, 0, "S0", "S", 1, 0)
+    return (_CONN % (ts, number, source, 32_768 + number % 28_001, peer, port, *rest)).encode()
+
+
+def configure(config: Path, **settings: object) -> Path:
+    config.parent.mkdir(parents=True, exist_ok=True)
+    given = yaml.safe_load(config.read_text()) if config.exists() else {"state_dir": "state"}
+    config.write_text(json.dumps(given | settings))
+    return config
+
+
+def messages(bus: Bus, topic: str) -> list[bytes]:
+    with closing(Subscriber(bus, [topic])) as subscriber:
+        subscriber.discover({})
+        return [value for run in subscriber.read_to_end() for value in run.values]
+
+
+def findings(bus: Bus, site: str) -> list[dict[str, Any]]:
+    records = map(json.loads, messages(bus, bus.site_topic("findings", site)))
+    return [record for record in records if record["class_uid"] == 2004]
+
+
+def beaconing(bus: Bus, site: str) -> set[str]:
+    return {
+        record["evidences"][0]["src_endpoint"]["ip"]
+        for record in findings(bus, site)
+        if record["finding_info"]["types"] == ["beacon"] and record["is_alert"]
+    }
+
+
+class Witness:
+    """Of one site. It is the webhook too, on loopback."""
+
+    def __init__(self, folder: Path, site: str) -> None:
+        self.site, self.events = site, 0
+        self.planted: list[str] = []
+        calls = self.calls = list[tuple[str, str]]()  # each action's id, and its host
+
+        class Hook(BaseHTTPRequestHandler):
+            def do_POST(self) -> None:
+                body = self.rfile.read(int(self.headers["content-length"]))
+                if body:  # else the agent was killed within its request
+                    target = json.loads(body)["target"].get("ipv4_connection", {})
+                    calls.append((self.headers["webhook-id"], target.get("src_addr", "")))
+                self.send_response(204)
+                self.end_headers()
+
+            def log_message(self, format: str, *args: Any) -> None:
+                pass
+
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Hook)
+        threading.Thread(target=self._server.serve_forever, args=[0.05], daemon=True).start()
+        self._secret = folder / f"{site}.secret"
+        self._secret.write_text("only for this run on loopback")
+
+    @property
+    def response(self) -> dict[str, object]:
+        """Settings under which every planted beacon is blocked unattended, by the webhook."""
+        url = f"http://127.0.0.1:{self._server.server_port}/"
+        hook = {"url": url, "secret_file": str(self._secret), "responses": ["block-peer"]}
+        limits = {"max_active": MAX_ACTIVE, "max_burst": 100_000, "max_age_seconds": 1e10}
+        return {"mode": "enforce", "nftables": False, "webhook": hook, **limits}
+
+    @property
+    def blocked(self) -> set[str]:
+        return {host for _, host in self.calls} & {*self.planted}
+
+    def beacon(self, start: float = START) -> list[bytes]:
+        """The calls of one more infected host, to a peer of its own."""
+        number = len(self.planted)
+        host = f"10.200.{number // 250}.{1 + number % 250}"
+        peer, port = f"198.51.100.{1 + number % 250}", 8443 + number // 250
+        self.planted.append(host)
+        self.events += CALLS
+        return [conn(start + number / 7 + n * PERIOD, host, peer, port) for n in range(CALLS)]
+
+    def judge(self, bus: Bus) -> Counter[str]:
+        return Counter(
+            attacks=len(self.planted),
+            lost=len({*self.planted} - beaconing(bus, self.site)),
+            blocked=len(self.blocked),
+            applied_twice=len(self.calls) - len(dict(self.calls)),
+        )
+
+    def close(self) -> None:
+        self._server.shutdown()
+        self._server.server_close()

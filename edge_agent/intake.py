@@ -1,0 +1,52 @@
+"""Reading a site's topics, and noticing where they do not go on from the last message read."""
+
+from edge_agent import faults, metrics
+from streams.partitions import Offsets, Partition, Run
+from streams.subscriber import Subscriber
+from streams.topics import Bus
+
+
+class WentBack(Exception):
+    """A topic was made again or cut short. This intake is of no further use."""
+
+    def __init__(self, partition: Partition, offset: int) -> None:
+        self.partition, self.offset = partition, offset
+
+
+class Intake(Subscriber):
+    def __init__(self, bus: Bus, site: str, existing: tuple[str, ...], start: Offsets) -> None:
+        super().__init__(bus, bus.inputs(site, existing), bus.agent_group(site))
+        self._site, self._expected = site, dict(start)
+        self.has_begun = False
+
+    def begin(self, seconds: float) -> list[str]:
+        """Start on partitions that are new, and return the topics that do not exist yet."""
+        missing = self.discover(self._expected, seconds)
+        self.has_begun = True
+        return missing
+
+    def read(self, limit: int, seconds: float) -> list[Run]:
+        runs = super().read(limit, seconds)
+        for partition, offsets, _ in runs:
+            expected = self._expected.get(partition, offsets[0])
+            if offsets[0] < expected:
+                raise WentBack(partition, offsets[0])
+            if offsets[0] > expected:
+                # Compaction and transactions leave gaps too, but not below the first offset.
+                self._note_missed(partition, min(offsets[0], self.span(partition)[0]))
+            self._expected[partition] = offsets[-1] + 1
+        return runs
+
+    def pass_emptied(self) -> None:
+        """Where retention has left nothing at all, no message will come to show the gap."""
+        for partition, position in self.positions.items():
+            first, end = self.span(partition)
+            if position < first == end and partition in self.idle():
+                self._note_missed(partition, first)
+                self.positions[partition] = self._expected[partition] = first
+
+    def _note_missed(self, partition: Partition, first: int) -> None:
+        if (missed := first - self._expected.get(partition, first)) > 0:
+            metrics.MISSED.labels(self._site).inc(missed)
+            told = f"retention took {missed:,} messages of {partition.topic} before they were read"
+            faults.note(self._site, "offsets_passed", told)
