@@ -1,5 +1,6 @@
 """Crashes, outages, a full disk and floods on real Kafka, judged by a ledger kept out here."""
 
+import logging
 import sys
 import time
 from collections.abc import Callable
@@ -23,6 +24,7 @@ SHORT = Size({"agent": 4, "aggregator": 1}, 200_000, 30)  # `outages` still kill
 
 
 def run(data: Path, size: Size = FULL) -> dict[str, Any]:
+    logging.getLogger("librdkafka").setLevel(logging.CRITICAL)  # the broker is meant to be away
     with TemporaryDirectory(prefix="vedette-faults-") as name:
         folder = Path(name)
         with closing(Broker(folder / "kafka")) as broker:

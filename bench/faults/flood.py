@@ -6,15 +6,22 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from bench.faults.witness import PERIOD, START, beaconing, configure, conn
+from bench.faults.witness import PERIOD, START, configure, conn, findings
 from bench.rig import Watched, vedette, wait_for
+from streams.findings import Severity
 from streams.publisher import Publisher
 from streams.topics import Bus
 from vedette.demo.processes import stop
 from vedette.founding import found_fleet
 
 CALLS = 120  # in two hours
-EARLY, LATE = "10.0.0.21", "10.0.0.22"  # one has called twice before the flood; one begins in it
+# Each beacon's host and port, and its first call. On a web port at a site that logs no DNS, one is
+# doubtful, and competes with the flood for the budget of false findings.
+BEACONS = {
+    "begun_before": ("10.0.0.21", 4444, -2),
+    "begun_within": ("10.0.0.22", 4444, CALLS // 4),
+    "doubtful": ("10.0.0.23", 8443, -2),
+}
 _FIRST = 11 << 24  # these addresses are only ever text in a log
 
 
@@ -23,17 +30,20 @@ def memory_mb(agent: Watched, field: str) -> int:
     return round(int(status.partition(f"{field}:")[2].split()[0]) * 1024 / 1e6)
 
 
+def _calls(turn: int) -> Iterator[bytes]:
+    for number, (host, port, first) in enumerate(BEACONS.values()):
+        if turn >= first:
+            yield conn(START + turn * PERIOD, host, f"198.51.100.{21 + number}", port)
+
+
 def _events(count: int) -> Iterator[bytes]:
     """Forged sources that knock at a server, and a worm's probes of the internet, in turns."""
     between = count // CALLS
-    for call in (-2, -1):
-        yield conn(START + call * PERIOD, EARLY, "198.51.100.21", 8443)
+    yield from (*_calls(-2), *_calls(-1))
     for number in range(count):
         ts = START + number * PERIOD / between
         if number % between == 0:
-            yield conn(ts, EARLY, "198.51.100.21", 8443)
-            if number > count // 4:
-                yield conn(ts, LATE, "198.51.100.22", 8443)
+            yield from _calls(number // between)
         address = socket.inet_ntoa((_FIRST + 97 * number).to_bytes(4))
         ends = (address, "10.0.0.5", 443) if number % 2 else ("10.0.0.66", address, 23)
         yield conn(ts, *ends, answered=False)
@@ -55,14 +65,19 @@ def run(brokers: str, folder: Path, count: int) -> dict[str, Any]:
         peak, lost = memory_mb(agent, "VmHWM"), sent - int(processed())
     finally:
         stop(agent)
-    found = beaconing(bus, "lab")
+    severities = {
+        record["evidences"][0]["src_endpoint"]["ip"]: record["severity_id"]
+        for record in findings(bus, "lab")
+        if record["finding_info"]["types"] == ["beacon"]
+    }
+    found = {name: severities.get(host, 0) for name, (host, *_) in BEACONS.items()}
     return {
         "backlog": sent,
         "distinct_addresses": count,
         "lost": lost,
         "peak_rss_mb": peak,
-        "beacon_found": EARLY in found,
-        "beacon_begun_in_flood_found": LATE in found,
+        "beacon_found": found["begun_before"] >= Severity.MEDIUM,
+        "beacon_severity_ids": found,
         "state_mb": state_mb(config),
     }
 

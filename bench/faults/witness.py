@@ -93,10 +93,10 @@ class Witness:
         return {host for _, host in self.calls} & {*self.planted}
 
     def beacon(self, start: float = START) -> list[bytes]:
-        """The calls of one more infected host, to a peer of its own."""
+        """The calls of one more infected host, to a peer of its own on no web port."""
         number = len(self.planted)
         host = f"10.200.{number // 250}.{1 + number % 250}"
-        peer, port = f"198.51.100.{1 + number % 250}", 8443 + number // 250
+        peer, port = f"198.51.100.{1 + number % 250}", 4444 + number // 250
         self.planted.append(host)
         self.events += CALLS
         return [conn(start + number / 7 + n * PERIOD, host, peer, port) for n in range(CALLS)]

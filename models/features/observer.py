@@ -158,7 +158,9 @@ class _Pass:
         due = _is_due(count) | striking[rows] | (self._let_in[rows] & (count >= 10))
         due |= self._remote_execution[rows] & (count < 4)
         at = due.nonzero()[0]
-        self._age = self._spread(rows[at], np.maximum(ts[at] - first.at(at), 0))
+        age = ts[at] - first.at(at)
+        # After a clock was set far back, every channel would pass for new until it caught up.
+        self._age = self._spread(rows[at], np.where(age < -30 * DAY, -age, np.maximum(age, 0)))
         views = np.where(is_dns, View.DOMAIN, View.CHANNEL)
         self._note(visit, rows, views, self._channel, self._cells.take(rows), due)
 

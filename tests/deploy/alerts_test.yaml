@@ -82,6 +82,18 @@ tests:
 
   - interval: 1m
     input_series:
+      - {series: 'vedette_faults_total{instance="full",fault="disk_full"}', values: 0x20 1+1x5}
+      - {series: 'vedette_faults_total{instance="restarted",fault="torn_state"}', values: _x20 1x5}
+      - {series: 'process_start_time_seconds{instance="restarted"}', values: _x20 1200x5}
+      - {series: 'vedette_faults_total{instance="long-ago",fault="torn_state"}', values: 1x25}
+      - {series: 'process_start_time_seconds{instance="long-ago"}', values: 0x25}
+    promql_expr_test:
+      - expr: count by (instance) (ALERTS{alertname="VedetteAgentFault", alertstate="firing"})
+        eval_time: 25m
+        exp_samples: [{labels: '{instance="full"}', value: 1}, {labels: '{instance="restarted"}', value: 1}]
+
+  - interval: 1m
+    input_series:
       - {series: 'vedette_response_halted{site="a"}', values: 0 1 1}
       - {series: 'vedette_response_halted{site="resumed"}', values: 1 1 0}
     promql_expr_test:

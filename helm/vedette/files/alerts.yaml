@@ -58,6 +58,15 @@ groups:
         annotations:
           summary: "{{ $labels.site }} reads events, but does not save its state."
           runbook: docs/runbook.md#vedettecheckpointstale
+      - alert: VedetteAgentFault
+        # Torn files are met at the start, before any scrape has seen the counter at zero.
+        expr: |
+          increase(vedette_faults_total[15m]) > 0
+          or (vedette_faults_total > 0 and on (namespace, instance) time() - process_start_time_seconds < 900)
+        labels: {severity: warning}
+        annotations:
+          summary: "The agent of {{ $labels.site }} met the fault {{ $labels.fault }}."
+          runbook: docs/runbook.md#vedetteagentfault
       - alert: VedetteResponseHalted
         expr: vedette_response_halted == 1
         labels: {severity: warning}
