@@ -1,5 +1,6 @@
 """The worker process: a file's bytes in, its raw columns or the cause of failure out."""
 
+import gc
 import resource
 
 import msgspec
@@ -20,9 +21,14 @@ def answer(data: bytes) -> bytes:
         cause = f"parsing it needs more than {MEMORY_BYTES >> 20} MB of memory"
     except Exception as error:  # pefile raises all sorts on malformed files
         cause = f"the parser failed on it ({type(error).__name__})"
+    finally:
+        gc.collect()
     return msgspec.json.encode(cause)
 
 
 if __name__ == "__main__":
     resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))
+    # pefile makes an object of each import. They are collected once a file, and not as they come.
+    gc.freeze()
+    gc.disable()
     serve(answer)
