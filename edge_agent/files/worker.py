@@ -21,14 +21,18 @@ def answer(data: bytes) -> bytes:
         cause = f"parsing it needs more than {MEMORY_BYTES >> 20} MB of memory"
     except Exception as error:  # pefile raises all sorts on malformed files
         cause = f"the parser failed on it ({type(error).__name__})"
-    finally:
-        gc.collect()
     return msgspec.json.encode(cause)
+
+
+def _answer_and_collect(data: bytes) -> bytes:
+    """pefile makes an object of each import. Collecting them as they come costs a tenth more."""
+    answered = answer(data)
+    gc.collect()
+    return answered
 
 
 if __name__ == "__main__":
     resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))
-    # pefile makes an object of each import. They are collected once a file, and not as they come.
     gc.freeze()
     gc.disable()
-    serve(answer)
+    serve(_answer_and_collect)

@@ -27,5 +27,5 @@ def test_damaged_headers_give_a_cause_or_bounded_features(build, edits):
     ("error", "cause"), [(MemoryError, b"memory"), (IndexError, b"IndexError")]
 )
 def test_a_failing_parser_becomes_a_cause(monkeypatch, error, cause):
-    monkeypatch.setattr("pefile.PE", Mock(side_effect=error))
+    monkeypatch.setattr("pefile.PE.parse_data_directories", Mock(side_effect=error))
     assert cause in answer(harmless())
