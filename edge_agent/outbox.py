@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple, cast
 
 from edge_agent import faults, metrics
 from edge_agent.metrics import SHED_FIRST
-from streams.publisher import BusError, Publisher, Unacceptable
+from streams.publisher import BusAway, BusError, Publisher, Unacceptable
 from streams.store import Store
 from streams.topics import FLEET_TOPICS, FleetTopic, SiteTopic
 
@@ -158,8 +158,8 @@ class Outbox(Store):
             elif lane.flying <= lane.singly:  # it would hold up all others for good
                 self._tell_shed(Counter(message.rank for message in self._window(bus)))
                 self._forget(bus)
-            else:
-                lane.singly = lane.flying
+            if not isinstance(error, BusAway):  # or each try would repeat those that Kafka took
+                lane.singly = max(lane.singly, lane.flying)
             lane.flying = 0
 
     def _window(self, bus: BusName) -> list[_Message]:

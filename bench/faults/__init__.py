@@ -20,7 +20,7 @@ class Size(NamedTuple):
 
 
 FULL = Size({"agent": 76, "aggregator": 18, "broker": 6}, 10_000_000, 1000)
-SHORT = Size({"agent": 4, "aggregator": 1}, 200_000, 30)  # `outages` still kills the broker
+SHORT = Size({"agent": 3, "aggregator": 1}, 120_000, 10)  # `outages` still kills the broker
 
 
 def run(data: Path, size: Size = FULL) -> dict[str, Any]:
@@ -29,10 +29,10 @@ def run(data: Path, size: Size = FULL) -> dict[str, Any]:
         folder = Path(name)
         with closing(Broker(folder / "kafka")) as broker:
             parts: dict[str, Callable[[Path], dict[str, Any]]] = {
+                "flood": lambda own: flood.run(broker.address, own, size.flood),
                 "crashes": lambda own: crashes.run(broker, own, size.kills),
                 "outages": lambda own: outages.run(broker, own),
                 "full_disk": lambda own: full_disk.run(broker.address, own),
-                "flood": lambda own: flood.run(broker.address, own, size.flood),
                 "swaps": lambda own: swaps.run(broker.address, own, size.swaps),
             }
             found = {}

@@ -97,6 +97,12 @@ class Ledger(Store):
     def halted(self, reason: str) -> None:
         self.db.execute("REPLACE INTO halt (rowid, reason) VALUES (1, ?)", (reason,))
 
+    def check_room(self) -> None:
+        """Raises if nothing can be written now."""
+        self.db.execute("INSERT INTO halt (rowid, reason) VALUES (2, '')")
+        self.db.execute("DELETE FROM halt WHERE rowid = 2")
+        self.db.commit()
+
     def halt_for_damage(self, now: float) -> None:
         """What was done is no longer known, so anything more might be done twice."""
         self.halted = "the ledger of actions was damaged"

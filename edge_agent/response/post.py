@@ -77,6 +77,7 @@ class Post:
             while self._received:
                 now = self._now(pipeline)
                 with self.ledger.alone():
+                    self.ledger.check_room()  # an undo is carried out before it is committed
                     self._desk.receive(self._received[0], pipeline.verdicts, now)
                 self._received.popleft()
                 pass_on()
