@@ -96,7 +96,8 @@ class Witness:
         """The calls of one more infected host, to a peer of its own on no web port."""
         number = len(self.planted)
         host = f"10.200.{number // 250}.{1 + number % 250}"
-        peer, port = f"198.51.100.{1 + number % 250}", 4444 + number // 250
+        # Apart from the simulator's addresses: a peer that has a name must be called for an hour.
+        peer, port = f"198.19.{number // 250}.{1 + number % 250}", 4444
         self.planted.append(host)
         self.events += CALLS
         return [conn(start + number / 7 + n * PERIOD, host, peer, port) for n in range(CALLS)]
