@@ -19,7 +19,8 @@ def note(site: str, fault: Fault, message: str) -> None:
     metrics.FAULTS.labels(site, fault).inc()
     if time.monotonic() - _told.get((site, fault), -inf) >= REPEAT_SECONDS:
         _told[site, fault] = time.monotonic()
-        log.error("%s: %s: %s", site, fault, message)
+        # Repeats are dropped by their place in the code, which must be the caller.
+    log.error("%s: %s: %s", site, fault, message, stacklevel=2)
 
 
 @contextmanager

@@ -39,7 +39,10 @@ def set_aside_torn(folder: Path, site: str) -> set[Fault]:
     }
     torn = set()
     for fault, path in files.items():
-        if damage := set_aside_if_torn(path):
+        # SQLite takes an empty file for a new one. The loss of the other two shows by itself.
+        if fault == "torn_outbox" and path.is_file() and not path.stat().st_size:
+            faults.note(site, fault, f"{path} is empty, so what it held is lost")
+        elif damage := set_aside_if_torn(path):
             faults.note(site, fault, f"{path} is set aside as .torn, and begun anew: {damage}")
             torn.add(fault)
     return torn

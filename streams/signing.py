@@ -61,7 +61,12 @@ def unseal(raw: bytes, kind: type[Body], signers: Mapping[bytes, Member]) -> tup
 def gateway_responder(state_dir: Path, sites: tuple[str, ...]) -> Member:
     """Whoever can read an agent's state may command it, also where there is no fleet."""
     path = state_dir / GATEWAY_KEY
-    if not path.exists():
+    existed = path.exists()
+    try:
+        read_private_key(path)
+    except BadConfiguration:  # absent or torn; no roster names it, so a new one does as well
+        if existed:
+            path.unlink(missing_ok=True)
         state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         draft = path.with_suffix(f".{os.getpid()}")
         draft.unlink(missing_ok=True)

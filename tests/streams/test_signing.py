@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from streams.errors import BadConfiguration
 from streams.messages import Release, Telemetry, Update
-from streams.signing import Refused
+from streams.signing import GATEWAY_KEY, Refused, gateway_responder
 from streams.topics import Bus
 from streams.trust import Identity
 from vedette.config import load
@@ -50,3 +50,10 @@ def test_private_keys_are_for_their_owner_and_never_overwritten(tmp_path):
     assert {key.stat().st_mode & 0o777 for key in tmp_path.rglob("*.key")} == {0o600}
     with pytest.raises(BadConfiguration, match="never overwritten"):
         found_fleet(tmp_path, ["a"], Bus())
+
+
+def test_a_gateways_own_key_stays_and_a_torn_one_is_made_anew(tmp_path):
+    first = gateway_responder(tmp_path, ("a",))
+    assert gateway_responder(tmp_path, ("a",)) == first
+    (tmp_path / GATEWAY_KEY).write_bytes(b"")
+    assert gateway_responder(tmp_path, ("a",)) != first
