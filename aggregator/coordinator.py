@@ -14,7 +14,7 @@ from aggregator import metrics
 from aggregator.lineage import Lineage
 from aggregator.registry import Registry, Waiting
 from aggregator.settings import AggregatorSettings
-from aggregator.tier import Tier, count_round
+from aggregator.tier import Tier, check_encryption, count_round
 from models.federation import privacy, rounds
 from models.federation.contribution import Contribution
 from models.federation.reference import ReferenceCheck
@@ -188,10 +188,7 @@ class Coordinator(Tier):
     def _screen(self, waiting: Waiting) -> Contribution:
         sender, arrived, update = waiting
         lineage = self._lineages[update.task]
-        if update.encrypted != bool(self._sum_key):
-            raise Refused(
-                "privacy", f"this fleet takes {'only' if self._sum_key else 'no'} ciphertext"
-            )
+        check_encryption(update, wanted=bool(self._sum_key))
         if self._images and not lineage.task.is_averaged:
             return self._images.screen(self._heads(), update, sender, arrived)
         age = rounds.age_of(lineage.head, update, lineage.course.bases)

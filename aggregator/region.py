@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from aggregator.registry import Course, Registry, Waiting
-from aggregator.tier import Outgoing, Tier, count_round
+from aggregator.tier import Outgoing, Tier, check_encryption, count_round
 from models.federation import aggregation, compression, privacy, rounds
 from models.federation.aggregation import Aggregate
 from models.federation.contribution import Contribution
@@ -141,10 +141,7 @@ class Region(Tier):
     def _screen(self, waiting: Waiting) -> Contribution:
         sender, arrived, update = waiting
         head = self._head(TASKS[update.task])
-        if update.encrypted != bool(self._sum_key):
-            raise Refused(
-                "privacy", f"this fleet takes {'only' if self._sum_key else 'no'} ciphertext"
-            )
+        check_encryption(update, wanted=bool(self._sum_key))
         age = rounds.age_of(head, update, self._courses[update.task].bases)
         if not self._sum_key:
             return rounds.screen(head, update, sender, arrived, age)

@@ -192,6 +192,11 @@ class Tier(ABC):
         )
 
 
+def check_encryption(update: Update, wanted: bool) -> None:
+    if update.encrypted != wanted:
+        raise Refused("privacy", f"this fleet takes {'only' if wanted else 'no'} ciphertext")
+
+
 def count_round(task: Task, outcome: str, found: Aggregate | rounds.Closed) -> None:
     metrics.ROUNDS.labels(task.name, outcome).inc()
     metrics.ZEROED.labels(task.name).inc(len(found.zeroed))

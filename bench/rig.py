@@ -5,7 +5,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from http.client import HTTPConnection
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -79,6 +79,17 @@ def vedette(*arguments: object, check: bool = True) -> subprocess.CompletedProce
     return result
 
 
+def http_get(address: str, port: int, path: str) -> tuple[int, str]:
+    """The status is 0 while nothing listens."""
+    with closing(HTTPConnection(address, port, timeout=10)) as connection:
+        try:
+            connection.request("GET", path)
+            response = connection.getresponse()
+            return response.status, response.read().decode()
+        except ConnectionError:
+            return 0, ""
+
+
 class Watched(Service):
     """A service whose HTTP endpoint can be asked."""
 
@@ -90,15 +101,7 @@ class Watched(Service):
 
     def get(self, path: str) -> tuple[int, str]:
         self.check()
-        connection = HTTPConnection("127.0.0.1", self.port, timeout=10)
-        try:
-            connection.request("GET", path)
-            response = connection.getresponse()
-            return response.status, response.read().decode()
-        except ConnectionError:
-            return 0, ""
-        finally:
-            connection.close()
+        return http_get("127.0.0.1", self.port, path)
 
     def metric(self, name: str, **labels: str) -> float:
         lines = [line for line in self.get("/metrics")[1].splitlines() if line.startswith(name)]

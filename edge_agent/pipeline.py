@@ -158,7 +158,7 @@ class Pipeline:
         """The executables that are done. At the end of the input, wait for all of them."""
         examined = self.examiner.collect(wait)
         self.file_notebook.note(examined)
-        findings = triage.judge(self._site, examined, self.scorers[self.file_settings.task])
+        findings = triage.judge(self._site, examined, self.scorers[self.triage.name])
         if self._likeness:
             findings = self._likeness(examined, findings)
         return [output for finding in findings for output in self._report(finding)]

@@ -5,11 +5,11 @@ import os
 import re
 import subprocess
 import sys
-from http.client import HTTPConnection
 from pathlib import Path
 
 import yaml
 
+from bench.rig import http_get
 from streams.readers.message import encode
 from streams.simulation.habits import populate
 from streams.simulation.world import World
@@ -66,18 +66,6 @@ def traffic(folder, seed):
     return path
 
 
-def get(address, port, path):
-    connection = HTTPConnection(address, port, timeout=10)
-    try:
-        connection.request("GET", path)
-        response = connection.getresponse()
-        return response.status, response.read().decode()
-    except ConnectionError:
-        return 0, ""
-    finally:
-        connection.close()
-
-
 class Pod:
     """A kubelet's work without a container: each mount path moves below `folder`."""
 
@@ -131,7 +119,7 @@ class Pod:
         assert self.process.poll() is None, self.log.read_text()
         asked = self.container[probe]["httpGet"]
         (port,) = (p for p in self.container["ports"] if p["name"] == asked["port"])
-        return get(self.address, port["containerPort"], asked["path"])[0] == 200
+        return http_get(self.address, port["containerPort"], asked["path"])[0] == 200
 
     def _command(self, arguments):
         confined = ["unshare", "--mount", "sh", "-c", READ_ONLY_ROOT, self.folder]

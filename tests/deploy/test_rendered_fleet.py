@@ -11,8 +11,8 @@ from urllib.parse import urlencode
 
 import pytest
 
-from bench.rig import free_port, secure_kafka, vedette, wait_for
-from tests.deploy.rig import ALERTS, Pod, alert_rules, get, pod_spec, render, run, traffic
+from bench.rig import free_port, http_get, secure_kafka, vedette, wait_for
+from tests.deploy.rig import ALERTS, Pod, alert_rules, pod_spec, render, run, traffic
 from vedette.demo.processes import stop
 from vedette.founding import found_fleet
 
@@ -86,10 +86,10 @@ class Fleet:
         files = "--config.file=prometheus.yml", "--storage.tsdb.path=data", "--log.level=warn"
         process = subprocess.Popen([*command, *files], cwd=self.folder)
         self._running.callback(self._running.enter_context(process).terminate)
-        wait_for(lambda: get("127.0.0.1", self._port, "/-/ready")[0] == 200)
+        wait_for(lambda: http_get("127.0.0.1", self._port, "/-/ready")[0] == 200)
 
     def prometheus(self, path, **parameters):
-        status, text = get("127.0.0.1", self._port, f"/api/v1/{path}?{urlencode(parameters)}")
+        status, text = http_get("127.0.0.1", self._port, f"/api/v1/{path}?{urlencode(parameters)}")
         assert status == 200, text
         return json.loads(text)["data"]
 
@@ -190,7 +190,7 @@ def test_an_emergency_stop_outlives_its_pod(fleet):
     assert pod.process.returncode == 0
     fleet.start("agent-shop")
     halted = 'vedette_response_halted{site="shop"} 1'
-    wait_for(lambda: halted in get(pod.address, 9464, "/metrics")[1], 30, 0.5)
+    wait_for(lambda: halted in http_get(pod.address, 9464, "/metrics")[1], 30, 0.5)
 
 
 def test_a_region_with_encrypted_sums_joins_its_agents_to_the_aggregator(embedded, tmp_path):
@@ -205,4 +205,4 @@ def test_a_region_with_encrypted_sums_joins_its_agents_to_the_aggregator(embedde
             running.callback(stop, pod.start())
             wait_for(lambda: pod.passes("readinessProbe"), pause=0.5)
         heard = 'vedette_site_events{site="oslo"}'
-        wait_for(lambda: heard in get(f"{network}.1", 9464, "/metrics")[1], pause=0.5)
+        wait_for(lambda: heard in http_get(f"{network}.1", 9464, "/metrics")[1], pause=0.5)
