@@ -1,5 +1,7 @@
 """The one training loop: for the shipped weights, a user's own, and a site's share of a round."""
 
+import math
+
 import numpy as np
 import torch
 from torch.nn import functional
@@ -8,6 +10,7 @@ from models.examples import Examples
 from models.schedule import Schedule
 from models.tasks import Task
 from models.training.network import Denoiser, build, weights_of
+from models.training.optimiser import Optimiser
 from models.weights import Floats, Weights
 
 SWAPPED = 0.3  # the share of an autoencoder's inputs that it gets from another row
@@ -26,9 +29,7 @@ def fit(
     torch.set_num_threads(1)
     torch.manual_seed(seed)
     network = build(task, start)
-    kind = torch.optim.AdamW if schedule.optimiser == "adamw" else torch.optim.SGD
-    optimiser = kind(network.parameters(), schedule.rate, weight_decay=schedule.decay, fused=True)
-    cosine = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, schedule.steps)
+    optimiser = Optimiser(network, schedule)
 
     rows = torch.tensor(examples.rows)
     labels = torch.tensor(examples.labels if targets is None else targets)
@@ -41,7 +42,7 @@ def fit(
     if schedule.centred:
         centre = torch.tensor(chance / chance.sum(), dtype=rows.dtype) @ rows
         _move_origin(first, centre)
-    for batch in torch.tensor(batches):
+    for step, batch in enumerate(torch.tensor(batches)):
         clean = rows[batch]
         noisy = clean - centre + schedule.noise * torch.randn_like(clean)
         if isinstance(network, Denoiser):
@@ -54,10 +55,7 @@ def fit(
             other = clean.roll(1, dims=0) - centre
             swapped = torch.where(torch.rand_like(clean) < SWAPPED, other, noisy)
             loss = functional.mse_loss(network(swapped), clean)
-        optimiser.zero_grad()
-        torch.autograd.backward(loss)
-        optimiser.step()
-        cosine.step()
+        optimiser.step(loss, schedule.rate * (1 + math.cos(math.pi * step / schedule.steps)) / 2)
     if schedule.centred:
         _move_origin(first, -centre)
     return weights_of(network)

@@ -30,7 +30,7 @@ from vedette.terminal import Problems, emit, printable, say
 
 ROUNDS = 8
 FEED_UNTIL, ROUNDS_UNTIL, END_BY = 45.0, 68.0, 76.0  # seconds from the start
-ROUND_PATIENCE = 30.0
+ROUND_PATIENCE = 30.0  # for a user's files, which may hold nothing to learn from
 IN_FLIGHT_BYTES = 2 << 20  # the embedded broker drops what is older than about 5 MB
 
 
@@ -69,14 +69,14 @@ class _Demo:
             self.wait(self._all_processed, END_BY)
         return not streams
 
-    def rounds(self, config: Config, deadline: float) -> Iterator[Model]:
+    def rounds(self, config: Config, deadline: float, patience: float) -> Iterator[Model]:
         settings = _shared(config) | {"aggregator__listen": "127.0.0.1:0"}
         limits = {"last_version": ROUNDS, "deadline_seconds": deadline, "min_updates": 1}
         settings |= {"aggregator__rounds": limits, "aggregator__rollout__shadow_seconds": 0}
         self._services.append(Service("aggregator", self._configs["aggregator"], settings))
         models = self.audience.models
         for number in range(ROUNDS):
-            until = min(self._elapsed() + ROUND_PATIENCE, ROUNDS_UNTIL)
+            until = min(self._elapsed() + patience, ROUNDS_UNTIL)
             if not self.wait(lambda number=number: len(models) > number, until):  # type: ignore[misc]
                 break
             yield models[number]
@@ -133,6 +133,8 @@ def run(config: Config, paths: Sequence[Path], as_json: bool) -> None:
         emit(msgspec.json.encode({"simulated": not paths, **counts, **learning, **extra}))
     if processed != sent:
         raise VedetteError("the agents did not process all events in time")
+    if not paths and not audience.models:
+        raise VedetteError("no round of training ended in time; the machine may be too busy")
     problems.finish()
 
 
@@ -157,7 +159,8 @@ def _on_simulation(demo: _Demo, config: Config, tell: Callable[[str], None]) -> 
     tell("The agents train and send updates, never events. Each model is tried on unseen traffic:")
     marks = []
     start = starting_models(config.models)[FLOW.name]
-    for model in (step for steps in ([start], demo.rounds(config, 20)) for step in steps):
+    rounds = demo.rounds(config, deadline=20, patience=ROUNDS_UNTIL)
+    for model in (step for steps in ([start], rounds) for step in steps):
         score, caught, false = exam.mark(model)
         marks.append(round(float(caught), 3))
         tell(
@@ -189,7 +192,7 @@ def _on_files(
         tell(f"Feeding stops after {FEED_UNTIL:.0f} seconds; `vedette scan` reads to the end.")
     if any(feeder.sent for feeder in demo.feeders.values()):
         tell("The agents train on what is ordinary at their sites:")
-        for model in demo.rounds(config, deadline=1):
+        for model in demo.rounds(config, deadline=1, patience=ROUND_PATIENCE):
             tell(f"  model {model.version} is signed and goes to the canaries")
         if not demo.audience.models:
             tell("  No round: the files show too little ordinary activity to learn from.")
