@@ -4,7 +4,8 @@ import gc
 import json
 import math
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -34,30 +35,46 @@ DIALECT_EVENTS = 1_000_000
 _NUMBERS = ("duration", "orig_bytes", "resp_bytes", "orig_pkts", "resp_pkts", "id.resp_p")
 
 
-def fill(bus: Bus, topic: str, messages: Iterable[bytes]) -> None:
+def real_flows(data: Path) -> list[dialects.Record]:
+    if records := list(dialects.zeek_records(data)):
+        return records
+    raise SystemExit(f"{data} holds no conn logs: docs/benchmarks.md says what --data must hold")
+
+
+def fill(bus: Bus, topic: str, messages: Iterable[bytes]) -> int:
     create_topics(bus, [topic])
-    publisher = Publisher(bus)
+    publisher, count = Publisher(bus), 0
     for message in messages:
-        publisher.send(topic, message)
+        publisher.send(topic, message, partition=0)
+        count += 1
     publisher.confirm()
+    return count
+
+
+@contextmanager
+def lone_agent(bus: Bus, topic: str) -> Iterator[Watched]:
+    """Ready, and with no state."""
+    with TemporaryDirectory() as folder:
+        config = Path(folder, "vedette.yaml")
+        where = {"brokers": bus.brokers, "prefix": bus.prefix}
+        sites = {"bench": {"topics": [topic]}}
+        config.write_text(json.dumps({"bus": where, "sites": sites, "state_dir": "state"}))
+        agent = Watched("agent", config)
+        try:
+            wait_for(lambda: agent.get("/readyz")[0] == 200, pause=0.02)
+            yield agent
+        finally:
+            stop(agent)
 
 
 def agent_rate(bus: Bus, topic: str = TOPIC, events: int = EVENTS) -> float:
-    with TemporaryDirectory() as folder:
-        config = Path(folder, "vedette.yaml")
-        settings = {"bus": {"brokers": bus.brokers}, "sites": {"bench": {"topics": [topic]}}}
-        config.write_text(json.dumps(settings | {"state_dir": "state"}))
-        agent = Watched("agent", config)
+    with lone_agent(bus, topic) as agent:
         processed = partial(agent.metric, "vedette_events_processed_total")
-        try:
-            wait_for(lambda: agent.get("/readyz")[0] == 200, pause=0.02)
-            began, early = time.perf_counter(), processed()
-            # A scrape costs the agent time, so they are rare until the end is near.
-            wait_for(lambda: processed() >= 0.9 * events, 600, pause=0.5)
-            wait_for(lambda: processed() >= events, 600, pause=0.05)
-            return (events - early) / (time.perf_counter() - began)
-        finally:
-            stop(agent)
+        began, early = time.perf_counter(), processed()
+        # A scrape costs the agent time, so they are rare until the end is near.
+        wait_for(lambda: processed() >= 0.8 * events, 600, pause=0.4)
+        wait_for(lambda: processed() >= events, 600, pause=0.05)
+        return (events - early) / (time.perf_counter() - began)
 
 
 def plain_rate(bus: Bus) -> float:
@@ -112,11 +129,7 @@ def dialect_rates(bus: Bus, data: Path, flows: list[dialects.Record]) -> dict[st
 
 
 def run(data: Path) -> dict[str, object]:
-    records = list(dialects.zeek_records(data))
-    if not records:
-        raise SystemExit(
-            f"{data} holds no conn logs: docs/benchmarks.md says what --data must hold"
-        )
+    records = real_flows(data)
     with real_kafka() as brokers:
         bus = Bus(brokers)
         fill(bus, TOPIC, dialects.messages(records, dialects.zeek_message, EVENTS))

@@ -53,7 +53,7 @@ class Budget:
             self._past["score"] = score(np.ascontiguousarray(self._past["features"]))
 
     def snapshot(self) -> dict[str, Column]:
-        return {"past": self._past.copy()}
+        return {"past": self._past}
 
     def restore(self, snapshot: Mapping[str, Column]) -> None:
         self._past = snapshot["past"].copy()

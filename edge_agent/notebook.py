@@ -45,7 +45,7 @@ class Notebook:
         return np.asarray(self._ordinary["features"][self._ordinary["key"] != 0], np.float32)
 
     def snapshot(self) -> dict[str, Column]:
-        return {"ordinary": self._ordinary.copy(), "labelled": self._labelled.copy()}
+        return {"ordinary": self._ordinary, "labelled": self._labelled}
 
     def restore(self, snapshot: Mapping[str, Column]) -> None:
         self._ordinary, self._labelled = snapshot["ordinary"].copy(), snapshot["labelled"].copy()

@@ -25,6 +25,7 @@ from models.examples import Examples
 from models.features import behaviour
 from models.features.duplicates import Duplicates
 from models.features.observer import Observations, Observer
+from models.features.rings import Cells
 from models.features.table import Column, Table
 from models.features.traffic import Traffic
 from models.images.seen import Seen
@@ -185,23 +186,22 @@ class Pipeline:
         """After archived logs: what is still going on must be reported when it is next seen."""
         self._memory.reported.clear()
         self.incidents.open.clear()
-        self._judge.tables["raised"].restore(Table(0).snapshot())
+        self._judge.tables["raised"].clear()
 
     def close(self) -> None:
         self.examiner.close()
 
-    def snapshot(self) -> dict[str, Column]:
-        """Copies: they are written out while the pipeline goes on."""
+    def snapshot(self) -> Iterator[tuple[str, Column | Cells]]:
+        """Each is to be written before the next is taken, and all before the next event."""
         memory = msgspec.structs.replace(
             self._memory,
             files=self.examiner.pending(),
             followed=self._judge.followed,
             outcomes=self.selector.outcomes,
         )
-        arrays = {"memory": np.frombuffer(msgspec.msgpack.encode(memory), np.uint8)}
+        yield "memory", np.frombuffer(msgspec.msgpack.encode(memory), np.uint8)
         for owner, part in self._parts().items():
-            arrays |= {f"{owner}.{name}": column for name, column in part.snapshot().items()}
-        return arrays
+            yield from ((f"{owner}.{name}", column) for name, column in part.snapshot().items())
 
     def restore(self, arrays: Mapping[str, Column]) -> None:
         self._memory = msgspec.msgpack.decode(arrays["memory"].tobytes(), type=_Memory)

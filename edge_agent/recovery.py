@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from zipfile import BadZipFile
 
-from edge_agent import faults
+from edge_agent import checkpoint_file, faults
 from edge_agent.metrics import Fault
 from edge_agent.outbox import Outbox
 from edge_agent.pipeline import Pipeline
@@ -53,7 +53,7 @@ def resume(site: str, state: SiteState, pipeline: Pipeline) -> Progress:
     saved = state.checkpoints()
     for progress, file in saved:
         try:
-            arrays = state.arrays(progress, file)
+            arrays = checkpoint_file.read(file, progress.mark)
         except _UNREADABLE as error:
             told = f"{file} is passed over, and its events are read again: {error!r}"
             faults.note(site, "torn_checkpoint", told)

@@ -4,16 +4,13 @@ A checkpoint's arrays are in one of two files, so the older stays whole while th
 """
 
 import hashlib
-import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 import msgspec
-import numpy as np
 from msgspec import Struct
 
-from models.features.table import Column
 from models.model import Model
 from models.weights import to_bytes
 from streams.partitions import Partition
@@ -76,14 +73,6 @@ class SiteState(Store):
         """The second file is only ever written after a first checkpoint was saved."""
         return self._files()[1].exists()
 
-    def arrays(self, progress: Progress, file: Path) -> dict[str, Column]:
-        """Each array's checksum is verified as it is read."""
-        with file.open("rb") as opened, np.load(opened, allow_pickle=False) as stored:
-            arrays = dict(stored)
-        if arrays.pop("mark") != progress.mark:
-            raise ValueError("it is of another checkpoint")
-        return arrays
-
     def spare_file(self) -> Path:
         """For the next checkpoint's arrays."""
         first, second = self._files()
@@ -145,17 +134,3 @@ class SiteState(Store):
                 AND newer.version > models.version AND newer.first_step <= ?)""",
             (oldest,),
         )
-
-
-def write_arrays(path: Path, arrays: dict[str, Column], mark: int) -> Path:
-    try:
-        with path.open("wb") as file:
-            np.savez(file, allow_pickle=False, mark=np.array(mark), **arrays)
-            file.flush()
-            os.fsync(file.fileno())
-    except OSError:
-        path.unlink(missing_ok=True)  # the room is better used by the ledger and the outbox
-        raise
-    finally:
-        arrays.clear()  # or a failure's traceback would keep them in memory
-    return path

@@ -11,7 +11,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from edge_agent import faults, metrics, recovery
+from edge_agent import checkpoint_file, faults, metrics, recovery
 from edge_agent.clocks import SensorClocks
 from edge_agent.files.watcher import Watcher
 from edge_agent.intake import Intake, WentBack
@@ -21,7 +21,7 @@ from edge_agent.response.assembly import responder_of
 from edge_agent.response.desk import Signers
 from edge_agent.response.post import Post
 from edge_agent.settings import AgentSettings, SiteSettings
-from edge_agent.state import Progress, SiteState, write_arrays
+from edge_agent.state import Progress, SiteState
 from models.model import Model
 from streams import ocsf, rights
 from streams.actions import Proposal
@@ -166,7 +166,7 @@ class SiteWorker:
         """The one order: 1. output confirmed or on disk, 2. arrays, 3. their offsets, 4. commit.
 
         Until the first succeeds the others wait, so a crash repeats findings and never loses one.
-        Detection goes on during the second.
+        Detection goes on while the arrays reach the disk.
         """
         began = time.monotonic()
         safe = self.outbox.keep() and not self.post.is_behind
@@ -182,9 +182,11 @@ class SiteWorker:
                 logs=self.follower.positions() if self.follower else self.progress.logs,
                 mark=secrets.randbits(53),
             )
-            file, arrays = self.state.spare_file(), self.pipeline.snapshot()
-            self._saving = progress, self._writer.submit(write_arrays, file, arrays, progress.mark)
-            self._unsaved = False
+            with faults.writing(self.site, "the checkpoint"):
+                file = self.state.spare_file()
+                checkpoint_file.write(file, self.pipeline.snapshot(), progress.mark)
+                self._saving = progress, self._writer.submit(checkpoint_file.sync, file)
+                self._unsaved = False
         took = time.monotonic() - began
         self._next_checkpoint = began + max(
             self._settings.checkpoint_seconds, took / CHECKPOINT_SHARE

@@ -2,8 +2,10 @@
 
 import json
 from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from edge_agent import offline
+from edge_agent import checkpoint_file, offline
 from edge_agent.pipeline import Pipeline
 from edge_agent.settings import SiteSettings
 from models.model import starting_models
@@ -50,3 +52,10 @@ def zeek_conn(ts, source, target, port, state="SF", out=0, back=0, duration=0.1)
 
 def port_scan(source="10.0.0.7", ports=40, start=1_767_600_000.0):
     return [zeek_conn(start + n / 10, source, "10.0.0.9", 1 + n, "REJ") for n in range(ports)]
+
+
+def through_disk(snapshot):
+    """A snapshot as a restart finds it."""
+    with TemporaryDirectory() as folder:
+        checkpoint_file.write(Path(folder, "state.npz"), snapshot, mark=1)
+        return checkpoint_file.read(Path(folder, "state.npz"), mark=1)

@@ -35,7 +35,7 @@ class Duplicates:
         return (~repeated).nonzero()[0] if repeated.any() else None
 
     def snapshot(self) -> dict[str, Column]:
-        return {"keys": self._keys[: self._filled].copy()}
+        return {"keys": self._keys[: self._filled]}
 
     def restore(self, snapshot: Mapping[str, Column]) -> None:
         keys = snapshot.get("keys", np.zeros(0, np.uint64))

@@ -155,7 +155,7 @@ class _Pass:
         logins = events.is_kind("session")[rows]
         refused_before = visit.previous("refused", logins & events.ended("rejected")[rows])
         self._let_in = self._spread(rows, refused_before & events.ended("ok")[rows])
-        due = _is_due(count) | striking[rows] | (self._let_in[rows] & (count >= 10))
+        due = is_due(count) | striking[rows] | (self._let_in[rows] & (count >= 10))
         due |= self._remote_execution[rows] & (count < 4)
         at = due.nonzero()[0]
         age = ts[at] - first.at(at)
@@ -215,7 +215,7 @@ class _Pass:
         # Apart by protocol, so that a busy UDP program does not bury a TCP scan.
         key = mix(context.src_key, events.proto, events.kind, context.dst_local)
         visit = self._tables["contacts"].visit(key[rows])
-        self._note(visit, rows, View.CONTACTS, key, self._cells.take(rows), _is_due(visit.count))
+        self._note(visit, rows, View.CONTACTS, key, self._cells.take(rows), is_due(visit.count))
 
     def _follow_lookups(self) -> None:
         events = self._events
@@ -223,7 +223,7 @@ class _Pass:
         cells = self._cells.take(rows)
         cells["oddness"] = events.name("oddness")[rows]
         visit = self._tables["lookups"].visit(self._context.src_key[rows])
-        due = _is_due(visit.count)
+        due = is_due(visit.count)
         self._note(visit, rows, View.LOOKUPS, self._context.src_key, cells, due)
 
     def _follow_arrivals(self) -> None:
@@ -286,7 +286,7 @@ class _Pass:
         return column
 
 
-def _is_due(count: Column) -> Mask:
+def is_due(count: Column) -> Mask:
     """At 10, 12, 14, 16, then every 4 up to 64, every 8 up to 256, and every 32 from there."""
     return _DUE[np.where(count < len(_DUE), count, (count & TRAIL - 1) + len(_DUE) - TRAIL)]
 

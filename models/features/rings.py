@@ -4,7 +4,8 @@ Most entities are seen once or twice, so each starts in a short block of the poo
 whole ring when it outgrows that. An entity's n-th cell lies at its home plus n modulo TRAIL.
 """
 
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,14 @@ BLANK = 0  # the place of a cell that stays zero
 PART = 2048  # trails that are handled at once
 
 Index = NDArray[np.intp]
+
+
+class Cells(NamedTuple):
+    """One long array, in parts: a copy of the whole would double an agent's state."""
+
+    dtype: np.dtype[Any]
+    size: int
+    parts: Iterator[NDArray[Any]]  # to be taken before their table changes
 
 
 class Rings:
@@ -41,14 +50,15 @@ class Rings:
         for size, of_size in ((SHORT, (counts > 0) & (counts <= SHORT)), (TRAIL, counts > SHORT)):
             self._free[size] = np.concatenate([homes[of_size], self._free[size]])
 
-    def read(self, homes: Index, counts: Index) -> NDArray[Any]:
-        """All cells of these entities. A part at a time, since their places take memory too."""
-        found, done = np.empty(np.minimum(counts, TRAIL).sum(), self.cells.dtype), 0
-        for start in range(0, len(homes), PART):
-            places = filled(homes[start : start + PART], counts[start : start + PART])
-            self.cells.take(places, out=found[done : done + len(places)], mode="clip")
-            done += len(places)
-        return found.view(self.cell)
+    def read(self, homes: Index, counts: Index) -> "Cells":
+        parts = (self.cells.take(places) for places in _filled_in_parts(homes, counts))
+        return Cells(self.cell, int(np.minimum(counts, TRAIL).sum()), parts)
+
+    def write(self, homes: Index, counts: Index, cells: NDArray[Any]) -> None:
+        cells = cells.view(self.cells.dtype)
+        for places in _filled_in_parts(homes, counts):
+            self.cells.put(places, cells[: len(places)])
+            cells = cells[len(places) :]
 
     def spare(self, count: int) -> int:
         """Where that many cells may lie until the next `fit`."""
@@ -69,3 +79,8 @@ def filled(homes: Index, counts: Index) -> Index:
     """The places of the cells that these entities hold."""
     sizes = np.minimum(counts, TRAIL)
     return np.asarray((homes - sizes.cumsum() + sizes).repeat(sizes) + np.arange(sizes.sum()))
+
+
+def _filled_in_parts(homes: Index, counts: Index) -> Iterator[Index]:
+    for start in range(0, len(homes), PART):
+        yield filled(homes[start : start + PART], counts[start : start + PART])

@@ -13,7 +13,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from models.features.rings import BLANK, PART, TRAIL, Rings, filled
+from models.features.rings import BLANK, PART, TRAIL, Cells, Rings, filled
 
 Keys = NDArray[np.uint64]
 Mask = NDArray[np.bool_]
@@ -88,19 +88,17 @@ class Table:
         others = ~sheltered & ((~sheltered).cumsum() <= self._capacity - sheltered.sum())
         keep = np.zeros(len(self), np.bool_)
         keep[newest_first[sheltered | others]] = True
-        freed = self._slots[~keep]
-        for name, rings in self._rings.items():
-            rings.release(self.columns[name][freed], self.columns["count"][freed])
-        for column in self.columns.values():
-            raw(column)[freed] = np.zeros((), raw(column).dtype)
-        self._free = np.concatenate([freed, self._free])
-        self._keys, self._slots = self._keys[keep], self._slots[keep]
+        self._keep(keep)
 
-    def snapshot(self) -> dict[str, Column]:
+    def clear(self) -> None:
+        self._keep(np.zeros(len(self), np.bool_))
+
+    def snapshot(self) -> dict[str, Column | Cells]:
         rows = {name: column.take(self._slots) for name, column in self.columns.items()}
-        for name, rings in self._rings.items():
-            rows[name] = rings.read(rows[name], rows["count"])
-        return rows | {"keys": self._keys, "sweeps": np.array([self._sweeps])}
+        trails = {
+            name: rings.read(rows[name], rows["count"]) for name, rings in self._rings.items()
+        }
+        return {**rows, **trails, "keys": self._keys, "sweeps": np.array([self._sweeps])}
 
     def restore(self, snapshot: Mapping[str, Column]) -> None:
         self._keys, self._sweeps = snapshot["keys"], int(snapshot["sweeps"][0])
@@ -111,9 +109,18 @@ class Table:
             if name in self._rings:
                 rings = self._rings[name] = Rings(self._rings[name].cell, self._capacity)
                 column[:] = rings.fit(column, np.zeros_like(counts), counts)
-                rings.cells.put(filled(column, counts), snapshot[name].view(rings.cells.dtype))
+                rings.write(column, counts, snapshot[name])
             else:
                 column[:] = snapshot[name]
+
+    def _keep(self, keep: Mask) -> None:
+        freed = self._slots[~keep]
+        for name, rings in self._rings.items():
+            rings.release(self.columns[name][freed], self.columns["count"][freed])
+        for column in self.columns.values():
+            raw(column)[freed] = np.zeros((), raw(column).dtype)
+        self._free = np.concatenate([freed, self._free])
+        self._keys, self._slots = self._keys[keep], self._slots[keep]
 
     def _rows_of(self, keys: Keys) -> Index:
         at = self._keys.searchsorted(keys)

@@ -45,7 +45,7 @@ class Traffic:
         return (*listed, *[f"and {len(rows) - MAX_LISTED} more"] * (len(rows) > MAX_LISTED))
 
     def snapshot(self) -> dict[str, Column]:
-        return {name: column.copy() for name, column in self._columns.items()}
+        return self._columns
 
     def restore(self, snapshot: Mapping[str, Column]) -> None:
         # Each half of the addresses lies together, where it is searched fastest.

@@ -13,7 +13,7 @@ from streams.findings import Finding
 from streams.simulation import attacks, habits
 from streams.simulation.world import World
 from tests.recordings.make import EXPECTED, RECORDING, SITE, replayed, summary
-from tests.rig import new_pipeline, published
+from tests.rig import new_pipeline, published, through_disk
 
 
 @pytest.mark.parametrize("batch", [1, 100, 10_000])
@@ -37,7 +37,7 @@ def test_restarts_and_forgetting_do_not_depend_on_the_batches(monkeypatch):
             if snapshot:
                 pipeline.restore(snapshot)
             outputs += pipeline.process(events[at : at + 997])
-            snapshot = pipeline.snapshot()
+            snapshot = through_disk(pipeline.snapshot())
     assert sum(isinstance(output, Finding) for output in expected) > 8
     assert outputs == expected
 

@@ -16,7 +16,7 @@ from streams.events import Event
 from streams.findings import Finding, Severity
 from streams.readers.batches import decode_batch
 from streams.readers.message import decode, encode
-from tests.rig import findings_of, new_pipeline, port_scan, zeek_conn
+from tests.rig import findings_of, new_pipeline, port_scan, through_disk, zeek_conn
 
 T0 = 1_767_600_000.0
 
@@ -52,7 +52,7 @@ def test_zeek_and_suricata_on_one_topic_find_what_one_finds_across_a_restart(siz
                     pipeline.restore(saved)
                 for start in range(0, len(half), size):
                     outputs += pipeline.process(decode_batch(half[start : start + size]).batch)
-                saved = pipeline.snapshot()
+                saved = through_disk(pipeline.snapshot())
         return [(o.id, o.events, o.reason) for o in outputs if isinstance(o, Finding)]
 
     scan = port_scan()

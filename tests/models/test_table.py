@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from models.features.rings import PART, TRAIL
 from models.features.table import Table
+from tests.rig import through_disk
 
 
 def new_table(capacity=100):
@@ -53,7 +54,7 @@ def test_any_batching_and_a_restart_between_batches_answer_as_a_loop_would(batch
     table, answers = new_table(), []
     for batch in batches:
         answers += feed(table, batch)
-        snapshot, table = table.snapshot(), new_table()
+        snapshot, table = through_disk(table.snapshot().items()), new_table()
         table.restore(snapshot)
     assert answers == list(one_by_one(event for batch in batches for event in batch))
 
@@ -62,7 +63,7 @@ def test_more_trails_than_one_part_holds_survive_a_restart():
     events = [(n % (PART + 7), n + 1) for n in range(6 * PART)]
     table, restarted = new_table(), new_table()
     answers = feed(table, events[: 3 * PART])
-    restarted.restore(table.snapshot())
+    restarted.restore(through_disk(table.snapshot().items()))
     assert answers + feed(restarted, events[3 * PART :]) == list(one_by_one(events))
 
 

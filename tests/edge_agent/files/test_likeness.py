@@ -15,6 +15,7 @@ from streams.errors import BadConfiguration, VedetteError
 from streams.findings import Finding, Severity
 from tests import executables
 from tests.images import program, texture, write_backbone, write_families
+from tests.rig import through_disk
 from vedette.images import fetch
 
 
@@ -43,7 +44,7 @@ def findings(pipeline, **files):
 def test_a_finding_names_the_nearest_files_from_before_a_restart(home):
     with pipeline(home / "tiny.onnx") as before:
         assert findings(before, far=program("dark", 1), near=program("light", 1)) == []
-        snapshot = before.snapshot()
+        snapshot = through_disk(before.snapshot())
     with pipeline(home / "tiny.onnx") as after:
         after.restore(snapshot)
         (finding,) = findings(after, new=executables.suspicious(texture("light", 2)))
