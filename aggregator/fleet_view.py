@@ -1,13 +1,15 @@
 """Each site's health, from its telemetry: Prometheus often cannot reach a gateway."""
 
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from math import inf
+from operator import attrgetter
 from typing import NamedTuple
 
 from aggregator import metrics
 from models.tasks import TASKS, Task
 from streams.messages import Member, Telemetry, Trial
+from streams.share import Share
 from streams.signing import Refused
 from streams.status import SiteStatus
 from streams.trust import Identity
@@ -22,11 +24,14 @@ class _Heard(NamedTuple):
     arrived: float
 
 
+_sent: Callable[[_Heard], float] = attrgetter("sent")
+
+
 class FleetView:
     def __init__(self, identity: Identity) -> None:
         self._identity = identity
         self._heard: dict[tuple[str, str], _Heard] = {}  # by agent and site
-        self._sites: set[str] = set()
+        self._sites: dict[str, list[str]] = {}  # each with its agents
         self._first_heard = inf
 
     @property
@@ -36,10 +41,13 @@ class FleetView:
         return [agent for agent in everyone if me.role != "region" or agent.region == me.name]
 
     def follow_roster(self) -> None:
-        sites = {site for agent in self.agents for site in agent.sites}
-        for site in sites - self._sites:
+        sites: dict[str, list[str]] = {}
+        for agent in self.agents:
+            for site in agent.sites:
+                sites.setdefault(site, []).append(agent.name)
+        for site in sites.keys() - self._sites:
             metrics.HEARD.labels(site)
-        for site in self._sites - sites:
+        for site in self._sites.keys() - sites:
             for gauge in metrics.OF_SITES:
                 gauge.remove_by_labels({"site": site})
         self._sites = sites
@@ -56,17 +64,9 @@ class FleetView:
         last = self._heard.get((member.name, report.site))
         if not report.sent > (last.sent if last else 0):
             return False
-        heard = self._heard[member.name, report.site] = _Heard(report, min(report.sent, now), now)
+        self._heard[member.name, report.site] = _Heard(report, min(report.sent, now), now)
         self._first_heard = min(self._first_heard, now)
-        metrics.HEARD.labels(report.site).set(heard.sent)
-        metrics.EVENTS.labels(report.site).set(report.events)
-        metrics.LAG.labels(report.site).set(report.lag)
-        metrics.FINDINGS.labels(report.site).set(report.findings)
-        metrics.DEAD_LETTERS.labels(report.site).set(report.dead_letters)
-        metrics.LAST_EVENT.labels(report.site).set(min(report.last_event, now))
-        metrics.SITE_OUTBOX.labels(report.site).set(report.outbox)
-        for task in TASKS.keys() & report.model_versions.keys():
-            metrics.SITE_VERSION.labels(report.site, task).set(report.model_versions[task])
+        self._measure(report.site, member.name, now)
         return True
 
     def has_heard(self, agent: Member) -> bool:
@@ -125,7 +125,27 @@ class FleetView:
                 other_schemas=tuple(other),
                 last_update=last_updates.get(agent.name) or last_updates.get(agent.region, 0),
                 last_refusal=refusals.get(agent.name, ""),
+                share=report.share,
             )
+
+    def _measure(self, site: str, reporter: str, now: float) -> None:
+        """A site is as well as the worst of its agents, and unheard while a share has none."""
+        names = {reporter, *self._sites.get(site, ())}
+        known = sorted(filter(None, (self._heard.get((name, site)) for name in names)), key=_sent)
+        newest = {Share.parse(heard.report.share): heard for heard in known}
+        agents = max(s.of for s, heard in newest.items() if heard.arrived >= now - ALIVE_SECONDS)
+        current = [heard for share, heard in newest.items() if share.of == agents]
+        reports = [heard.report for heard in current]
+        metrics.HEARD.labels(site).set(min(map(_sent, current)) * (len(current) == agents))
+        metrics.EVENTS.labels(site).set(sum(report.events for report in reports))
+        metrics.LAG.labels(site).set(sum(report.lag for report in reports))
+        metrics.FINDINGS.labels(site).set(sum(report.findings for report in reports))
+        metrics.DEAD_LETTERS.labels(site).set(sum(report.dead_letters for report in reports))
+        metrics.LAST_EVENT.labels(site).set(min(max(r.last_event for r in reports), now))
+        metrics.SITE_OUTBOX.labels(site).set(sum(report.outbox for report in reports))
+        for task in TASKS:
+            if used := [r.model_versions[task] for r in reports if task in r.model_versions]:
+                metrics.SITE_VERSION.labels(site, task).set(min(used))
 
     def _of(self, agent: Member, since: float = 0) -> list[_Heard]:
         known = (self._heard.get((agent.name, site)) for site in agent.sites)

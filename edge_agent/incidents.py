@@ -5,6 +5,7 @@ from functools import reduce
 from msgspec.structs import replace
 
 from streams.findings import Finding, Incident, Severity, stable_id
+from streams.share import Share
 
 QUIET_SECONDS = 2 * 86_400  # a behaviour that goes on is reported daily, and keeps it open
 MAX_LISTED = 25
@@ -12,7 +13,8 @@ MAX_OPEN = 5000
 
 
 class Incidents:
-    def __init__(self, open_by_host: dict[str, Incident]) -> None:
+    def __init__(self, open_by_host: dict[str, Incident], share: Share) -> None:
+        self._share = share
         self.open = open_by_host  # the least recently changed first
 
     def join(self, finding: Finding) -> list[Incident]:
@@ -23,7 +25,9 @@ class Incidents:
         if key not in self.open and len(self.open) >= MAX_OPEN:
             changed.append(self._close(next(iter(self.open))))
         before = self.open.pop(key, None)
-        after = self.open[key] = _with(before or _opened_by(finding), finding)
+        after = self.open[key] = _with(
+            before or _opened_by(finding, self._new_id(finding)), finding
+        )
         finding.incident_id = after.id
         if before is None:
             changed.append(after)
@@ -51,7 +55,7 @@ class Incidents:
                 continue
             if all(listed.severity < Severity.MEDIUM for listed in others):
                 return [self._close(key)]
-            rebuilt = reduce(_with, others, replace(_opened_by(others[0]), id=incident.id))
+            rebuilt = reduce(_with, others, _opened_by(others[0], incident.id))
             self.open[key] = replace(rebuilt, count=incident.count - 1)
             return [replace(self.open[key], activity="update")]
         return []
@@ -59,6 +63,9 @@ class Incidents:
     def close_quiet(self, now: float) -> list[Incident]:
         quiet = [key for key, incident in self.open.items() if now - incident.end > QUIET_SECONDS]
         return [self._close(key) for key in quiet]
+
+    def _new_id(self, finding: Finding) -> str:
+        return self._share.own_id(stable_id(finding.site, "incident", finding.id))
 
     def _close(self, key: str) -> Incident:
         return replace(self.open.pop(key), activity="close")
@@ -73,9 +80,9 @@ def _picture(incident: Incident) -> object:
     return incident.severity, incident.stages.keys(), serious
 
 
-def _opened_by(finding: Finding) -> Incident:
+def _opened_by(finding: Finding, identity: str) -> Incident:
     return Incident(
-        id=stable_id(finding.site, "incident", finding.id),
+        id=identity,
         site=finding.site,
         host=finding.host,
         severity=finding.severity,

@@ -1,6 +1,9 @@
 """Reading a site's topics, and noticing where they do not go on from the last message read."""
 
+from collections.abc import Mapping
+
 from edge_agent import faults, metrics
+from edge_agent.settings import SiteSettings
 from streams.partitions import Offsets, Partition, Run
 from streams.subscriber import Subscriber
 from streams.topics import Bus
@@ -14,16 +17,24 @@ class WentBack(Exception):
 
 
 class Intake(Subscriber):
-    def __init__(self, bus: Bus, site: str, existing: tuple[str, ...], start: Offsets) -> None:
-        super().__init__(bus, bus.inputs(site, existing), bus.agent_group(site))
+    def __init__(self, bus: Bus, site: str, settings: SiteSettings, start: Offsets) -> None:
+        topics = bus.inputs(site, settings.topics)
+        super().__init__(bus, topics, bus.agent_group(site), settings.own_share)
+        self._files = bus.site_topic("events.file", site)
         self._site, self._expected = site, dict(start)
         self.has_begun = False
 
     def begin(self, seconds: float) -> list[str]:
-        """Start on partitions that are new, and return the topics that do not exist yet."""
+        """Start on partitions that are new, and return what does not exist yet."""
         missing = self.discover(self._expected, seconds)
         self.has_begun = True
-        return missing
+        # A file needs no history, so one agent may take them all.
+        unread = {*self.topics} - {*missing, self._files, *(p.topic for p in self.positions)}
+        return missing + [f"partition {self._share.number - 1} of {t}" for t in sorted(unread)]
+
+    def commit(self, offsets: Mapping[Partition, int]) -> None:
+        """The checkpoint also keeps the offsets of partitions that another agent has now."""
+        super().commit({p: at for p, at in offsets.items() if self._share.takes(p.number)})
 
     def read(self, limit: int, seconds: float) -> list[Run]:
         runs = super().read(limit, seconds)
@@ -35,6 +46,10 @@ class Intake(Subscriber):
                 # Compaction and transactions leave gaps too, but not below the first offset.
                 self._note_missed(partition, min(offsets[0], self.span(partition)[0]))
             self._expected[partition] = offsets[-1] + 1
+        while self.unkeyed:
+            if (topic := self.unkeyed.pop()) != self._files:
+                told = f"{topic} has messages with no key, so each agent sees a part of a host"
+                faults.note(self._site, "unkeyed_events", told)
         return runs
 
     def pass_emptied(self) -> None:

@@ -49,6 +49,8 @@ Fault = Literal[
     "offsets_passed",
     "offsets_rewound",
     "topic_recreated",
+    "share_changed",
+    "unkeyed_events",
     "sensor_behind",
     "sensor_clock_jump",
     "wall_clock_jump",

@@ -73,7 +73,7 @@ class Pipeline:
         detectors: Sequence[Detector] = DETECTORS,
         images: ImageSettings = OFF,
     ) -> None:
-        self._site, self._device = site, device
+        self._site, self._device, self._share = site, device, settings.own_share
         self.models = {model.task.name: model for model in models}
         self.scorers = {
             name: Scorer(m, device) for name, m in self.models.items() if m.task.is_shipped
@@ -97,7 +97,7 @@ class Pipeline:
         self.selector = Selector(playbook, known_attacks(), shipped_lexicon())
         self.selector.use(self.scorers[MAPPER.name])
         self._memory = _Memory()
-        self.incidents = Incidents(self._memory.incidents)
+        self.incidents = Incidents(self._memory.incidents, self._share)
 
     @property
     def events(self) -> int:
@@ -205,7 +205,7 @@ class Pipeline:
 
     def restore(self, arrays: Mapping[str, Column]) -> None:
         self._memory = msgspec.msgpack.decode(arrays["memory"].tobytes(), type=_Memory)
-        self.incidents = Incidents(self._memory.incidents)
+        self.incidents = Incidents(self._memory.incidents, self._share)
         self._judge.followed, self._memory.followed = self._memory.followed, {}
         self.selector.recall(self._memory.outcomes)
         while self._memory.files:

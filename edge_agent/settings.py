@@ -10,6 +10,7 @@ from edge_agent.response.settings import ResponseSettings
 from models.features.site import Topology
 from models.federation.compression import DEFAULT_COMPRESSION, Compression
 from streams.errors import BadConfiguration
+from streams.share import WHOLE, Share
 
 Seconds = Annotated[float, Meta(gt=0)]
 
@@ -33,6 +34,7 @@ class FileSettings(Struct, frozen=True, forbid_unknown_fields=True):
 class SiteSettings(Struct, frozen=True, forbid_unknown_fields=True):
     topics: tuple[str, ...] = ()  # existing topics to read in place of events.network.SITE
     follow: tuple[Path, ...] = ()  # logs on this machine, or folders of them
+    share: str = str(WHOLE)  # I/N: this agent is the I-th of the site's N
     network: Topology = Topology()
     expected: tuple[Expected, ...] = ()
     false_per_host_day: Annotated[float, Meta(ge=0)] = 0.2  # the budget of doubtful findings
@@ -41,6 +43,17 @@ class SiteSettings(Struct, frozen=True, forbid_unknown_fields=True):
     playbook: Path | None = None
     response: ResponseSettings = ResponseSettings()
     max_tracked: Annotated[int, Meta(ge=1000)] = 100_000  # channels, and addresses
+
+    def __post_init__(self) -> None:
+        agents = self.own_share.of
+        if agents > 1 and self.follow:
+            raise ValueError("followed logs cannot be shared: put them on a topic with `feed`")
+        if self.response.acts and self.response.max_burst < agents:
+            raise ValueError(f"response.max_burst is divided among {agents} agents: raise it")
+
+    @property
+    def own_share(self) -> Share:
+        return Share.parse(self.share)
 
 
 class AgentSettings(Struct, frozen=True, forbid_unknown_fields=True):

@@ -15,6 +15,7 @@ from models.model import Model
 from models.weights import to_bytes
 from streams.partitions import Partition
 from streams.recording import Snapshot, Step
+from streams.share import WHOLE
 from streams.store import Store
 
 FORMAT_VERSION = 1
@@ -42,6 +43,7 @@ class Progress(Struct):
     topic_ids: dict[str, str] = {}
     logs: bytes = b""  # how far the followed logs were read
     mark: int = 0  # also in the arrays' file, which shows that the two belong together
+    share: str = str(WHOLE)
 
 
 class SiteState(Store):

@@ -55,13 +55,13 @@ class SiteWorker:
     ) -> None:
         """The pipeline comes with the starting models, and goes on with the last ones adopted."""
         self.site, self.pipeline, self._settings = site, pipeline, settings
-        self._starts = dict(pipeline.models)
+        self._starts, self._configured = dict(pipeline.models), configured
         with recovery.reserve(folder, site):
             torn = recovery.set_aside_torn(folder, site)
             self.state = SiteState(folder, site)
             self.outbox = Outbox(folder, site, int(settings.outbox_mb * (1 << 20)))
             responder = responder_of(site, configured, folder)
-        self.post = Post(site, responder, responders, bus, self.outbox)
+        self.post = Post(site, responder, responders, bus, self.outbox, configured.own_share)
         self.progress = recovery.resume(site, self.state, pipeline)
         self._check_ledger("torn_ledger" in torn)
         for model in {m.task.name: m for m in recovery.kept_models(site, self.state)}.values():
@@ -74,7 +74,7 @@ class SiteWorker:
         if configured.follow:
             self.follower = Follower(configured.follow, self.progress.logs, self._complain)
         self._offsets: Offsets = dict(self.progress.offsets)
-        self._intake, self._merger = Intake(bus, site, self._existing, self._offsets), Merger()
+        self._intake, self._merger = Intake(bus, site, configured, self._offsets), Merger()
         # Followed logs are not in the journal, so there is no order to go through again.
         self._redo = deque([] if self.follower else self._unfinished_steps())
         self._unsaved = self._connected = False
@@ -86,6 +86,7 @@ class SiteWorker:
             metrics.Stage(site, "detect"),
         )
         self._publishing, self._unconfirmed = metrics.Stage(site, "publish"), 0
+        self._check_share(str(configured.own_share))
 
     def measure(self) -> None:
         now, adopted = time.time(), self.progress.adopted
@@ -235,6 +236,14 @@ class SiteWorker:
         with ledger.alone():
             ledger.halt_for_damage(time.time())
 
+    def _check_share(self, share: str) -> None:
+        """Every offset is kept, so a partition that comes back goes on where the state left it."""
+        before, self.progress.share = self.progress.share, share
+        if before != share and (self._offsets or self._redo):
+            told = f"it was {before} and is {share}; verdicts and actions do not move with hosts"
+            faults.note(self.site, "share_changed", told)
+            self._start_again(())
+
     def _check_cluster(self, cluster_id: str) -> None:
         if self.progress.cluster_id == cluster_id:
             return
@@ -261,7 +270,7 @@ class SiteWorker:
         self._offsets = {p: at for p, at in self._offsets.items() if p.topic not in topics}
         if topics or self._intake.has_begun:
             self._intake.close()
-            self._intake = Intake(self._bus, self.site, self._existing, self._offsets)
+            self._intake = Intake(self._bus, self.site, self._configured, self._offsets)
         self._redo.clear()
         with faults.writing(self.site, "the journal"):
             self.state.clear_journal()

@@ -8,6 +8,7 @@ from typing import Any
 from msgspec import inspect
 
 from edge_agent.settings import SiteSettings
+from streams.share import MOST_AGENTS
 from vedette.config import Config
 
 FILE = Path(__file__).with_name("vedette") / "values.schema.json"
@@ -19,6 +20,7 @@ SET_BY_THE_CHART = {
     "Config": ("sites", "keys", "state_dir"),
     "AgentSettings": ("listen",),
     "AggregatorSettings": ("listen",),
+    "SiteSettings": ("share",),
     "ResponseSettings": ("enforcer",),
 }
 PLAIN = {
@@ -86,7 +88,13 @@ def schema() -> str:
             pullSecrets={"type": "array", "items": only(name=TEXT)},
         ),
         "Tier": only(**member, enabled=FLAG),
-        "Agent": only(**member, enabled=FLAG, region=NAME, settings=ref("SiteSettings")),
+        "Agent": only(
+            **member,
+            enabled=FLAG,
+            region=NAME,
+            shares={"type": "integer", "minimum": 1, "maximum": MOST_AGENTS},
+            settings=ref("SiteSettings"),
+        ),
     }
     values = only(
         common=only(**member),

@@ -20,6 +20,7 @@ class Keeping(NamedTuple):
 
     days: int = 0
     fewest_days: int = 1  # with fewer, a reader that is away for a while misses messages
+    partitions: int = 1
 
     @property
     def settings(self) -> dict[str, str]:
@@ -71,7 +72,7 @@ class Admin:
         # With three copies, one broker may be down and a confirmed message is still on two.
         safety = {"min.insync.replicas": str(max(replicas - 1, 1))}
         wanted = [
-            NewTopic(name, 1, replicas, config=keeping.settings | safety)
+            NewTopic(name, keeping.partitions, replicas, config=keeping.settings | safety)
             for name, keeping in topics.items()
             if not self.exists(name)
         ]

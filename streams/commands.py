@@ -5,10 +5,12 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from streams.actions import Action, Target
+from streams.share import WHOLE
 
 MAX_VALID_SECONDS = 7 * 86_400
 URGENT_SECONDS = 600  # an approval that arrives later would act on a network that has moved on
 MAX_SILENT_SECONDS = 366 * 86_400
+PASSED = "passed"  # what an agent answers of a thing that another agent of its site may hold
 Text = Annotated[str, Meta(max_length=1000)]
 Verdict = Literal["true", "false", "authorised"]
 
@@ -72,3 +74,4 @@ class Entry(Struct, frozen=True, kw_only=True):
     nonce: str = ""  # of the command that it answers
     action: Action | None = None
     feedback: Feedback | None = None
+    share: str = str(WHOLE)  # which of the site's agents wrote it

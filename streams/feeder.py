@@ -1,12 +1,12 @@
 """Putting events and recordings on a site's topics."""
 
-from functools import lru_cache
-from ipaddress import ip_address
+from collections.abc import Sequence
 from pathlib import Path
 
 from streams import recording
 from streams.errors import BadInput
 from streams.events import Event
+from streams.local_host import LocalHost, Range
 from streams.partitions import Partition
 from streams.publisher import Publisher
 from streams.readers.message import encode
@@ -16,8 +16,14 @@ _MAX_VALUE_BYTES = MAX_RECORD_BYTES - 1000  # the key and the framing count too
 
 
 class Feeder:
-    def __init__(self, publisher: Publisher, site: str, topics: tuple[str, ...] = ()) -> None:
-        self._publisher = publisher
+    def __init__(
+        self,
+        publisher: Publisher,
+        site: str,
+        topics: tuple[str, ...] = (),
+        local: Sequence[Range] = (),
+    ) -> None:
+        self._publisher, self._local_host = publisher, LocalHost(local)
         inputs = publisher.bus.inputs(site, topics)
         self._network, self._files = inputs[0], publisher.bus.site_topic("events.file", site)
         self._partitions = {t: publisher.partitions(t) for t in (self._network, self._files)}
@@ -31,8 +37,7 @@ class Feeder:
             self._send(self._files, value, event.file.sha256)
         else:
             # Keyed by the local host, so that one partition holds all of its events in order.
-            inbound = _is_private(event.dst_ip) and not _is_private(event.src_ip)
-            self._send(self._network, value, event.dst_ip if inbound else event.src_ip)
+            self._send(self._network, value, self._local_host(event))
 
     def replay(self, path: Path) -> None:
         """The messages as they were, each partition's in its own order."""
@@ -49,8 +54,3 @@ class Feeder:
         self._publisher.send(topic, value, key, partition)
         self.sent += 1
         self.bytes_sent += len(value)
-
-
-@lru_cache(maxsize=65_536)
-def _is_private(address: str) -> bool:
-    return bool(address) and ip_address(address).is_private

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from streams.events import Count
+from streams.share import WHOLE, Share
 
 Role = Literal["root", "aggregator", "region", "agent", "responder"]
 # head: to train from. canary: to score in shadow. fleet: to use.
@@ -66,6 +67,10 @@ class Telemetry(Struct, frozen=True, tag=True):
     trials: tuple[Trial, ...] = ()
     last_event: float = 0.0  # when one last came, by the agent's clock
     outbox: Count = 0  # messages that the site's bus has not confirmed
+    share: str = str(WHOLE)
+
+    def __post_init__(self) -> None:
+        Share.parse(self.share)
 
 
 class Steering(Struct, frozen=True, tag=True):

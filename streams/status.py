@@ -4,6 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from streams.share import WHOLE
+
 # trained: a head that passed the reference check. stopped: by the canaries.
 State = Literal["trained", "rejected", "canary", "stopped", "released", "withdrawn", "reset"]
 
@@ -45,6 +47,7 @@ class SiteStatus(Struct, frozen=True):
     other_schemas: tuple[str, ...]  # tasks for which it keeps its own model
     last_update: float
     last_refusal: str
+    share: str = str(WHOLE)
 
 
 class Answer(Struct, frozen=True):

@@ -1,4 +1,4 @@
-"""Reading every partition of some topics in batches, from offsets that the caller keeps."""
+"""Reading the partitions of some topics in batches, from offsets that the caller keeps."""
 
 import logging
 import time
@@ -19,6 +19,7 @@ from confluent_kafka import (
 from streams import rights
 from streams.clients import BusAway, make_admin, make_client, unreachable
 from streams.partitions import Offsets, Partition, Run
+from streams.share import WHOLE, Share
 from streams.topics import Bus
 
 log = logging.getLogger(__name__)
@@ -28,8 +29,11 @@ SILENCE_SECONDS = 5.0
 
 
 class Subscriber:
-    def __init__(self, bus: Bus, topics: Sequence[str], group: str = "") -> None:
-        self._bus = bus
+    def __init__(
+        self, bus: Bus, topics: Sequence[str], group: str = "", share: Share = WHOLE
+    ) -> None:
+        self._bus, self._share = bus, share
+        self.unkeyed: set[str] = set()  # shared topics that were seen to hold a message with no key
         self.topics = topics
         self.positions: Offsets = {}  # the next offset to read, for each assigned partition
         self._last_heard: dict[Partition, float] = {}
@@ -98,7 +102,11 @@ class Subscriber:
         known = self._metadata(seconds).topics
         present = [topic for topic in self.topics if topic in known and known[topic].partitions]
         found = (Partition(topic, n) for topic in present for n in sorted(known[topic].partitions))
-        new = {p: start.get(p, 0) for p in found if p not in self.positions}
+        new = {
+            p: start.get(p, 0)
+            for p in found
+            if self._share.takes(p.number) and p not in self.positions
+        }
         # A forbidden topic would pass for one that is missing, or empty.
         unread = {*self.topics} - {partition.topic for partition in self.positions}
         rights.require(self._bus, [rights.Right("Read", "topic", t) for t in sorted(unread)])
@@ -114,6 +122,8 @@ class Subscriber:
             for error in filter(None, map(Message.error, messages)):
                 log.warning("Kafka: %s", error.str())
             messages = [message for message in messages if message.error() is None]
+        if self._share.of > 1 and messages and messages[0].key() is None:
+            self.unkeyed.add(cast(str, messages[0].topic()))
         runs = [
             self._run(partition, of_partition)
             for topic, of_topic in groupby(messages, Message.topic)
@@ -191,7 +201,7 @@ class Subscriber:
     def _by_partition(
         self, topic: str, messages: list[Message]
     ) -> list[tuple[Partition, list[Message]]]:
-        if Partition(topic, 1) not in self.positions:  # it has only one
+        if self._share.of == 1 and Partition(topic, 1) not in self.positions:  # it has only one
             return [(Partition(topic, 0), messages)]
         runs = groupby(messages, Message.partition)
         return [(Partition(topic, cast(int, number)), list(run)) for number, run in runs]

@@ -16,6 +16,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from edge_agent.response import desk
+from edge_agent.response.answers import Answers
 from edge_agent.response.assembly import responder_of
 from edge_agent.response.ledger import Ledger
 from streams import openc2
@@ -77,9 +78,15 @@ class Analyst:
             asked = Entry(time=time.time(), by=f"{getpass.getuser()} (gateway)", what="lift")
             answer = desk.lift(responder, asked)
             ledger.write(answer)
-        return self._tell(answer)
+        if (share := self._settings.own_share).of == 1 or not answer.done:
+            return self._tell(answer)
+        try:
+            return self.ask("lift", own=replace(answer, share=str(share)))
+        except VedetteError as error:
+            raise VedetteError(f"agent {share}: {answer.detail}. The others: {error}") from error
 
-    def ask(self, verb: str, **details: Any) -> None:
+    def ask(self, verb: str, own: Entry | None = None, **details: Any) -> None:
+        """`own` is the answer of this gateway's agent, where it is known already."""
         valid = URGENT_SECONDS if verb in ("approve", "resume", "list") else MAX_VALID_SECONDS
         given = {"site": self._site, "nonce": secrets.token_hex(16), "expires": time.time() + valid}
         try:
@@ -88,19 +95,25 @@ class Analyst:
         except msgspec.ValidationError as error:
             raise BadConfiguration(str(error).replace("`$.", "`")) from error
         bus, sealed = self._config.bus, self._signer()(command)
-        with closing(self._subscribe("audit")) as answers:
-            answers.skip_to_last(0)
+        answers = Answers(verb)
+        if own:
+            answers.add(own)
+        with closing(self._subscribe("audit")) as audit:
+            audit.skip_to_last(0)
             publisher = Publisher(bus)
             publisher.send(bus.site_topic("commands", self._site), sealed, self._site)
             publisher.confirm()
             deadline = time.monotonic() + ANSWER_SECONDS
-            while time.monotonic() < deadline:
-                for entry in _decoded(answers.read(1000, 0.05), _decode_entry):
+            while time.monotonic() < deadline and not answers.is_complete:
+                for entry in _decoded(audit.read(1000, 0.05), _decode_entry):
                     if entry.nonce == command.nonce:
-                        return self._tell(entry)
+                        answers.add(entry)
+        if answer := answers.joined():
+            return self._tell(answer)
+        silent = "".join(f" {share}" for share in answers.silent)
         raise VedetteError(
-            f"the agent of {self._site} has not answered: it is down, or does not know this key. "
-            f"The command holds until {_time(command.expires)} UTC"
+            f"the agent{silent} of {self._site} has not answered: it is down, or does not know "
+            f"this key. The command holds until {_time(command.expires)} UTC"
         )
 
     def _tell(self, answer: Entry) -> None:

@@ -37,6 +37,7 @@ class DeadLetters:
     def __init__(self, config: Config, site: str | None, as_json: bool) -> None:
         self._site, settings = config.served_site(site)
         self._bus, self._topics, self._as_json = config.bus, settings.topics, as_json
+        self._local = settings.network.local_ranges
         self._inputs = config.bus.inputs(self._site, settings.topics)
         self._path = config.state_dir / f"deadletters-{self._site}.sqlite"
         self._problems = Problems()
@@ -86,7 +87,7 @@ class DeadLetters:
     def replay(self, wanted: Sequence[str]) -> None:
         """Sends events, never the record itself, so that nothing comes back as a new letter."""
         publisher = Publisher(self._bus)
-        feeder = Feeder(publisher, self._site, self._topics)
+        feeder = Feeder(publisher, self._site, self._topics, self._local)
         sent, earlier, left = [], 0, 0
         with closing(Store(self._path, FORMAT, _SCHEMA)) as store:
             for letter in self._letters(wanted):

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from models.federation.privacy import FEWEST_IN_A_SUM
 from streams.errors import BadConfiguration
 from streams.messages import Member, Role, Roster
+from streams.share import WHOLE, Share
 from streams.signing import (
     public_bytes,
     read_private_key,
@@ -74,10 +75,17 @@ class FleetFolder:
         roster = Trust(folder / "roster", folder / "root.pub").roster
         self._version, self._members = roster.version, {m.name: m for m in roster.members}
         self._new: dict[str, Ed25519PrivateKey | None] = {}
+        self._shares: dict[str, Share] = {}
         self.bus = load(folder / "bus.yaml").bus
         self._encrypts = (folder / "sum.pub").exists()
 
-    def enrol(self, sites: Sequence[str], region: str = "", public_key: Path | None = None) -> None:
+    def enrol(
+        self,
+        sites: Sequence[str],
+        region: str = "",
+        public_key: Path | None = None,
+        share: Share = WHOLE,
+    ) -> None:
         _check_names([*sites, *filter(None, [region])])
         if self._encrypts and sites and not region:
             raise BadConfiguration("this fleet encrypts its updates, so an agent needs a --region")
@@ -85,7 +93,8 @@ class FleetFolder:
         if parent and parent not in self._members:
             self.add(parent, "region")
         for site in sites:
-            self.add(f"agent-{site}", "agent", [site], parent, public_key)
+            self.add(name := share.own_name(f"agent-{site}"), "agent", [site], parent, public_key)
+            self._shares[name] = share
         if everywhere := self._members.get("responder"):
             served = tuple(dict.fromkeys((*everywhere.sites, *sites)))
             self._members["responder"] = replace(everywhere, sites=served)
@@ -95,7 +104,7 @@ class FleetFolder:
         known = [site for m in self._members.values() if m.role == "agent" for site in m.sites]
         if strangers := [site for site in sites if site not in known]:
             raise BadConfiguration(f"no agent serves {strangers[0]}")
-        self.add(f"responder-{name}", "responder", sites or known, "", public_key)
+        self.add(f"responder-{name}", "responder", sites or [*dict.fromkeys(known)], "", public_key)
 
     def add(
         self,
@@ -194,7 +203,10 @@ class FleetFolder:
         if self._encrypts and member.role in ("aggregator", "region"):
             settings.setdefault("aggregator", {})["rounds"] = {"rule": "mean"}
         if member.sites:
-            settings["sites"] = {site: {} for site in member.sites}
+            share = self._shares.get(member.name, WHOLE)
+            settings["sites"] = {
+                site: {} if share == WHOLE else {"share": str(share)} for site in member.sites
+            }
         return settings
 
 

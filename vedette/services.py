@@ -97,6 +97,14 @@ def _fleet(
 ) -> Fleet:
     if strangers := sites.keys() - identity.member.sites:
         raise BadConfiguration(f"this key is not enrolled for site {', '.join(strangers)}")
+    for site, each in sites.items():
+        # Under one key, the aggregator would take one agent's update for a repeat of the other's.
+        if (share := each.own_share).number > 1 and identity.member.name != share.own_name(
+            f"agent-{site}"
+        ):
+            raise BadConfiguration(
+                f"each agent needs its own key: run `vedette enrol --site {site} --share {share}`"
+            )
     check_guarantees(config, identity)
     settings, folder, images, distiller = config.agent, config.state_dir, None, None
     pack = Packer(settings.compression, _sum_key(config, identity))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
+from streams.share import WHOLE
 from streams.status import SiteStatus, Status, TaskStatus, Version
 
 STALE_SECONDS = 60
@@ -13,7 +14,8 @@ def fleet(status: Status, now: float) -> Iterator[str]:
     if now - status.sent > STALE_SECONDS:
         yield f"The aggregator last reported {_ago(status.sent, now)}, so all of this is old."
     alive = sum(site.alive for site in status.sites)
-    yield f"{alive} of {len(status.sites)} sites are alive. Roster {status.roster}."
+    noun = "sites" if all(site.share == str(WHOLE) for site in status.sites) else "agents"
+    yield f"{alive} of {len(status.sites)} {noun} are alive. Roster {status.roster}."
     if status.budget is not None:
         stopped = "; training has stopped" * status.exhausted
         yield f"Privacy spent: ε {status.epsilon:.2f} of {status.budget:g}{stopped}."
@@ -57,7 +59,8 @@ def _site(site: SiteStatus, now: float) -> tuple[str, ...]:
     )
     counts = _ago(site.heard, now), f"{site.events:,}", f"{site.lag:,}"
     models = used or ("starting" if site.heard else "-")
-    return site.site, *counts, models, _ago(site.last_update, now), "; ".join(filter(None, notes))
+    name = site.site if site.share == str(WHOLE) else f"{site.site} {site.share}"
+    return name, *counts, models, _ago(site.last_update, now), "; ".join(filter(None, notes))
 
 
 def _ago(then: float, now: float) -> str:

@@ -26,10 +26,15 @@ def create_topics(
     names = sites_of(config, sites)
     of_sites = [config.bus.site_topic(kind, site) for site in names for kind in SITE_TOPICS]
     of_fleet = [config.fleet.fleet_topic(kind) for kind in FLEET_TOPICS]
+    agents = {
+        config.bus.site_topic("events.network", site): config.site(site)[1].own_share.of
+        for site in names
+    }
     created: dict[str, bool] = {}
     risks: dict[str, list[str]] = {}
     for bus, topics in ((config.bus, of_sites), (config.fleet, of_fleet)):
         admin, wanted = Admin(bus), {name: keeping_of(bus, name) for name in topics}
+        wanted |= {t: wanted[t]._replace(partitions=agents[t]) for t in wanted.keys() & agents}
         created |= admin.create(wanted, replicas)
         try:
             risks |= admin.risks(wanted)

@@ -20,7 +20,7 @@ from vedette.terminal import Problems, report_result, with_progress
 def feed(config: Config, paths: Sequence[Path], site: str | None, as_json: bool) -> None:
     name, settings = config.served_site(site)
     publisher, problems = Publisher(config.bus), Problems()
-    feeder = Feeder(publisher, name, settings.topics)
+    feeder = Feeder(publisher, name, settings.topics, settings.network.local_ranges)
     recordings = list(filter(recording.is_recording, paths))
     for path in recordings:
         feeder.replay(path)
@@ -48,7 +48,8 @@ def record(config: Config, path: Path, site: str | None, as_json: bool) -> None:
             counts["journal_entries"] += isinstance(entry, Step)
             yield entry
 
-    with closing(Subscriber(config.bus, config.bus.inputs(name, settings.topics))) as subscriber:
+    topics = config.bus.inputs(name, settings.topics)
+    with closing(Subscriber(config.bus, topics, share=settings.own_share)) as subscriber:
         files = config.bus.site_topic("events.file", name)
         if missing := set(subscriber.discover({})) - {files}:
             raise VedetteError(f"no such topic: {', '.join(missing)}")

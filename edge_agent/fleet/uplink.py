@@ -133,6 +133,7 @@ class Fleet:
                 trials=self._trials_at(worker.site, pipeline),
                 last_event=progress.last_event,
                 outbox=worker.outbox.waiting("site"),
+                share=progress.share,
             )
             self._send(workers, "telemetry", self._identity.seal(report))
 

@@ -9,12 +9,13 @@ from msgspec.structs import replace
 
 from edge_agent import metrics
 from edge_agent.expected import BEHAVIOURS
-from edge_agent.response.responder import Cause, Declined, Responder
+from edge_agent.response.responder import Cause, Declined, Responder, Unknown
 from edge_agent.verdicts import Verdicts
 from models.features.behaviour import CLASSES
-from streams.commands import MAX_VALID_SECONDS, URGENT_SECONDS, Command, Entry, Ruling
+from streams.commands import MAX_VALID_SECONDS, PASSED, URGENT_SECONDS, Command, Entry, Ruling
 from streams.findings import stable_id
 from streams.messages import Member
+from streams.share import Share
 from streams.signing import Refused, unseal
 
 log = logging.getLogger(__name__)
@@ -25,9 +26,9 @@ CLOCK_SLACK_SECONDS = 3600
 
 
 class Desk:
-    def __init__(self, site: str, signers: Signers, responder: Responder) -> None:
+    def __init__(self, site: str, signers: Signers, responder: Responder, share: Share) -> None:
         self._site, self._responder, self._ledger = site, responder, responder.ledger
-        self._signers = signers
+        self._signers, self._share = signers, share
 
     def receive(self, raw: bytes, verdicts: Verdicts, now: float) -> None:
         try:
@@ -51,6 +52,9 @@ class Desk:
             if done := self._obey(command, verdicts, cause, answer):
                 self._ledger.write(done)
         except Declined as refusal:
+            if isinstance(refusal, Unknown) and self._share.of > 1:
+                self._ledger.write(replace(answer, what=PASSED, detail=str(refusal)))
+                return
             metrics.COMMANDS_REFUSED.labels(self._site, "declined").inc()
             self._ledger.write(replace(answer, done=False, detail=str(refusal)))
 
@@ -152,5 +156,5 @@ def _named(start: str, rulings: Mapping[str, Ruling], noun: str) -> Ruling:
     if len(start) < SHORTEST_ID or len(found) > 1:
         raise Declined(f"give more of the {noun}'s id than {start!r}")
     if not found:
-        raise Declined(f"the agent remembers no {noun} {start}; an action has an id of its own")
+        raise Unknown(f"the agent remembers no {noun} {start}; an action has an id of its own")
     return found[0]

@@ -17,6 +17,7 @@ from edge_agent.response.responder import Cause, Responder
 from streams import openc2
 from streams.actions import EFFECTS, Action, Proposal
 from streams.commands import Entry, Feedback
+from streams.share import Share
 from streams.subscriber import Subscriber
 from streams.topics import Bus, SiteTopic
 
@@ -26,10 +27,16 @@ MAX_PUT_OFF = 10_000  # proposals that wait for room on the disk
 
 class Post:
     def __init__(
-        self, site: str, responder: Responder, signers: Signers, bus: Bus, outbox: Outbox
+        self,
+        site: str,
+        responder: Responder,
+        signers: Signers,
+        bus: Bus,
+        outbox: Outbox,
+        share: Share,
     ) -> None:
-        self._site, self._responder, self._outbox = site, responder, outbox
-        self.ledger, self._desk = responder.ledger, Desk(site, signers, responder)
+        self._site, self._responder, self._outbox, self._share = site, responder, outbox, share
+        self.ledger, self._desk = responder.ledger, Desk(site, signers, responder, share)
         self._commands = Subscriber(bus, [bus.site_topic("commands", site)])
         self._ticked = self._mended = -inf
         self._proposals: deque[Proposal] = deque(maxlen=MAX_PUT_OFF)
@@ -54,7 +61,8 @@ class Post:
         self._commands.discover({}, seconds)
 
     def propose(self, proposals: Sequence[Proposal], pipeline: Pipeline) -> None:
-        for proposal in proposals:
+        for proposed in proposals:
+            proposal = replace(proposed, id=self._share.own_id(proposed.id))
             metrics.PROPOSALS.labels(self._site, proposal.response).inc()
             if proposal.minor:  # there are many, and none is ever acted on
                 advice = Action(
@@ -154,7 +162,8 @@ class Post:
                 self._send("orders", openc2.encode(action), entry.subject)
             elif action.actuator == "openc2" and action.state == "undone" and action.expires:
                 self._send("orders", openc2.cancel(action), entry.subject)
-        self._send("audit", msgspec.json.encode(replace(entry, feedback=None)), self._site)
+        told = replace(entry, feedback=None, share=str(self._share))
+        self._send("audit", msgspec.json.encode(told), self._site)
 
     def _send(self, topic: SiteTopic, value: bytes, key: str, minor: bool = False) -> None:
         self.stage.sent.inc(topic == "actions")

@@ -25,6 +25,10 @@ class Declined(VedetteError):
     """A person asked for what cannot be done."""
 
 
+class Unknown(Declined):
+    """This agent holds nothing of that id."""
+
+
 class Cause(NamedTuple):
     now: float
     by: str = "agent"
@@ -205,7 +209,7 @@ class Responder:
     def _find(self, identity: str, *states: State) -> Action:
         action = self.ledger.action(identity)
         if action is None:
-            raise Declined(f"the agent keeps no action {identity}")
+            raise Unknown(f"the agent keeps no action {identity}")
         if action.state not in states:
             raise Declined(
                 ": ".join(filter(None, (f"the action is {action.state}", action.detail)))

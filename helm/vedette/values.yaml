@@ -39,6 +39,7 @@ agents:
   # `expected` and `response.never_touch`.
   settings: {}
   # plant: {node: gateway-1, region: north, settings: {topics: [zeek]}}
+  # With `shares: 3` a site gets the members agent-SITE, agent-SITE-2 and agent-SITE-3.
   sites: {}
 
 aggregator:

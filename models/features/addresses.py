@@ -7,9 +7,8 @@ import numpy as np
 from models.features.site import Network, Topology
 from models.features.table import Column, mix
 from streams.batch import IPV4_PREFIX
+from streams.local_host import PRIVATE_RANGES
 
-_PRIVATE = "10.0.0.0/8 172.16.0.0/12 192.168.0.0/16 100.64.0.0/10 198.18.0.0/15 127.0.0.0/8"
-_PRIVATE += " 169.254.0.0/16 fc00::/7 fe80::/10 ::1"
 _GROUPS = "224.0.0.0/3 0.0.0.0/8 ff00::/8 ::"
 _IPV4 = int.from_bytes(IPV4_PREFIX + bytes(4))
 
@@ -35,7 +34,7 @@ class Ranges:
 class AddressBook:
     def __init__(self, topology: Topology) -> None:
         self.configured = bool(topology.local)
-        self._local = Ranges(topology.local or map(Network, _PRIVATE.split()))
+        self._local = Ranges(topology.local or map(Network, PRIVATE_RANGES))
         self._groups = Ranges(map(Network, _GROUPS.split()))
         roles = {"resolver": topology.resolvers, "proxy": topology.proxies, "nat": topology.nat}
         self._roles = {name: Ranges(given) for name, given in roles.items() if given is not None}

@@ -18,3 +18,7 @@ class Topology(Struct, frozen=True, forbid_unknown_fields=True):
     resolvers: tuple[Network, ...] | None = None
     proxies: tuple[Network, ...] | None = None
     nat: tuple[Network, ...] | None = None
+
+    @property
+    def local_ranges(self) -> list[IPv4Network | IPv6Network]:
+        return [network.range for network in self.local]

@@ -65,6 +65,18 @@ def test_an_agent_is_pinned_and_sees_its_own_secrets_alone():
     assert spec["enableServiceLinks"] is False
 
 
+def test_each_share_of_a_site_is_a_member_and_its_topic_gets_a_partition_for_each():
+    resources = render(**plant(shares=2))
+    members = "agent-plant", "agent-plant-2"
+    assert [config_of(resources, m)["sites"]["plant"]["share"] for m in members] == ["1/2", "2/2"]
+    assert "vedette-agent-plant-2" in json.dumps(pods(resources)["v-agent-plant-2"]["volumes"])
+    (job,) = (pod_spec(job)["containers"][0] for job in resources["Job"].values())
+    assert job["args"] == ["topics", "--site=plant"]
+    assert {"name": "VEDETTE_SITES", "value": '{"plant":{"share":"1/2"}}'} in job["env"]
+    clash = template(check=False, agents={"sites": {"plant": {"shares": 2}, "plant-2": {}}})
+    assert "would be two agents" in clash.stderr
+
+
 def test_a_gateway_runs_the_agent_alone():
     assert pods(render("gateway")).keys() == {"v-agent-plant", "v-test"}
     one = {"enabled": False, "sites": {"shop": {"enabled": True}}}

@@ -103,6 +103,9 @@ def enrol(
     sites: Sites = None,
     sites_file: SitesFile = None,
     region: Region = "",
+    share: Annotated[
+        str, typer.Option(metavar="I/N", help="Enrol the I-th of N agents that share a site.")
+    ] = "1/1",
     responder: Annotated[
         str, typer.Option(metavar="NAME", help="Enrol an analyst for these sites, or for all.")
     ] = "",
@@ -116,16 +119,21 @@ def enrol(
     config: ConfigFile = None,
 ) -> None:
     """Add agents, a region or a responder to the roster, or replace a member's key."""
+    from streams.share import Share
     from vedette.founding import FleetFolder
 
     configured(config)
+    try:
+        part = Share.parse(share)
+    except ValueError as error:
+        raise BadConfiguration(str(error)) from None
     fleet, names = FleetFolder(folder), _sites(sites, sites_file)
     if rotate and not (names or region or responder):
         fleet.rotate(rotate, public_key)
     elif responder and not (rotate or region):
         fleet.add_responder(responder, names, public_key)
     elif (names or region) and not (rotate or responder) and (len(names) == 1 or not public_key):
-        fleet.enrol(names, region, public_key)
+        fleet.enrol(names, region, public_key, part)
     else:
         raise BadConfiguration("give sites, --responder or --rotate; a --public-key is for one")
     _sign(fleet, folder, as_json)

@@ -47,7 +47,14 @@
   {{- $site := include "vedette.site" (dict "agents" $.Values.agents "own" ($own.settings | default dict)) | fromJson }}
   {{- $_ := set $m.config "sites" (dict $name $site) }}
   {{- $base := dict "command" "agent" "enabled" $.Values.agents.enabled "site" $name "enforces" (hasKey $site.response "enforcer") }}
-  {{- $_ := set $fleet (print "agent-" $name) (mergeOverwrite $base $m) }}
+  {{- $shares := $own.shares | default 1 | int }}
+  {{- range $i := until $shares }}
+    {{- $agent := mergeOverwrite (deepCopy $base) (deepCopy $m) }}
+    {{- if gt $shares 1 }}{{ $_ := set (get $agent.config.sites $name) "share" (printf "%d/%d" (add1 $i) $shares) }}{{ end }}
+    {{- $member := print "agent-" $name (eq $i 0 | ternary "" (print "-" (add1 $i))) }}
+    {{- if hasKey $fleet $member }}{{ fail (print $member " would be two agents: rename a site") }}{{ end }}
+    {{- $_ := set $fleet $member $agent }}
+  {{- end }}
 {{- end }}
 {{- toJson $fleet }}
 {{- end }}

@@ -6,7 +6,7 @@ metadata:
   name: {{ .fullname }}
   labels: {{- include "vedette.labels" $ | nindent 4 }}
 spec:
-  replicas: 1  # a site, and a tier's registry, has one owner
+  replicas: 1  # a site's share, and a tier's registry, has one owner
   podManagementPolicy: Parallel  # or a pod that never got ready would hold up its own repair
   serviceName: {{ $.Release.Name }}-members
   selector:

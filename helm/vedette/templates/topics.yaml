@@ -1,9 +1,11 @@
 {{- if .Values.topics.enabled }}
 {{- $jobs := dict }}
+{{- $shared := dict }}
 {{- range include "vedette.fleet" . | fromJson }}
   {{- if or .enabled $.Values.aggregator.enabled }}
     {{- $buses := pick .config "bus" "fleet_bus" | toJson | replace "{member}" $.Values.topics.user }}
-    {{- $_ := set $jobs $buses (append (get $jobs $buses | default list) .site | compact) }}
+    {{- $_ := set $jobs $buses (append (get $jobs $buses | default list) .site | compact | uniq) }}
+    {{- if gt (int .shares) 1 }}{{ $_ := set $shared .site (dict "share" (print "1/" .shares)) }}{{ end }}
   {{- end }}
 {{- end }}
 {{- $m := include "vedette.member" (dict "root" . "own" dict) | fromJson }}
@@ -16,7 +18,7 @@ run under --wait, since no member is ready without its topics.
 apiVersion: batch/v1
 kind: Job
 metadata:
-  name: {{ $.Release.Name }}-topics-{{ list $buses $sites $m $.Values.topics $.Chart.Version $.Chart.AppVersion | toJson | sha256sum | trunc 8 }}
+  name: {{ $.Release.Name }}-topics-{{ list $buses $sites $m $.Values.topics $.Chart.Version $.Chart.AppVersion $shared | toJson | sha256sum | trunc 8 }}
   labels: {{- include "vedette.labels" $ | nindent 4 }}
 spec:
   backoffLimit: 10
@@ -38,6 +40,9 @@ spec:
           env:
             {{- range $key, $bus := fromJson $buses }}
             - {name: VEDETTE_{{ upper $key }}, value: {{ toJson $bus | quote }}}
+            {{- end }}
+            {{- if $shared }}
+            - {name: VEDETTE_SITES, value: {{ toJson $shared | quote }}}
             {{- end }}
           resources:
             requests: {cpu: 50m, memory: 128Mi}
