@@ -81,11 +81,11 @@ class Analyst:
         if (share := self._settings.own_share).of == 1 or not answer.done:
             return self._tell(answer)
         try:
-            return self.ask("lift", own=replace(answer, share=str(share)))
+            return self.ask("lift", replace(answer, share=str(share)))
         except VedetteError as error:
             raise VedetteError(f"agent {share}: {answer.detail}. The others: {error}") from error
 
-    def ask(self, verb: str, own: Entry | None = None, **details: Any) -> None:
+    def ask(self, verb: str, own: Entry | None = None, /, **details: Any) -> None:
         """`own` is the answer of this gateway's agent, where it is known already."""
         valid = URGENT_SECONDS if verb in ("approve", "resume", "list") else MAX_VALID_SECONDS
         given = {"site": self._site, "nonce": secrets.token_hex(16), "expires": time.time() + valid}
