@@ -28,7 +28,7 @@ from streams.readers.files import read_events
 from streams.topics import Bus
 
 log = logging.getLogger(__name__)
-POLL_SECONDS = 0.05
+POLL_SECONDS, DOZE_SECONDS = 0.05, 0.2
 REDISCOVER_SECONDS, REJOIN_SECONDS = 30.0, 5.0
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
@@ -117,8 +117,11 @@ class Agent:
             if self._fleet_bus.has_news():
                 self._join(self._fleet, self._fleet_bus)
             self._fleet.adopt(self._models)
+        # Waking up is most of what an idle agent does, so it waits longer, for a single message.
+        is_idle = not any(worker.is_busy for worker in self._workers)
+        seconds = (DOZE_SECONDS if is_idle else POLL_SECONDS) / len(self._workers)
         for worker in self._workers:
-            worker.step(self._models, POLL_SECONDS / len(self._workers))
+            worker.step(self._models, seconds, is_idle)
             worker.measure()
         if self._fleet:
             self._fleet.contribute(self._models, self._workers)

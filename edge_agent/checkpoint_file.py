@@ -9,6 +9,7 @@ from zipfile import ZipFile
 
 import numpy as np
 from numpy.lib import format as npy
+from numpy.lib.npyio import NpzFile
 
 from models.features.rings import Cells
 from models.features.table import Column
@@ -33,11 +34,14 @@ def sync(path: Path) -> Path:
     return path
 
 
-def read(path: Path, mark: int) -> dict[str, Column]:
-    """Each array's checksum is verified as it is read."""
-    with path.open("rb") as opened, np.load(opened, allow_pickle=False) as stored:
-        arrays = dict(stored)
-    if arrays.pop("mark") != mark:
+def read(path: Path, mark: int) -> NpzFile:
+    """Verified whole. Each array is loaded when it is asked for, so the caller closes it."""
+    with ZipFile(path) as archive:
+        if damaged := archive.testzip():
+            raise ValueError(f"{damaged} does not match its checksum")
+    arrays: NpzFile = np.load(path, allow_pickle=False)
+    if arrays["mark"] != mark:
+        arrays.close()
         raise ValueError("it is of another checkpoint")
     return arrays
 

@@ -60,7 +60,8 @@ def resume(site: str, state: SiteState, pipeline: Pipeline) -> Progress:
             with faults.writing(site, "the checkpoint"):
                 state.forget_checkpoint(file)
         else:
-            pipeline.restore(arrays)
+            with arrays:
+                pipeline.restore(arrays)
             return progress
     if not saved and state.had_checkpoints:
         faults.note(site, "torn_state", "no checkpoint is on record, so all is read again")

@@ -58,7 +58,7 @@ class SiteSettings(Struct, frozen=True, forbid_unknown_fields=True):
 
 class AgentSettings(Struct, frozen=True, forbid_unknown_fields=True):
     listen: str = "127.0.0.1:9464"
-    batch_size: Annotated[int, Meta(ge=1, le=1_000_000)] = 32_768
+    batch_size: Annotated[int, Meta(ge=1, le=1_000_000)] = 16_384
     checkpoint_seconds: Seconds = 10.0
     outbox_mb: Annotated[float, Meta(gt=0)] = 256.0  # for each site
     telemetry_seconds: Seconds = 15.0

@@ -77,7 +77,7 @@ class SiteWorker:
         self._intake, self._merger = Intake(bus, site, configured, self._offsets), Merger()
         # Followed logs are not in the journal, so there is no order to go through again.
         self._redo = deque([] if self.follower else self._unfinished_steps())
-        self._unsaved = self._connected = False
+        self._unsaved = self._connected = self.is_busy = False
         self._next_checkpoint, self._writer = 0.0, ThreadPoolExecutor(1)
         self._saving: tuple[Progress, Future[Path]] | None = None
         self.progress.last_event = self.progress.last_event or time.time()
@@ -119,14 +119,15 @@ class SiteWorker:
         self._check_topics(seconds)
         return self._intake.begin(seconds)
 
-    def step(self, models: Mapping[str, Model], seconds: float) -> None:
+    def step(self, models: Mapping[str, Model], seconds: float, is_idle: bool = False) -> None:
         if self.outbox.is_choked:
             self.outbox.pump()
             self.post.tick(self.pipeline)
             time.sleep(seconds)
             return
         wanted = self._settings.batch_size
-        runs = self._read(wanted, 0 if self.follower and self.follower.behind else seconds)
+        seconds *= not (self.follower and self.follower.behind)
+        runs = self._read(1 if is_idle else wanted, seconds)
         began, busy = time.monotonic(), bool(runs)
         # A stretch at a time, so that messages are still in the processor's cache when decoded.
         while runs:
@@ -148,6 +149,7 @@ class SiteWorker:
             self._unsaved = True
         self._publish(self.pipeline.examined())
         self.outbox.pump()
+        self.is_busy = busy or bool(self.outbox.waiting("site"))
         if busy:
             metrics.BATCH.labels(self.site).observe(time.monotonic() - began)
         if self._saving and self._saving[1].done():

@@ -47,7 +47,7 @@ class Subscriber:
                 "enable.auto.offset.store": False,
                 "auto.offset.reset": "earliest",
                 "fetch.wait.max.ms": 100,
-                "queued.max.messages.kbytes": 16 << 10,
+                "queued.max.messages.kbytes": 4 << 10,
                 # The default of a second starves a fast reader once its queue has been full.
                 "fetch.queue.backoff.ms": 10,
             },

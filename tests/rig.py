@@ -58,4 +58,5 @@ def through_disk(snapshot):
     """A snapshot as a restart finds it."""
     with TemporaryDirectory() as folder:
         checkpoint_file.write(Path(folder, "state.npz"), snapshot, mark=1)
-        return checkpoint_file.read(Path(folder, "state.npz"), mark=1)
+        with checkpoint_file.read(Path(folder, "state.npz"), mark=1) as arrays:
+            return dict(arrays)

@@ -4,11 +4,12 @@ Most entities are seen once or twice, so each starts in a short block of the poo
 whole ring when it outgrows that. An entity's n-th cell lies at its home plus n modulo TRAIL.
 """
 
+import mmap
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 TRAIL = 32  # events that a trail holds; a power of two
 SHORT = 4
@@ -16,6 +17,12 @@ BLANK = 0  # the place of a cell that stays zero
 PART = 2048  # trails that are handled at once
 
 Index = NDArray[np.intp]
+
+
+def reserved(size: int, kind: DTypeLike) -> NDArray[Any]:
+    """Zeros that take no memory until they are written, and leave no hole in the heap."""
+    pages = mmap.mmap(-1, max(size * np.dtype(kind).itemsize, 1), mmap.MAP_PRIVATE)
+    return np.frombuffer(pages, kind, size)
 
 
 class Cells(NamedTuple):
@@ -29,8 +36,7 @@ class Cells(NamedTuple):
 class Rings:
     def __init__(self, cell: np.dtype[Any], capacity: int) -> None:
         self.cell = cell
-        # Cells that were never written take no memory, so there is room to be generous.
-        self.cells = np.zeros(1 + 2 * capacity * TRAIL, f"V{cell.itemsize}")
+        self.cells = reserved(1 + 2 * capacity * TRAIL, f"V{cell.itemsize}")
         self._top = BLANK + 1
         self._free: dict[int, Index] = {size: np.empty(0, np.intp) for size in (SHORT, TRAIL)}
 
@@ -63,7 +69,7 @@ class Rings:
     def spare(self, count: int) -> int:
         """Where that many cells may lie until the next `fit`."""
         if self._top + count > len(self.cells):
-            used, self.cells = self.cells, np.zeros(2 * (self._top + count), self.cells.dtype)
+            used, self.cells = self.cells, reserved(2 * (self._top + count), self.cells.dtype)
             self.cells[: self._top] = used[: self._top]
         return self._top
 

@@ -13,7 +13,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from models.features.rings import BLANK, PART, TRAIL, Cells, Rings, filled
+from models.features.rings import BLANK, PART, TRAIL, Cells, Rings, filled, reserved
 
 Keys = NDArray[np.uint64]
 Mask = NDArray[np.bool_]
@@ -48,14 +48,14 @@ class Table:
         self._keys: Keys = np.empty(0, np.uint64)  # sorted
         self._slots: Index = np.empty(0, np.intp)  # each key's row
         self._free: Index = np.empty(0, np.intp)
-        self._sweeps = 0
-        columns |= {"count": np.int64, "swept": np.int64}
+        self._top = self._sweeps = 0  # no row from the top on has been used
+        columns |= {"count": np.int64, "swept": np.int32}
         self.columns: dict[str, Column] = {}
         self._rings: dict[str, Rings] = {}
         for name, kind in columns.items():
             if np.dtype(kind).shape:  # its column holds each row's home in the rings
                 self._rings[name], kind = Rings(np.dtype(kind).base, capacity), np.intp
-            self.columns[name] = np.zeros(0, kind)
+            self.columns[name] = reserved(2 * capacity, kind)
 
     def __len__(self) -> int:
         return len(self._keys)
@@ -101,24 +101,24 @@ class Table:
         return {**rows, **trails, "keys": self._keys, "sweeps": np.array([self._sweeps])}
 
     def restore(self, snapshot: Mapping[str, Column]) -> None:
+        """Into a table that is new."""
         self._keys, self._sweeps = snapshot["keys"], int(snapshot["sweeps"][0])
-        self._slots, self._free = np.arange(len(self._keys)), np.empty(0, np.intp)
-        counts = snapshot["count"]
-        for name, old in self.columns.items():
-            column = self.columns[name] = np.zeros(len(self), old.dtype)
-            if name in self._rings:
-                rings = self._rings[name] = Rings(self._rings[name].cell, self._capacity)
-                column[:] = rings.fit(column, np.zeros_like(counts), counts)
-                rings.write(column, counts, snapshot[name])
-            else:
-                column[:] = snapshot[name]
+        self._slots, counts = self._allocate(len(self._keys)), snapshot["count"]
+        for name, column in self.columns.items():
+            if rings := self._rings.get(name):
+                homes = rings.fit(np.zeros_like(counts), np.zeros_like(counts), counts)
+                rings.write(homes, counts, snapshot[name])
+                column[self._slots] = homes
+            elif _holds_anything(snapshot[name]):
+                column[self._slots] = snapshot[name]
 
     def _keep(self, keep: Mask) -> None:
         freed = self._slots[~keep]
         for name, rings in self._rings.items():
             rings.release(self.columns[name][freed], self.columns["count"][freed])
         for column in self.columns.values():
-            raw(column)[freed] = np.zeros((), raw(column).dtype)
+            if _holds_anything(column.take(freed)):
+                raw(column)[freed] = np.zeros((), raw(column).dtype)
         self._free = np.concatenate([freed, self._free])
         self._keys, self._slots = self._keys[keep], self._slots[keep]
 
@@ -136,15 +136,19 @@ class Table:
         return slots
 
     def _allocate(self, wanted: int) -> Index:
-        if wanted > len(self._free):
-            size = len(self.columns["count"])
-            grown = (size + wanted) * 3 // 2
+        reused, self._free = self._free[:wanted], self._free[wanted:]
+        used, self._top = self._top, self._top + wanted - len(reused)
+        if self._top > len(self.columns["count"]):
             for name, column in self.columns.items():
-                self.columns[name] = np.zeros(grown, column.dtype)
-                self.columns[name][:size] = column
-            self._free = np.concatenate([self._free, np.arange(size, grown)])
-        taken, self._free = self._free[:wanted], self._free[wanted:]
-        return taken
+                self.columns[name] = reserved(2 * self._top, column.dtype)
+                if _holds_anything(column[:used]):
+                    self.columns[name][:used] = column[:used]
+        return np.concatenate([reused, np.arange(used, self._top)])
+
+
+def _holds_anything(column: Column) -> bool:
+    """Many columns stay zero at most sites, and take no memory unless they are written."""
+    return bool(column.view(np.uint8).any())
 
 
 def _sorted(keys: Keys) -> tuple[Index, Keys]:
