@@ -98,6 +98,7 @@ class SiteWorker:
                 adopted[task] = version, now
             metrics.MODEL.labels(self.site, task).set(version)
             metrics.MODEL_AGE.labels(self.site, task).set(now - adopted[task][1])
+        metrics.DEVICE.clear()  # a model may have left CUDA
         for task, scorer in self.pipeline.scorers.items():
             metrics.DEVICE.labels(task, scorer.device).set(1)
 

@@ -2,13 +2,14 @@
 
 from importlib.util import find_spec
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
 from models.images import stacking, tensors
 from models.images.backbone import PRETRAINED, Backbone
 from models.images.rounds import ImageRounds
-from models.images.samples import Samples, files_by_family, read_samples
+from models.images.samples import Samples, files_by_family, read_samples, spread_of
 from models.model import Model
 from models.tasks import IMAGE
 from streams.errors import BadConfiguration, BadInput, VedetteError
@@ -19,14 +20,32 @@ from vedette.terminal import Problems, report_result, say, with_progress
 MIN_FILES = stacking.MIN_REFERENCE_FILES * stacking.REFERENCE_EVERY  # of a family
 
 
-def fetch(name: str, source: Path | None, out: Path, as_json: bool) -> None:
+def fetch(
+    name: str,
+    source: Path | None,
+    out: Path,
+    as_json: bool,
+    int8: Path | None = None,
+    fp16: bool = False,
+) -> None:
     if name not in PRETRAINED:
         raise BadConfiguration(f"the backbones are {' and '.join(PRETRAINED)}, not {name!r}")
+    if int8 and fp16:
+        raise BadConfiguration("give --int8 or --fp16: an INT8 backbone never runs on CUDA")
     _need_extra()
-    from models.training import backbone
+    from models.training import backbone, backbone_precision
 
-    path = _new_file(out, f"{name}.onnx")
-    backbone.export(backbone.pretrained(name, source), name, path)
+    pictures = spread_of(int8, backbone_precision.CALIBRATION_FILES) if int8 else []
+    path = _new_file(out, f"{name}-int8.onnx" if int8 else f"{name}.onnx")
+    network = backbone.pretrained(name, source)
+    if int8:
+        with TemporaryDirectory() as scratch:
+            backbone.export(network, name, whole := Path(scratch) / "whole.onnx")
+            backbone_precision.write_int8(whole, pictures, path)
+    else:
+        backbone.export(network, name, path)
+    if fp16:
+        backbone_precision.write_fp16(path)
     lines = ["To use it, put this in the configuration:", f"  images: {{backbone: {path}}}"]
     report_result({"backbone": str(path)}, lines, as_json)
 

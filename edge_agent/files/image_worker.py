@@ -1,18 +1,30 @@
-"""The worker process that holds the backbone: a file's bytes in, its image features out."""
+"""The worker process that holds the backbone: files' bytes in, their image features out."""
 
 import resource
 import sys
 from pathlib import Path
 from typing import cast
 
+import msgspec
+import psutil
+
 from edge_agent.files.worker import MEMORY_BYTES
 from models.images import picture
 from models.images.backbone import Backbone
-from models.inference import Device
+from models.placement import Device, tries_cuda
 from models.serve import serve
 
+
+def answer(backbone: Backbone, request: bytes) -> bytes:
+    files = msgspec.msgpack.decode(request, type=list[bytes])
+    return msgspec.msgpack.encode([row.tobytes() for row in backbone(map(picture.of_bytes, files))])
+
+
 if __name__ == "__main__":
-    backbone = Backbone(Path(sys.argv[2]), cast(Device, sys.argv[3]))
-    if backbone.device == "cpu":  # CUDA reserves far more address space than it uses
-        resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))
-    serve(lambda data: backbone(picture.of_bytes(data)).tobytes())
+    device = cast(Device, sys.argv[3])
+    backbone = Backbone(Path(sys.argv[2]), device, batch=int(sys.argv[4]))
+    # CUDA reserves far more address space than it uses, and keeps it also where the CPU won.
+    if backbone.device == "cpu":
+        limit = MEMORY_BYTES + (psutil.Process().memory_info().vms if tries_cuda(device) else 0)
+        resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
+    serve(lambda request: answer(backbone, request))

@@ -11,7 +11,7 @@ from edge_agent.files.examiner import Examined
 from edge_agent.files.finding import file_finding
 from edge_agent.files.triage import TOOL_TRANSFER
 from models.images import tensors
-from models.images.backbone import Backbone
+from models.images.backbone import checked_name
 from models.images.ensemble import Ensemble, Resemblance
 from models.images.seen import Neighbour, Seen
 from models.images.settings import ImageSettings
@@ -29,8 +29,7 @@ class Likeness:
     def __init__(self, site: str, settings: ImageSettings, device: Device) -> None:
         assert settings.backbone
         self._site, self._harmful = site, settings.harmful
-        # Opened here once, so that a wrong file or device stops the start and not each worker.
-        self._backbone = Backbone(settings.backbone, device).name
+        self._backbone = checked_name(settings.backbone, device)
         self.seen = Seen(self._backbone, settings.remembered)
         self._ensemble: Ensemble | None = None
         self._version = 0

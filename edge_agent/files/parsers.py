@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -10,8 +11,10 @@ import msgspec
 import numpy as np
 
 from edge_agent.child import Child
+from edge_agent.files.batcher import Batcher
 from models.features.executable_columns import Columns
-from models.inference import Device
+from models.images.backbone import BATCH
+from models.placement import Device, tries_cuda
 from models.weights import Floats
 
 WORKER = "edge_agent.files.worker"
@@ -22,16 +25,19 @@ REMEMBERED = 4096
 Result = TypeVar("Result")
 Parsed = Columns | str  # a string is the cause of failure
 _Worker = tuple[str, ...]  # a module and its arguments
-_Place = tuple[_Worker, int]  # and the thread that drives it
+_Place = tuple[_Worker, int]  # and the thread that drives it, or 0 if they take turns
 _decode = msgspec.json.Decoder(Parsed).decode
 
 
 class Parsers:
     def __init__(self, workers: int, backbone: Path | None = None, device: Device = "cpu") -> None:
-        self._image_worker = (IMAGE_WORKER, str(backbone), device) if backbone else None
+        batch = min(workers, BATCH)
+        self._image_worker = (IMAGE_WORKER, str(backbone), device, str(batch)) if backbone else ()
+        # Each process on CUDA holds its own copy of the libraries, so there the threads share one.
+        self._shared = Batcher(partial(self._images, 0), batch) if tries_cuda(device) else None
         self._threads = ThreadPoolExecutor(workers, thread_name_prefix="parser")
         self._children: dict[_Place, Child] = {}
-        self._known: dict[tuple[_Worker, str], bytes] = {}
+        self._known: dict[tuple[str, str], bytes] = {}
         self._lock = threading.Lock()
         self._closed = False
 
@@ -40,8 +46,9 @@ class Parsers:
         return self._threads.submit(job)
 
     def parse(self, sha256: str, data: bytes) -> Parsed:
+        ask = partial(self._ask, ((WORKER,), threading.get_ident()), data)
         try:
-            parsed: Parsed = _decode(self._answer((WORKER,), sha256, data))
+            parsed: Parsed = _decode(self._once(WORKER, sha256, ask))
         except OSError as error:  # it timed out, died or could not start
             return f"parsing did not finish: {error}"
         return parsed
@@ -51,9 +58,10 @@ class Parsers:
         if not self._image_worker:
             return None
         try:
-            return np.frombuffer(self._answer(self._image_worker, sha256, data), np.float32)
+            features = self._once(IMAGE_WORKER, sha256, partial(self._image, data))
         except OSError as error:
             return str(error)
+        return np.frombuffer(features, np.float32)
 
     def close(self) -> None:
         with self._lock:
@@ -64,10 +72,19 @@ class Parsers:
         while self._children:
             self._children.popitem()[1].close()
 
-    def _answer(self, worker: _Worker, sha256: str, data: bytes) -> bytes:
+    def _image(self, data: bytes) -> bytes:
+        if self._shared:
+            return self._shared(data)
+        return self._images(threading.get_ident(), [data])[0]
+
+    def _images(self, thread: int, files: list[bytes]) -> list[bytes]:
+        answer = self._ask((self._image_worker, thread), msgspec.msgpack.encode(files))
+        return msgspec.msgpack.decode(answer, type=list[bytes])
+
+    def _once(self, worker: str, sha256: str, ask: Callable[[], bytes]) -> bytes:
         """Once for each hash: what a worker finds does not depend on the model's version."""
         if (known := self._known.get((worker, sha256))) is None:
-            known = self._ask((worker, threading.get_ident()), data)
+            known = ask()
             with self._lock:
                 self._known[worker, sha256] = known
                 if len(self._known) > REMEMBERED:

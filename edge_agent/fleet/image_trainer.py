@@ -7,7 +7,7 @@ import msgspec
 from edge_agent.child import Child
 from edge_agent.fleet.trainer import Trainer
 from models.images import rounds
-from models.images.backbone import Backbone
+from models.images.backbone import checked_name
 from models.images.local import Answer, Lesson
 from models.images.settings import ImageSettings
 from models.inference import Device
@@ -27,7 +27,7 @@ class ImageTrainer(Trainer):
     ) -> None:
         super().__init__(interval, "models.images.local")
         assert settings.backbone
-        self._backbone = Backbone(settings.backbone, device).name
+        self._backbone = checked_name(settings.backbone, device)
         cache = state_dir / "image-features"
         self._lesson = Lesson(str(settings.backbone), device, str(settings.families), str(cache))
 

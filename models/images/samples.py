@@ -13,7 +13,7 @@ from safetensors.numpy import load_file, save_file
 from models.images import picture
 from models.images.backbone import Backbone
 from models.images.shape import WIDTH
-from models.weights import Floats, Weights
+from models.weights import Floats
 from streams.errors import BadConfiguration, BadInput
 from streams.events import MAX_FILE_BYTES
 
@@ -41,7 +41,7 @@ class Samples:
 
     def through(self, backbone: Backbone) -> "Samples":
         """The same files, with another backbone's features."""
-        return replace(self, features=np.stack([backbone(one) for one in self.pictures()]))
+        return replace(self, features=backbone(self.pictures()))
 
     def deal(self, hands: int, seed: int = 0) -> NDArray[np.intp]:
         """A hand for each sample, such that each family is spread evenly over the hands."""
@@ -61,6 +61,16 @@ def files_by_family(folder: Path) -> list[tuple[str, Path]]:
     return files
 
 
+def spread_of(folder: Path, most: int) -> list[picture.Picture]:
+    """Pictures of files from all over a folder."""
+    files = (path for path in sorted(folder.glob("**/[!.]*")) if path.is_file())
+    usable = [path for path in files if 0 < path.stat().st_size <= MAX_FILE_BYTES]
+    if len(usable) < most:
+        raise BadConfiguration(f"{folder} should hold at least {most} executables")
+    chosen = (usable[step * len(usable) // most] for step in range(most))
+    return [picture.of_file(path, path.read_bytes()) for path in chosen]
+
+
 def read_samples(
     files: Iterable[tuple[str, Path]],
     backbone: Backbone,
@@ -70,23 +80,24 @@ def read_samples(
     """A file's copies count once. `cache` is a folder that keeps this reading for the next."""
     kept = cache / f"{backbone.name}.safetensors" if cache else None
     known = load_file(kept) if kept and kept.exists() else {}
-    features: Weights = {}
-    families, paths = [], []
-    for family, path in files:
-        try:
-            if path.stat().st_size > MAX_FILE_BYTES:
-                raise BadInput(f"it has more than {MAX_FILE_BYTES:,} bytes")
-            data = path.read_bytes()
-            sha256 = hashlib.sha256(data).hexdigest()
-            if sha256 in features:
-                continue
-            cached = known.get(sha256)
-            features[sha256] = backbone(picture.of_file(path, data)) if cached is None else cached
-        except (OSError, BadInput) as error:
-            unreadable(path, str(error))
-            continue
-        families.append(family)
-        paths.append(str(path))
+    found: dict[str, tuple[str, str]] = {}  # family and path, by hash
+
+    def new_pictures() -> Iterator[picture.Picture]:
+        for family, path in files:
+            try:
+                if path.stat().st_size > MAX_FILE_BYTES:
+                    raise BadInput(f"it has more than {MAX_FILE_BYTES:,} bytes")
+                data = path.read_bytes()
+                sha256 = hashlib.sha256(data).hexdigest()
+                if sha256 not in found and sha256 not in known:
+                    yield picture.of_file(path, data)
+                found.setdefault(sha256, (family, str(path)))
+            except (OSError, BadInput) as error:
+                unreadable(path, str(error))
+
+    fresh = iter(backbone(new_pictures()))
+    features = {sha256: known[sha256] if sha256 in known else next(fresh) for sha256 in found}
+    families, paths = ([pair[side] for pair in found.values()] for side in (0, 1))
     if kept and features.keys() != known.keys():
         kept.parent.mkdir(parents=True, exist_ok=True)
         save_file(features, kept.with_suffix(".partial"))

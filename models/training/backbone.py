@@ -1,4 +1,4 @@
-"""The early stages of a pretrained ResNet, as an ONNX file that takes a byte image."""
+"""The early stages of a pretrained ResNet, as an ONNX file that takes byte images."""
 
 import hashlib
 from pathlib import Path
@@ -29,7 +29,7 @@ class _Textures(nn.Module):
         mean, spread = (torch.tensor(values)[:, None, None] for values in (MEAN, SPREAD))
         maps = self.stages((pictures[:, None].float() / 255 - mean) / spread)
         pooled = (
-            stage.reshape(len(pictures), channels, -1).mean(dim=2)
+            stage.mean(dim=(2, 3)).unflatten(1, (channels, -1)).mean(dim=2)
             for stage, channels in zip(maps, CHANNELS, strict=True)
         )
         return torch.cat([nn.functional.normalize(part) for part in pooled], dim=1)
@@ -54,9 +54,10 @@ def pretrained(name: str, folder: Path | None = None) -> nn.Module:
 def export(network: nn.Module, name: str, path: Path) -> None:
     program = torch.onnx.export(
         network,
-        (torch.zeros(1, SIDE, SIDE, dtype=torch.uint8),),
+        (torch.zeros(2, SIDE, SIDE, dtype=torch.uint8),),
         input_names=["pictures"],
         output_names=["features"],
+        dynamic_shapes=({0: "batch"},),
         opset_version=18,
         verbose=False,
     )

@@ -62,6 +62,14 @@ def test_a_folder_counts_copies_once_and_names_what_it_cannot_read(tmp_path):
     assert {path.name for path in bad} == {"empty", "broken.png"}
 
 
+def test_new_files_among_cached_ones_get_their_own_features(tmp_path):
+    files = files_by_family(write_families(tmp_path / "files", seeds=range(2)))
+    backbone = Backbone(write_backbone(tmp_path / "tiny.onnx"))
+    read_samples(files[1::2], backbone, print, tmp_path / "cache")
+    samples = read_samples(files, backbone, print, tmp_path / "cache")
+    assert np.array_equal(samples.features, backbone(samples.pictures()))
+
+
 def test_what_is_not_a_backbone_is_named(tmp_path):
     (tmp_path / "junk.onnx").write_bytes(b"junk")
     with pytest.raises(BadConfiguration, match="model fetch"):

@@ -2,14 +2,14 @@ import numpy as np
 import pytest
 import torch
 
-from models import inference
-from models.inference import Scorer
+from models import runtime
+from models.inference import Scorer, reference_rows
 from models.model import Model, shipped, starting_models
 from models.tasks import FLOW, TASKS
 from models.training.network import build
 from streams.errors import BadConfiguration, VedetteError
 
-HAS_CUDA = inference.CUDA in inference.onnxruntime.get_available_providers()
+HAS_CUDA = runtime.cuda_is_installed()
 
 
 @pytest.mark.parametrize("task", [t for t in TASKS.values() if t.is_shipped], ids=lambda t: t.name)
@@ -18,6 +18,15 @@ def test_the_shipped_graph_computes_what_torch_does(task):
     expected = build(task, shipped(task).learnt)(torch.tensor(rows)).detach()
     expected = expected.softmax(dim=1) if task.classes else expected
     assert Scorer(shipped(task), "auto")(rows) == pytest.approx(expected.numpy(), abs=1e-3)
+
+
+@pytest.mark.parametrize("task", [t for t in TASKS.values() if t.is_shipped], ids=lambda t: t.name)
+def test_binding_changes_no_bit_and_overwrites_no_earlier_answer(task):
+    session, weights = runtime.Session(task.shipped("onnx"), "cpu"), shipped(task).learnt
+    bound, rows = runtime.Bound(session, weights), reference_rows(task, 300)
+    batches = [rows, rows[::-1], rows[:1], rows[:0], np.asfortranarray(rows[:7])]
+    for batch, answers in zip(batches, [bound(batch) for batch in batches], strict=True):
+        assert np.array_equal(answers, session.native.run(None, {"rows": batch, **weights})[0])
 
 
 @pytest.mark.skipif(HAS_CUDA, reason="needs a runtime without CUDA")
@@ -29,7 +38,7 @@ def test_cuda_fails_loudly_without_its_provider():
 @pytest.mark.skipif(HAS_CUDA, reason="needs a runtime without CUDA")
 @pytest.mark.filterwarnings("ignore:Specified provider")
 def test_cuda_fails_loudly_when_the_runtime_falls_back(monkeypatch):
-    monkeypatch.setattr(inference.onnxruntime, "get_available_providers", lambda: [inference.CUDA])
+    monkeypatch.setattr(runtime, "cuda_is_installed", lambda: True)
     with pytest.raises(VedetteError, match="did not start"):
         Scorer(shipped(FLOW), "cuda")
 

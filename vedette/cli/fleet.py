@@ -262,6 +262,11 @@ def fetch(
             "--from", metavar="FOLDER", help="Read model.safetensors there, and download nothing."
         ),
     ] = None,
+    int8: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="Quantise it for CPUs, on the executables there."),
+    ] = None,
+    fp16: Annotated[bool, typer.Option("--fp16", help="Also write an FP16 twin for CUDA.")] = False,
     as_json: Json = False,
     config: ConfigFile = None,
 ) -> None:
@@ -269,4 +274,4 @@ def fetch(
     from vedette import images
 
     configured(config)
-    images.fetch(name, source, out, as_json)
+    images.fetch(name, source, out, as_json, int8, fp16)

@@ -15,7 +15,7 @@ from edge_agent.files.labels import read_file_labels
 from edge_agent.response.assembly import check_responses
 from models.inference import Scorer
 from models.model import shipped, starting_models
-from models.tasks import FLOW
+from models.tasks import FLOW, TASKS
 from streams.errors import BadConfiguration, VedetteError
 from streams.labels import read_labels
 from streams.messages import Member
@@ -96,10 +96,10 @@ def check_certificate(bus: Bus) -> Iterator[Check]:
 
 def check_device(config: Config) -> Check:
     try:
-        device = Scorer(shipped(FLOW), config.device).device
+        devices = {Scorer(shipped(t), config.device).device for t in TASKS.values() if t.is_shipped}
     except VedetteError as error:
         return Check("device", "failed", str(error), "do that, or set device to auto")
-    return Check("device", "ok", f"the models run on {device}")
+    return Check("device", "ok", f"the models run on {' and '.join(sorted(devices))}")
 
 
 def check_clock() -> Check:
