@@ -39,10 +39,11 @@ def backbone(name: str) -> Backbone:
     return Backbone(folder / f"{name}.onnx")
 
 
-def samples(files: list[tuple[str, Path]], name: str, corpus: str) -> Samples:
-    def unreadable(path: Path, cause: str) -> None:
-        print(f"{path}: {cause}", file=sys.stderr)
+def unreadable(path: Path, cause: str) -> None:
+    print(f"{path}: {cause}", file=sys.stderr)
 
+
+def samples(files: list[tuple[str, Path]], name: str, corpus: str) -> Samples:
     return read_samples(files, backbone(name), unreadable, cache() / "image-features" / corpus)
 
 
