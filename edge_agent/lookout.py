@@ -2,6 +2,7 @@
 
 import time
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from typing import Any
 
 from streams.publisher import Publisher
 
@@ -11,7 +12,7 @@ CONNECT_SECONDS = 2.0
 class Lookout:
     def __init__(self, publisher: Publisher) -> None:
         self._publisher, self._thread = publisher, ThreadPoolExecutor(1)
-        self._asked: Future[None] | None = None
+        self._asked: Future[Any] | None = None
         self._due = 0.0
 
     def has_news(self) -> bool:

@@ -61,20 +61,22 @@ class SiteWorker:
             self.state = SiteState(folder, site)
             self.outbox = Outbox(folder, site, int(settings.outbox_mb * (1 << 20)))
             responder = responder_of(site, configured, folder)
-        self.post = Post(site, responder, responders, bus, self.outbox, configured.own_share)
+        self.publisher, self._bus, self._existing = Publisher(bus), bus, configured.topics
+        share = configured.own_share
+        self.post = Post(site, responder, responders, self.publisher, self.outbox, share)
         self.progress = recovery.resume(site, self.state, pipeline)
         self._check_ledger("torn_ledger" in torn)
         for model in {m.task.name: m for m in recovery.kept_models(site, self.state)}.values():
             pipeline.swap(model)
 
-        self.publisher, self._bus, self._existing = Publisher(bus), bus, configured.topics
         self._topics = {kind: bus.site_topic(kind, site) for kind in SITE_TOPICS}
         self._watcher, self._clocks = Watcher(pipeline.file_settings.watch), SensorClocks(site)
         self.follower: Follower | None = None
         if configured.follow:
             self.follower = Follower(configured.follow, self.progress.logs, self._complain)
         self._offsets: Offsets = dict(self.progress.offsets)
-        self._intake, self._merger = Intake(bus, site, configured, self._offsets), Merger()
+        self._intake = Intake(self.publisher, site, configured, self._offsets)
+        self._merger = Merger()
         # Followed logs are not in the journal, so there is no order to go through again.
         self._redo = deque([] if self.follower else self._unfinished_steps())
         self._unsaved = self._connected = self.is_busy = False
@@ -86,7 +88,7 @@ class SiteWorker:
             metrics.Stage(site, "detect"),
         )
         self._publishing, self._unconfirmed = metrics.Stage(site, "publish"), 0
-        self._check_share(str(configured.own_share))
+        self._check_share(str(share))
 
     def measure(self) -> None:
         now, adopted = time.time(), self.progress.adopted
@@ -273,7 +275,7 @@ class SiteWorker:
         self._offsets = {p: at for p, at in self._offsets.items() if p.topic not in topics}
         if topics or self._intake.has_begun:
             self._intake.close()
-            self._intake = Intake(self._bus, self.site, self._configured, self._offsets)
+            self._intake = Intake(self.publisher, self.site, self._configured, self._offsets)
         self._redo.clear()
         with faults.writing(self.site, "the journal"):
             self.state.clear_journal()

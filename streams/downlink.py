@@ -25,10 +25,11 @@ class Downlink:
         kind: FleetTopic,
         trust: Trust,
         refused: Callable[[Refused], None] = _log_refusal,
+        wait_ms: int = 100,
     ) -> None:
         self._trust, self._refused, self._chunks = trust, refused, Assembler(trust)
-        self._rosters = Subscriber(bus, [bus.fleet_topic("trust")])
-        self.messages = Subscriber(bus, [bus.fleet_topic(kind)])
+        self._rosters = Subscriber(bus, [bus.fleet_topic("trust")], wait_ms=wait_ms)
+        self.messages = Subscriber(bus, [bus.fleet_topic(kind)], wait_ms=wait_ms)
         self._signers = trust.members("aggregator", "region")
 
     def connect(self, seconds: float = 10.0) -> list[str]:

@@ -4,6 +4,7 @@ import time
 from contextlib import suppress
 
 from confluent_kafka import KafkaError, KafkaException, Message, Producer
+from confluent_kafka.admin import ClusterMetadata
 
 from streams.clients import BusAway, BusError, denied, make_client, unreachable
 from streams.topics import Bus
@@ -34,10 +35,10 @@ class Publisher:
             self._producer.flush(0)
         self._producer, self._refusal = self._new_producer(), None
 
-    def reach(self, seconds: float) -> None:
+    def reach(self, seconds: float) -> ClusterMetadata:
         """Raises unless a broker answers. Safe from another thread."""
         try:
-            self._producer.list_topics(timeout=seconds)
+            return self._producer.list_topics(timeout=seconds)
         except KafkaException as error:
             raise unreachable(self.bus) from error
 

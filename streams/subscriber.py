@@ -19,6 +19,7 @@ from confluent_kafka import (
 from streams import rights
 from streams.clients import BusAway, make_admin, make_client, unreachable
 from streams.partitions import Offsets, Partition, Run
+from streams.publisher import Publisher
 from streams.share import WHOLE, Share
 from streams.topics import Bus
 
@@ -26,13 +27,24 @@ log = logging.getLogger(__name__)
 # After this long a partition counts as read to its end, whatever the broker claims: the last
 # offsets may hold transaction markers, or the leader may be down.
 SILENCE_SECONDS = 5.0
+PATIENT_MS = 500  # for an agent's quiet topics: each empty fetch costs it time
 
 
 class Subscriber:
     def __init__(
-        self, bus: Bus, topics: Sequence[str], group: str = "", share: Share = WHOLE
+        self,
+        bus: Bus,
+        topics: Sequence[str],
+        group: str = "",
+        share: Share = WHOLE,
+        informant: Publisher | None = None,
+        wait_ms: int = 100,
     ) -> None:
-        self._bus, self._share = bus, share
+        """A fetch waits so long for a message, and holds up other requests of its connection.
+
+        So a caller that must not stall gives an `informant`, which is asked about the cluster.
+        """
+        self._bus, self._share, self._informant = bus, share, informant
         self.unkeyed: set[str] = set()  # shared topics that were seen to hold a message with no key
         self.topics = topics
         self.positions: Offsets = {}  # the next offset to read, for each assigned partition
@@ -46,7 +58,7 @@ class Subscriber:
                 "enable.auto.commit": False,
                 "enable.auto.offset.store": False,
                 "auto.offset.reset": "earliest",
-                "fetch.wait.max.ms": 100,
+                "fetch.wait.max.ms": wait_ms,
                 "queued.max.messages.kbytes": 4 << 10,
                 # The default of a second starves a fast reader once its queue has been full.
                 "fetch.queue.backoff.ms": 10,
@@ -193,6 +205,8 @@ class Subscriber:
         return {partition: end for partition, (first, end) in spans.items() if end > first}
 
     def _metadata(self, seconds: float) -> Any:
+        if self._informant:
+            return self._informant.reach(seconds)
         try:
             return self._consumer.list_topics(timeout=seconds)
         except KafkaException as error:

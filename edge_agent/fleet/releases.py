@@ -13,6 +13,7 @@ from streams.downlink import Downlink
 from streams.errors import BadInput
 from streams.messages import Release, Stage
 from streams.signing import Refused
+from streams.subscriber import PATIENT_MS
 from streams.topics import Bus
 from streams.trust import Identity
 
@@ -25,7 +26,7 @@ class Releases:
         self, bus: Bus, identity: Identity, origins: Mapping[str, Model], state_dir: Path
     ) -> None:
         self._identity, self._imported = identity, state_dir / bundle.IMPORTED
-        self.downlink = Downlink(bus, "models", identity, _count)
+        self.downlink = Downlink(bus, "models", identity, _count, PATIENT_MS)
         self.heads = dict(origins)
         self.candidates: dict[str, Model] = {}  # for which this agent is a canary
         self.previous: dict[str, tuple[Model, float]] = {}  # and when it was replaced

@@ -17,9 +17,10 @@ from edge_agent.response.responder import Cause, Responder
 from streams import openc2
 from streams.actions import EFFECTS, Action, Proposal
 from streams.commands import Entry, Feedback
+from streams.publisher import Publisher
 from streams.share import Share
-from streams.subscriber import Subscriber
-from streams.topics import Bus, SiteTopic
+from streams.subscriber import PATIENT_MS, Subscriber
+from streams.topics import SiteTopic
 
 TICK_SECONDS, MEND_SECONDS = 0.5, 30.0
 MAX_PUT_OFF = 10_000  # proposals that wait for room on the disk
@@ -31,13 +32,15 @@ class Post:
         site: str,
         responder: Responder,
         signers: Signers,
-        bus: Bus,
+        publisher: Publisher,
         outbox: Outbox,
         share: Share,
     ) -> None:
         self._site, self._responder, self._outbox, self._share = site, responder, outbox, share
         self.ledger, self._desk = responder.ledger, Desk(site, signers, responder, share)
-        self._commands = Subscriber(bus, [bus.site_topic("commands", site)])
+        bus = publisher.bus
+        topics = [bus.site_topic("commands", site)]
+        self._commands = Subscriber(bus, topics, informant=publisher, wait_ms=PATIENT_MS)
         self._ticked = self._mended = -inf
         self._proposals: deque[Proposal] = deque(maxlen=MAX_PUT_OFF)
         self._received: deque[bytes] = deque()

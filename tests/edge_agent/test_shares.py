@@ -123,7 +123,7 @@ def test_an_agent_with_no_partition_says_so(kafka):
     topics = kafka.inputs("lab", ())
     create_topics(kafka, topics)
     wait_for(lambda: all(map(Publisher(kafka).partitions, topics)))
-    with closing(Intake(kafka, "lab", SiteSettings(share="2/2"), {})) as intake:
+    with closing(Intake(Publisher(kafka), "lab", SiteSettings(share="2/2"), {})) as intake:
         assert intake.begin(10) == [f"partition 1 of {topics[0]}"]
 
 
@@ -131,7 +131,7 @@ def test_a_producer_that_sets_no_key_is_a_fault(embedded):
     publisher = Publisher(embedded)
     publisher.send(embedded.site_topic("events.network", "keyless"), port_scan()[0], partition=1)
     publisher.confirm()
-    with closing(Intake(embedded, "keyless", SiteSettings(share="2/2"), {})) as intake:
+    with closing(Intake(Publisher(embedded), "keyless", SiteSettings(share="2/2"), {})) as intake:
         intake.begin(10)
         wait_for(lambda: intake.read(10, 0.1))
     labels = {"site": "keyless", "fault": "unkeyed_events"}
