@@ -1,53 +1,65 @@
 """The counters and state of one connection."""
 
-import hashlib
 import socket
+from functools import lru_cache
+from hashlib import blake2b
+
+from msgspec import Struct
 
 from streams.events import Event, Kind, Outcome
 from streams.readers.outcomes import FIN, RST, SYN, tcp_outcome
-from streams.readers.values import ADDRESSES, Memo, protocol
+from streams.readers.values import ADDRESSES, protocol
 
 TCP, UDP = 6, 17
 Key = tuple[bytes, int, bytes, int, int]  # source, its port, destination, its port, protocol
 
 # Zeek's timeouts, in seconds of silence.
-_UNOPENED_OR_CLOSED = 5.0
+SHORTEST_IDLE = 5.0  # of one that never opened, or has closed
 _DNS_IDLE = 10.0
 _DATAGRAM_IDLE = 60.0
 _TCP_IDLE = 300.0
 
 
+@lru_cache(maxsize=1 << 14)
 def address_text(packed: bytes) -> str:
-    family = socket.AF_INET if len(packed) == 4 else socket.AF_INET6
-    return ADDRESSES[socket.inet_ntop(family, packed)]
+    if len(packed) == 4:
+        a, b, c, d = packed
+        return f"{_BYTES[a]}.{_BYTES[b]}.{_BYTES[c]}.{_BYTES[d]}"
+    return ADDRESSES[socket.inet_ntop(socket.AF_INET6, packed)]
 
 
-_TEXTS = Memo(address_text)
-_PROTOCOLS = [protocol(str(number)) for number in range(256)]
+_NEW_DIGEST = blake2b(digest_size=8).copy
+_BYTES = [str(number) for number in range(256)]
+_PROTOCOLS = [protocol(number) for number in _BYTES]
 
 
-class Side:
+# A flood makes one of these for each packet. Structs are built in C, and these form no cycle.
+class Side(Struct, gc=False):
     """What one end has sent."""
 
-    __slots__ = ("_advanced", "_next", "carried", "first_sequence", "flags", "packets")
-
-    def __init__(self) -> None:
-        self.packets = self.carried = self.flags = self._advanced = 0
-        self.first_sequence: int | None = None
-        self._next: int | None = None
+    packets: int = 0
+    carried: int = 0
+    flags: int = 0
+    first_sequence: int | None = None
+    _advanced: int = 0
+    _next: int | None = None
 
     def add_segment(self, sequence: int, flags: int, length: int) -> bool:
         """Count a TCP segment, and say whether it brings new data."""
         self.flags |= flags
+        if not length and not flags & SYN:
+            return False
         if flags & SYN:
             self.first_sequence = sequence
             sequence += 1
-        if flags & RST or not (length or flags & SYN):
+        if flags & RST:
             return False
         if self._next is None:
             self._next = sequence
         self.carried += length
-        gain = (sequence + length - self._next + 2**31) % 2**32 - 2**31
+        gain = length
+        if sequence != self._next:
+            gain = (sequence + length - self._next + 2**31) % 2**32 - 2**31
         if gain <= 0:
             return False
         self._advanced += gain
@@ -57,18 +69,19 @@ class Side:
     @property
     def stream_bytes(self) -> int:
         # Sequence numbers leave out retransmissions, and what was carried bounds a stray number.
-        return min(self._advanced, self.carried)
+        return self._advanced if self._advanced < self.carried else self.carried
 
 
-class Connection:
-    __slots__ = ("client", "key", "last", "server", "service", "start", "uid")
-
-    def __init__(self, key: Key, ts: float) -> None:
-        self.key = key
-        self.start = self.last = ts
-        self.client, self.server = Side(), Side()
-        self.service = ""
-        self.uid = "P" + hashlib.blake2b(repr((key, ts)).encode(), digest_size=8).hexdigest()
+class Connection(Struct, gc=False):
+    key: Key
+    start: float
+    last: float
+    client: Side
+    server: Side
+    src_ip: str
+    dst_ip: str
+    uid: str
+    service: str = ""
 
     @property
     def is_closed(self) -> bool:
@@ -77,7 +90,7 @@ class Connection:
 
     def has_expired(self, now: float) -> bool:
         silence = now - self.last
-        if silence <= _UNOPENED_OR_CLOSED:
+        if silence <= SHORTEST_IDLE:
             return False
         if self.key[4] != TCP:
             return silence > (_DNS_IDLE if self.key[3] == 53 else _DATAGRAM_IDLE)
@@ -87,32 +100,59 @@ class Connection:
     def event(
         self, kind: Kind, ts: float, outcome: Outcome = "", name: str = "", detail: str = ""
     ) -> Event:
-        src, src_port, dst, dst_port, number = self.key
-        return Event(
+        event = self._event(kind, ts, outcome, 0.0, 0, 0, 0, 0)
+        event.name, event.detail = name, detail
+        return event
+
+    def flow(self) -> Event:
+        client, server = self.client, self.server
+        outcome: Outcome = "ok" if server.packets else "unanswered"
+        out, back = client.carried, server.carried
+        if self.key[4] == TCP:
+            outcome = tcp_outcome(client.flags, server.flags)
+            out, back = out and client.stream_bytes, back and server.stream_bytes
+        seconds = self.last - self.start and round(self.last - self.start, 6)
+        return self._event(
+            "flow", self.start, outcome, seconds, out, back, client.packets, server.packets
+        )
+
+    def _event(
+        self,
+        kind: Kind,
+        ts: float,
+        outcome: Outcome,
+        seconds: float,
+        out: int,
+        back: int,
+        sent: int,
+        received: int,
+    ) -> Event:
+        _, src_port, _, dst_port, number = self.key
+        # By position, since keywords would cost more than all the rest.
+        event = Event(
             kind,
             ts,
-            _TEXTS[src],
+            self.src_ip,
             src_port,
-            _TEXTS[dst],
+            self.dst_ip,
             dst_port,
             _PROTOCOLS[number],
             self.uid,
             outcome,
-            service=self.service,
-            name=name,
-            detail=detail,
-            sensor="capture",
+            seconds,
+            out,
+            back,
+            sent,
+            received,
+            self.service,
         )
-
-    def flow(self) -> Event:
-        client, server = self.client, self.server
-        event = self.event("flow", self.start)
-        event.duration = round(self.last - self.start, 6)
-        event.packets_out, event.packets_in = client.packets, server.packets
-        if self.key[4] == TCP:
-            event.outcome = tcp_outcome(client.flags, server.flags)
-            event.bytes_out, event.bytes_in = client.stream_bytes, server.stream_bytes
-        else:
-            event.outcome = "ok" if server.packets else "unanswered"
-            event.bytes_out, event.bytes_in = client.carried, server.carried
+        event.sensor = "capture"
         return event
+
+
+def opened(key: Key, ts: float) -> Connection:
+    src, src_port, dst, dst_port, number = key
+    digest = _NEW_DIGEST()
+    digest.update(b"((%r, %d, %r, %d, %d), %r)" % (src, src_port, dst, dst_port, number, ts))
+    uid = "P" + digest.hexdigest()
+    return Connection(key, ts, ts, Side(), Side(), address_text(src), address_text(dst), uid)

@@ -3,10 +3,12 @@
 import struct
 from collections.abc import Callable
 
+from msgspec import Struct
+
 from streams.events import Event
 from streams.readers.capture.connection import TCP, Connection, address_text
 from streams.readers.outcomes import dns_outcome
-from streams.readers.values import domain
+from streams.readers.values import MAX_LISTED, domain
 
 _HEADER = struct.Struct("!HHHH4x").unpack_from
 _QUESTION = struct.Struct("!H2x").unpack_from
@@ -34,51 +36,67 @@ _TYPES = {
     252: "AXFR",
     255: "*",
 }
+_OUTCOMES = [dns_outcome(code) for code in range(16)]
 _ANSWER_TIMEOUT = 10.0
 _MAX_OPEN_QUERIES = 256
 
 
-class DnsDialogue:
-    def __init__(self, connection: Connection, emit: Callable[[Event], None]) -> None:
-        self._connection, self._emit = connection, emit
-        self._open: dict[tuple[int, str], Event] = {}
+class DnsDialogue(Struct, gc=False):
+    _connection: Connection
+    _emit: Callable[[Event], None]
+    _open: dict[tuple[int, str], Event] = {}
+    _asked: bytes = b""  # the last name as it was on the wire, which its answer repeats
+    _name: str = ""
+    _earliest: float = 0.0  # no open query is older
 
     def add(self, ts: float, from_client: bool, data: bytes, is_whole: bool) -> None:
+        connection, waiting = self._connection, self._open
         # Over TCP a length comes first, and some clients send it in a segment of its own.
-        if self._connection.key[4] == TCP and data[6:8] == b"\0\1":
+        if connection.key[4] == TCP and data[6:8] == b"\0\1":
             data = data[2:]
         try:
             identity, flags, questions, answers = _HEADER(data)
             if questions != 1:
                 return
-            name, offset = _question_name(data)
+            offset = 12 + len(self._asked)
+            if offset == 12 or data[12:offset] != self._asked:
+                self._name, offset = _question_name(data)
+                self._asked = data[12:offset]
             (record_type,) = _QUESTION(data, offset)
         except (struct.error, IndexError, ValueError):
             return
-        self._connection.service = "dns"
-        self._give_up_before(ts - _ANSWER_TIMEOUT)
-        key = identity, name
-        event = self._open.get(key)
+        connection.service = "dns"
+        if not waiting or ts < self._earliest:
+            self._earliest = ts
+        if self._earliest < ts - _ANSWER_TIMEOUT or len(waiting) >= _MAX_OPEN_QUERIES:
+            self._give_up_before(ts - _ANSWER_TIMEOUT)
+        key, is_answer = (identity, self._name), flags >= 0x8000
+        event = waiting.pop(key, None) if is_answer else waiting.get(key)
         if event is None:
             detail = _TYPES.get(record_type) or f"query-{record_type}"
-            event = self._open[key] = self._connection.event("dns", ts, "unanswered", name, detail)
-            if from_client == bool(flags & 0x8000):  # as between two servers that both use port 53
+            event = connection.event("dns", ts, "unanswered", self._name, detail)
+            if from_client == is_answer:  # as between two servers that both use port 53
                 event.src_ip, event.dst_ip = event.dst_ip, event.src_ip
                 event.src_port, event.dst_port = event.dst_port, event.src_port
-        if flags & 0x8000:
-            event.outcome = dns_outcome(flags & 15)
-            event.answers = _addresses(data, offset + 4, answers)
-            self._emit(self._open.pop(key))
+        if is_answer:
+            event.outcome = _OUTCOMES[flags & 15]
+            if answers:
+                event.answers = _addresses(data, offset + 4, answers)[:MAX_LISTED]
+            self._emit(event)
+        else:
+            waiting[key] = event
 
     def finish(self) -> None:
-        self._give_up_before(float("inf"))
+        for event in self._open.values():
+            self._emit(event)
 
     def _give_up_before(self, deadline: float) -> None:
-        while self._open:
-            key, oldest = next(iter(self._open.items()))
-            if oldest.ts >= deadline and len(self._open) < _MAX_OPEN_QUERIES:
+        waiting = self._open
+        while waiting:
+            oldest = next(iter(waiting))
+            if waiting[oldest].ts >= deadline and len(waiting) < _MAX_OPEN_QUERIES:
                 return
-            self._emit(self._open.pop(key))
+            self._emit(waiting.pop(oldest))
 
 
 def _question_name(message: bytes) -> tuple[str, int]:
@@ -87,8 +105,9 @@ def _question_name(message: bytes) -> tuple[str, int]:
         # The first name has nothing before it to point to.
         if size > 63 or offset > 12 + 255:
             raise ValueError("not a name")
-        labels.append(message[offset + 1 : offset + 1 + size])
-        offset += 1 + size
+        start = offset + 1
+        offset = start + size
+        labels.append(message[start:offset])
     return domain(b".".join(labels).decode("ascii", "backslashreplace")), offset + 1
 
 
@@ -100,10 +119,9 @@ def _addresses(message: bytes, offset: int, count: int) -> tuple[str, ...]:
                 offset += 1 + size
             offset += 2 if size else 1
             record_type, size = _RESOURCE(message, offset)
-            data = message[offset + 10 : offset + 10 + size]
             offset += 10 + size
-            if len(data) == size == _ADDRESS_SIZES.get(record_type):
-                found.append(address_text(data))
+            if size == _ADDRESS_SIZES.get(record_type) and offset <= len(message):
+                found.append(address_text(message[offset - size : offset]))
     except (struct.error, IndexError):
         pass  # a cut message still gives its first answers
     return tuple(found)

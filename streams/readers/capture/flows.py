@@ -2,25 +2,33 @@
 
 import math
 import struct
+from collections.abc import Iterable
 
 from streams.events import Event
-from streams.readers.capture.connection import TCP, UDP, Connection, Key
+from streams.readers.capture.connection import SHORTEST_IDLE, TCP, UDP, Connection, Key, opened
 from streams.readers.capture.dns import DnsDialogue
 from streams.readers.capture.ip import Datagram, IpLayer
-from streams.readers.capture.links import ip_offset
+from streams.readers.capture.links import ETHERNET, ip_offset
 from streams.readers.capture.tcp_services import TcpDialogue
 from streams.readers.outcomes import ACK, FIN, PSH, RST, SYN
 from streams.readers.values import clipped
 
+Frame = tuple[float, bytes, int]  # its time, what was captured, and its length on the wire
 MAX_CONNECTIONS = 100_000
 _SWEEP_SECONDS = 5.0
 
+# Nearly every frame is Ethernet and a whole IPv4 packet with no options, so one call reads that.
+_PLAIN = struct.Struct("!12x3sxH2xHxB2x4s4s").unpack_from
+_PLAIN_KIND, _PLAIN_END = b"\x08\x00\x45", 34
+_KNOWN_FLAGS, _HANDSHAKE = FIN | SYN | RST | PSH | ACK, SYN | ACK
 _TCP_HEADER = struct.Struct("!HHI4xBB").unpack_from
 _PORTS = struct.Struct("!HH").unpack_from
 _GTP_PORT = 2152
 _BROADCAST = b"\xff\xff\xff\xff"
 _UDP_SERVERS = frozenset((53, 67, 69, 88, 123, 137, 161, 162, 389, 443, 514, 1812, 5060, 5353))
-_HIGH_TCP_SERVERS = frozenset((1080, 1433, 3128, 3306, 3389, 5432, 5900, 6667, 8000, 8080, 8443))
+_TCP_SERVERS = frozenset(
+    (*range(1024), 1080, 1433, 3128, 3306, 3389, 5432, 5900, 6667, 8000, 8080, 8443)
+)
 
 
 def _both_ways(*pairs: tuple[int, int]) -> dict[int, int]:
@@ -40,21 +48,37 @@ class FlowTable:
     def __init__(self) -> None:
         self._ip = IpLayer()
         self._connections: dict[Key, Connection] = {}
-        self._dialogues: dict[Key, DnsDialogue | TcpDialogue] = {}
+        self._dialogues: dict[str, DnsDialogue | TcpDialogue] = {}  # by uid
         self._events: list[Event] = []
+        self._append = self._events.append
         self._swept_at = 0.0
         self._packets_since_sweep = 0
 
     def add(self, ts: float, link_type: int, frame: bytes, wire_length: int) -> list[Event]:
-        self._packets_since_sweep += 1
-        # Waiting for enough packets keeps the sweeps' cost for each packet constant.
-        is_worthwhile = self._packets_since_sweep * 8 > len(self._connections)
-        if is_worthwhile and abs(ts - self._swept_at) > _SWEEP_SECONDS:
-            self._sweep(ts)
-        offset = ip_offset(link_type, frame)
-        if offset is not None:
-            for datagram in self._ip.datagrams(ts, frame[offset:], wire_length - offset):
-                self._add_datagram(datagram)
+        return self.add_all(link_type, [(ts, frame, wire_length)])
+
+    def add_all(self, link_type: int, frames: Iterable[Frame]) -> list[Event]:
+        connections, add_segment, add_other = self._connections, self._add_segment, self._add_other
+        is_ethernet = link_type == ETHERNET
+        for ts, frame, wire_length in frames:
+            self._packets_since_sweep += 1
+            # Waiting for enough packets keeps the sweeps' cost for each packet constant.
+            is_due = not -_SWEEP_SECONDS <= ts - self._swept_at <= _SWEEP_SECONDS
+            if is_due and self._packets_since_sweep * 8 > len(connections):
+                self._sweep(ts)
+            if is_ethernet and len(frame) >= _PLAIN_END:
+                kind, length, fragment, protocol, src, dst = _PLAIN(frame)
+                if kind == _PLAIN_KIND and length >= 20 and not fragment & 0x3FFF:
+                    payload = frame[_PLAIN_END : _PLAIN_END - 20 + length]
+                    if protocol == TCP:
+                        add_segment(ts, src, dst, length - 20, payload)
+                    else:
+                        add_other(ts, src, dst, protocol, length - 20, payload)
+                    continue
+            offset = ip_offset(link_type, frame)
+            if offset is not None:
+                for datagram in self._ip.datagrams(ts, frame[offset:], wire_length - offset):
+                    self._add_datagram(datagram)
         return self._take_events()
 
     def flush(self, now: float = math.inf) -> list[Event]:
@@ -63,110 +87,134 @@ class FlowTable:
         return self._take_events()
 
     def _take_events(self) -> list[Event]:
-        events, self._events = self._events, []
+        events = self._events.copy()
+        self._events.clear()
         return events
 
     def _sweep(self, now: float) -> None:
         self._swept_at, self._packets_since_sweep = now, 0
         for datagram in self._ip.expire(now):
             self._add_datagram(datagram)
-        for connection in [c for c in self._connections.values() if c.has_expired(now)]:
-            self._end(connection)
+        quiet = [c for c in self._connections.values() if now - c.last > SHORTEST_IDLE]
+        for connection in quiet:
+            if connection.has_expired(now):
+                self._end(connection)
 
     def _end(self, connection: Connection) -> None:
         del self._connections[connection.key]
-        if dialogue := self._dialogues.pop(connection.key, None):
+        if dialogue := self._dialogues.pop(connection.uid, None):
             dialogue.finish()
         self._events.append(connection.flow())
 
     def _add_datagram(self, datagram: Datagram, *, tunnelled: bool = False) -> None:
         ts, src, dst, protocol, length, payload = datagram
         if protocol == TCP:
-            if len(payload) >= 14:
-                self._add_segment(datagram)
-            return
-        src_port = dst_port = header = 0
-        from_server = False
+            self._add_segment(ts, src, dst, length, payload)
+        else:
+            self._add_other(ts, src, dst, protocol, length, payload, tunnelled)
+
+    def _add_other(
+        self,
+        ts: float,
+        src: bytes,
+        dst: bytes,
+        protocol: int,
+        length: int,
+        payload: bytes,
+        tunnelled: bool = False,
+    ) -> None:
+        src_port = dst_port = 0
         if protocol == UDP or protocol in _ICMP_COUNTERPARTS:
-            header = 8
             if len(payload) < 4:
                 return
+            length -= 8
             if protocol == UDP:
                 src_port, dst_port = _PORTS(payload)
-                from_server = src_port in _UDP_SERVERS and dst_port not in _UDP_SERVERS
-                from_server = from_server and dst != _BROADCAST
             else:
                 src_port = payload[0]
                 dst_port = _ICMP_COUNTERPARTS[protocol].get(src_port, payload[1])
         key = src, src_port, dst, dst_port, protocol
-        connection = self._find(key, ts) or self._open(key, ts, from_server)
-        connection.last = max(connection.last, ts)
-        side = connection.client if connection.key == key else connection.server
+        connection, from_client = self._find(key, ts)
+        if connection is None:
+            serves = src_port in _UDP_SERVERS and dst_port not in _UDP_SERVERS
+            connection, from_client = self._open(
+                key, ts, serves and protocol == UDP and dst != _BROADCAST
+            )
+        elif ts > connection.last:
+            connection.last = ts
+        side = connection.client if from_client else connection.server
         side.packets += 1
-        side.carried += max(0, length - header)
+        if length > 0:
+            side.carried += length
         if protocol == UDP:
             if src_port == 53 or dst_port == 53:
-                self._dialogue(connection).add(ts, side is connection.client, payload[8:], True)
+                dialogue = self._dialogues.get(connection.uid) or self._listen(connection)
+                dialogue.add(ts, from_client, payload[8:], True)
             elif dst_port == _GTP_PORT and not tunnelled:
                 inner = _gtp_content(payload[8:])
                 for carried in self._ip.datagrams(ts, inner, len(inner)):
                     self._add_datagram(carried, tunnelled=True)
 
-    def _add_segment(self, datagram: Datagram) -> None:
-        ts, src, dst, _, length, payload = datagram
+    def _add_segment(self, ts: float, src: bytes, dst: bytes, length: int, payload: bytes) -> None:
+        if len(payload) < 14:
+            return
         src_port, dst_port, sequence, words, flags = _TCP_HEADER(payload)
-        flags &= FIN | SYN | RST | PSH | ACK
+        flags &= _KNOWN_FLAGS
         header = (words >> 4) * 4
         if not 20 <= header <= length:
             return
         key = src, src_port, dst, dst_port, TCP
-        connection = self._find(key, ts)
-        if connection and flags & (SYN | ACK) == SYN and _is_reuse(connection, key, sequence):
+        connection, from_client = self._find(key, ts)
+        if flags & _HANDSHAKE == SYN and connection and _is_reuse(connection, key, sequence):
             self._end(connection)
             connection = None
         if connection is None:
-            from_server = (
-                bool(flags & ACK) if flags & SYN else _looks_like_reply(src_port, dst_port)
-            )
-            connection = self._open(key, ts, from_server)
-        connection.last = max(connection.last, ts)
-        from_client = connection.key == key
+            from_server = flags & ACK != 0 if flags & SYN else _looks_like_reply(src_port, dst_port)
+            connection, from_client = self._open(key, ts, from_server)
+        elif ts > connection.last:
+            connection.last = ts
         side = connection.client if from_client else connection.server
         side.packets += 1
         if side.add_segment(sequence, flags, length - header):
-            self._dialogue(connection).add(
-                ts, from_client, payload[header:], len(payload) == length
+            dialogue = self._dialogues.get(connection.uid) or self._listen(connection)
+            dialogue.add(ts, from_client, payload[header:], len(payload) == length)
+
+    def _find(self, key: Key, now: float) -> tuple[Connection | None, bool]:
+        """The connection that goes on with this packet, and whether its client sent it."""
+        connection, from_client = self._connections.get(key), True
+        if connection is None:
+            src, src_port, dst, dst_port, protocol = key
+            connection, from_client = (
+                self._connections.get((dst, dst_port, src, src_port, protocol)),
+                False,
             )
-
-    def _find(self, key: Key, now: float) -> Connection | None:
-        connection = self._connections.get(key) or self._connections.get(_turned(key))
-        if connection and connection.has_expired(now):
+            if connection is None:
+                return None, False
+        if now - connection.last > SHORTEST_IDLE and connection.has_expired(now):
             self._end(connection)
-            return None
-        return connection
+            return None, False
+        return connection, from_client
 
-    def _open(self, key: Key, ts: float, from_server: bool) -> Connection:
+    def _open(self, key: Key, ts: float, from_server: bool) -> tuple[Connection, bool]:
         if len(self._connections) >= MAX_CONNECTIONS:
             by_silence = sorted(self._connections.values(), key=lambda c: c.last)
             for connection in by_silence[: MAX_CONNECTIONS // 4]:
                 self._end(connection)
-        key = _turned(key) if from_server else key
-        connection = self._connections[key] = Connection(key, ts)
-        return connection
+        own = (key[2], key[3], key[0], key[1], key[4]) if from_server else key
+        connection = self._connections[own] = opened(own, ts)
+        return connection, own is key or own == key
 
-    def _dialogue(self, connection: Connection) -> DnsDialogue | TcpDialogue:
-        key = connection.key
-        if key not in self._dialogues:
-            kind = DnsDialogue if key[3] == 53 or key[4] == UDP else TcpDialogue
-            self._dialogues[key] = kind(connection, self._emit)
-        return self._dialogues[key]
+    def _listen(self, connection: Connection) -> DnsDialogue | TcpDialogue:
+        dialogue: DnsDialogue | TcpDialogue
+        if connection.key[3] == 53 or connection.key[4] == UDP:
+            dialogue = DnsDialogue(connection, self._append)  # its names are short anyway
+        else:
+            dialogue = TcpDialogue(connection, self._emit)
+        self._dialogues[connection.uid] = dialogue
+        return dialogue
 
     def _emit(self, event: Event) -> None:
         self._events.append(clipped(event))
-
-
-def _turned(key: Key) -> Key:
-    return key[2], key[3], key[0], key[1], key[4]
 
 
 def _is_reuse(connection: Connection, key: Key, sequence: int) -> bool:
@@ -176,8 +224,7 @@ def _is_reuse(connection: Connection, key: Key, sequence: int) -> bool:
 
 
 def _looks_like_reply(src_port: int, dst_port: int) -> bool:
-    src_serves, dst_serves = (p < 1024 or p in _HIGH_TCP_SERVERS for p in (src_port, dst_port))
-    return src_serves and not dst_serves
+    return src_port in _TCP_SERVERS and dst_port not in _TCP_SERVERS
 
 
 def _gtp_content(message: bytes) -> bytes:

@@ -1,9 +1,9 @@
 """Find the IP header behind link-layer headers, tags and labels."""
 
-_ETHERNET = 1
+ETHERNET = 1
 # For each link type: where its EtherType is (None if IP follows at once), and its length.
 LINK_TYPES: dict[int, tuple[int | None, int]] = {
-    _ETHERNET: (12, 14),
+    ETHERNET: (12, 14),
     0: (None, 4),  # BSD loopback
     108: (None, 4),  # OpenBSD loopback
     12: (None, 0),  # raw IP, under its four numbers

@@ -1,12 +1,13 @@
 """pcap and pcapng files."""
 
 import logging
+import struct
 from collections.abc import Iterator
 from typing import Any
 
 from streams.errors import BadInput
 from streams.events import Event
-from streams.readers.capture.flows import FlowTable
+from streams.readers.capture.flows import FlowTable, Frame
 from streams.readers.capture.links import LINK_TYPES
 from streams.readers.source import Source
 from streams.readers.values import LATEST_TIME
@@ -23,9 +24,9 @@ def recognises(head: bytes) -> bool:
 def read(source: Source) -> Iterator[Event]:
     flows = FlowTable()
     unknown_links = set()
-    for ts, link_type, frame, wire_length in _frames(source):
+    for link_type, frames in _frames(source):
         if link_type in LINK_TYPES:
-            yield from flows.add(ts, link_type, frame, wire_length)
+            yield from flows.add_all(link_type, frames)
         elif link_type not in unknown_links:
             unknown_links.add(link_type)
             source.complain(None, f"packets of link type {link_type} cannot be read")
@@ -50,7 +51,21 @@ class _Watched:
         return self._short_reads == [0]
 
 
-def _frames(source: Source) -> Iterator[tuple[float, int, bytes, int]]:
+def _buffered(source: Source, header: struct.Struct, tick: float) -> list[Frame]:
+    """The records that are whole in the buffer. Scapy, which is slower, reads the next."""
+    block, unpack, at, frames = source.stream.peek(), header.unpack_from, 0, []
+    size = len(block)
+    while (start := at + 16) <= size:
+        seconds, ticks, captured, wire_length = unpack(block, at)
+        if start + captured > size:
+            break
+        at = start + captured
+        frames.append((seconds + ticks * tick, block[start:at], wire_length))
+    source.stream.read(at)
+    return frames
+
+
+def _frames(source: Source) -> Iterator[tuple[int, list[Frame]]]:
     # Importing scapy takes longer than reading most logs.
     from scapy.error import Scapy_Exception
     from scapy.utils import RawPcapReader
@@ -67,12 +82,14 @@ def _frames(source: Source) -> Iterator[tuple[float, int, bytes, int]]:
             for frame, facts in reader:
                 if facts.tshigh is not None:  # a simple packet block has no time
                     ts = min(((facts.tshigh << 32) + facts.tslow) / facts.tsresol, LATEST_TIME)
-                yield ts, facts.linktype, frame, facts.wirelen
+                yield facts.linktype, [(ts, frame, facts.wirelen)]
         else:
             tick = 1e-9 if reader.nano else 1e-6
             link_type = reader.linktype & 0xFFFF  # the upper bits describe the checksum
+            header = struct.Struct(f"{reader.endian}4I")
             for frame, facts in reader:
-                yield facts.sec + facts.usec * tick, link_type, frame, facts.wirelen
+                first = facts.sec + facts.usec * tick, frame, facts.wirelen
+                yield link_type, [first, *_buffered(source, header, tick)]
     except Exception as error:  # scapy lets out whatever a damaged block makes it raise
         source.complain(None, f"the capture is damaged: {error}")
     else:
