@@ -15,7 +15,7 @@ import faust
 
 from aggregator import metrics
 from aggregator.connection import faust_settings
-from aggregator.tier import Tier
+from aggregator.tier import TICK_SECONDS, Tier
 from aggregator.upstream import Upstream
 from streams import rights
 from streams.clients import BusError
@@ -25,7 +25,6 @@ from streams.publisher import Publisher
 from streams.topics import FLEET_TOPICS, Bus, FleetTopic
 
 log = logging.getLogger(__name__)
-TICK_SECONDS = 0.1
 CONNECT_SECONDS = 2.0
 STOP_SECONDS = 5.0
 STUCK_SECONDS = 15.0  # with nothing confirmed for so long, the broker counts as away
@@ -54,7 +53,7 @@ async def _serve(
         started.set()
 
     async def keep_time() -> None:
-        emptied = time.monotonic()
+        emptied = due = time.monotonic()
         while not stop.is_set():
             health.beat()
             metrics.OUTBOX.set(waiting := publisher.unconfirmed())
@@ -62,8 +61,9 @@ async def _serve(
             # While updates cannot arrive no round is closed, and no status piles up.
             flowing = started.is_set() and time.monotonic() - emptied < STUCK_SECONDS
             health.ready = flowing and not app.rebalancing
-            if flowing:
+            if flowing and time.monotonic() >= due:
                 _tick(tier, publisher, upstream)
+                due = time.monotonic() + tier.tick_seconds
             await asyncio.sleep(TICK_SECONDS)
 
     app.task(announce)

@@ -119,7 +119,7 @@ class Registry(Store):
 
     def waiting(self, task: str) -> Iterator[Waiting]:
         query = "SELECT sender, arrived, waiting FROM updates WHERE task = ? AND waiting NOT NULL"
-        for sender, arrived, raw in self.db.execute(f"{query} ORDER BY sender", (task,)).fetchall():
+        for sender, arrived, raw in self.db.execute(f"{query} ORDER BY sender", (task,)):
             yield Waiting(sender, arrived, msgspec.msgpack.decode(raw, type=Update))
 
     def clear_updates(self, task: str) -> None:

@@ -25,6 +25,7 @@ from streams.topics import FleetTopic
 from streams.trust import Identity
 
 log = logging.getLogger(__name__)
+TICK_SECONDS, TICK_SECONDS_AN_AGENT = 0.1, 0.001
 STATUS_SECONDS, RENEW_SECONDS = 5.0, 86_400
 
 
@@ -48,6 +49,12 @@ class Tier(ABC):
         self._outbox: list[Outgoing] = []
         self._told: tuple[int, bytes] | None = None  # the roster's version, and our key
         self._told_at = self._status_at = -inf
+
+    @property
+    def tick_seconds(self) -> float:
+        """A tick looks at every agent, so at a fixed pace ticks would crowd out the updates."""
+        wanted = len(self.identity.members("agent")) * TICK_SECONDS_AN_AGENT
+        return min(max(TICK_SECONDS, wanted), STATUS_SECONDS)
 
     def receive_update(self, raw: bytes, now: float) -> None:
         """Safe to call twice with one message, as at-least-once delivery will."""

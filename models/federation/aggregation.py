@@ -26,7 +26,7 @@ class Aggregate(NamedTuple):
 
 
 def combine(model: Model, parts: Sequence[Contribution], memory: Weights, rule: Rule) -> Aggregate:
-    sent = np.stack([part.delta for part in parts], dtype=np.float32)
+    sent = [part.delta for part in parts]
     if "bounds" in memory:
         clipped = clip(sent, Bounds(*memory["bounds"].tolist()))
     else:

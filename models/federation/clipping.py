@@ -5,6 +5,7 @@ Each bound follows a quantile of what the agents send, by a small geometric step
 single round can move it far.
 """
 
+from collections.abc import Sequence
 from math import exp
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ RATE = 0.2
 LOWEST, HIGHEST = 1e-6, 1e6  # however long a bound is pushed, it can come back
 
 Mask = NDArray[np.bool_]
+Rows = Floats | Sequence[Floats]
 
 
 class Bounds(Struct, frozen=True):
@@ -38,26 +40,33 @@ class Clipped(NamedTuple):
     bounds: Bounds  # for the next round
 
 
-def first_bounds(updates: Floats, usual: float) -> Bounds:
+def first_bounds(updates: Rows, usual: float) -> Bounds:
     """The task's usual length, unless most of three or more updates are longer."""
     if len(updates) < 3:
         return Bounds(usual)
-    norms = np.sort(np.linalg.norm(updates.clip(-1, 1), axis=1))
+    norms = sorted(_length(update.clip(-1, 1)) for update in updates)
     return Bounds(max(usual, float(norms[(len(norms) - 1) // 2])))
 
 
-def clip(updates: Floats, bounds: Bounds) -> Clipped:
+def clip(updates: Rows, bounds: Bounds) -> Clipped:
     """One update a row: zero its values that are absurdly large, then bound its length."""
-    sizes = np.abs(updates)
-    absurd = sizes > bounds.zeroing
-    kept = np.where(absurd, np.float32(0), updates)
-    norms = np.linalg.norm(kept, axis=1)
-    kept *= (bounds.norm / np.maximum(norms, bounds.norm))[:, None]
+    kept = np.array(updates, np.float32)
+    largest, norms = np.empty((2, len(kept)), np.float32)
+    # Row by row, or every step would take as much memory again as a large fleet's updates.
+    for number, row in enumerate(kept):
+        sizes = np.abs(row)
+        row[sizes > bounds.zeroing] = 0
+        largest[number], norms[number] = sizes.max(), _length(row)
+        row *= bounds.norm / np.maximum(norms[number], bounds.norm)
     following = Bounds(
         _step(bounds.norm, norms, CLIP_QUANTILE),
-        _step(bounds.largest_value, sizes.max(axis=1), ZERO_QUANTILE),
+        _step(bounds.largest_value, largest, ZERO_QUANTILE),
     )
-    return Clipped(kept, norms, np.asarray(absurd.any(axis=1)), norms > bounds.norm, following)
+    return Clipped(kept, norms, largest > bounds.zeroing, norms > bounds.norm, following)
+
+
+def _length(update: Floats) -> np.float32:
+    return np.float32(np.linalg.norm(update, axis=0))
 
 
 def _step(bound: float, sizes: Floats, quantile: float) -> float:

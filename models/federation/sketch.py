@@ -13,9 +13,10 @@ def sketch(rows: Floats, salt: Floats) -> Floats:
     size = rows.shape[1]
     signs = np.random.default_rng(salt.astype(np.int64)).choice(np.array([-1, 1], np.float32), size)
     sketches = np.zeros((len(rows), WIDTH), np.float32)
-    for start in range(0, size, WIDTH):
-        piece = rows[:, start : start + WIDTH] * signs[start : start + WIDTH]
-        sketches[:, : piece.shape[1]] += piece
+    signed = np.zeros(size + -size % WIDTH, np.float32)
+    for row, into in zip(rows, sketches, strict=True):
+        np.multiply(row, signs, out=signed[:size])
+        signed.reshape(-1, WIDTH).sum(axis=0, out=into)
     return sketches
 
 

@@ -174,6 +174,16 @@ def test_link_layers_and_their_padding(tmp_path, link_type, header):
     assert (flow.ts, flow.dst_ip, flow.bytes_out, problems) == (9.5, SERVER, 3, [])
 
 
+def test_ethernet_gives_the_events_of_raw_ip_also_across_the_readers_blocks(tmp_path):
+    packets = [tcp(SYN, 0, port=port) for port in range(3000)]
+    packets += [udp(QUERY), udp(ANSWER, back=True), tcp(ACK, 0, REQUEST), ip(17, b"x", fragment=3)]
+    events, problems = read(tmp_path, pcap([bytes(12) + b"\x08\0" + p + b"\0" for p in packets], 1))
+    table = FlowTable()
+    singly = [event for packet in packets for event in table.add(9.5, RAW_IP, packet, len(packet))]
+    assert (events, problems) == (singly + table.flush(), [])
+    assert len(events) == 3003
+
+
 def test_an_unknown_link_type_is_reported_once(tmp_path):
     _, (problem,) = read(tmp_path, pcap([b"x", b"y"], link_type=127))
     assert "link type 127" in problem.reason
