@@ -6,6 +6,7 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from multiprocessing import get_context
 from pathlib import Path
+from resource import RUSAGE_SELF, getrusage
 from statistics import median
 from tempfile import TemporaryDirectory
 
@@ -34,7 +35,7 @@ class Clocked:
 
     def __init__(self, tier: Coordinator) -> None:
         self.tier, self.seconds, self._ticked = tier, 0.0, 0.0
-        self._began = time.time()
+        self.kernel_seconds, self._began = 0.0, time.time()
 
     @property
     def now(self) -> float:
@@ -54,9 +55,10 @@ class Clocked:
         return self.seconds - before
 
     def _timed(self, work: Callable[[], object]) -> float:
-        began = time.process_time()
+        kernel, began = getrusage(RUSAGE_SELF).ru_stime, time.process_time()
         work()
         self.seconds += (spent := time.process_time() - began)
+        self.kernel_seconds += getrusage(RUSAGE_SELF).ru_stime - kernel
         return spent
 
 
@@ -71,6 +73,7 @@ def one_round(agents: int) -> dict[str, float]:
         tier = Coordinator(identity, registry, starts, AggregatorSettings(), time.time())
         clocked = Clocked(tier)
         clocked.tick()
+        clocked.kernel_seconds = 0.0
         reports = [
             seal(Telemetry(clocked.now, site, 0, 0, 0, 0, dict.fromkeys(starts, 0), schemas), key)
             for site, key in keys.items()
@@ -88,8 +91,12 @@ def one_round(agents: int) -> dict[str, float]:
         if stands.versions[-1].updates != agents:
             raise RuntimeError("the round did not close with every update")
     peak_kib = Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]
-    roster = {"roster_bytes": len(identity.sealed_roster)}
-    return spent | roster | {"seconds": sum(spent.values()), "peak_mib": int(peak_kib) / 1024}
+    return spent | {
+        "seconds": sum(spent.values()),
+        "of_which_kernel": clocked.kernel_seconds,
+        "peak_mib": int(peak_kib) / 1024,
+        "roster_bytes": len(identity.sealed_roster),
+    }
 
 
 def run() -> dict[str, object]:
