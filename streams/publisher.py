@@ -2,6 +2,7 @@
 
 import time
 from contextlib import suppress
+from typing import cast
 
 from confluent_kafka import KafkaError, KafkaException, Message, Producer
 from confluent_kafka.admin import ClusterMetadata
@@ -38,7 +39,7 @@ class Publisher:
     def reach(self, seconds: float) -> ClusterMetadata:
         """Raises unless a broker answers. Safe from another thread."""
         try:
-            return self._producer.list_topics(timeout=seconds)
+            return cast(ClusterMetadata, self._producer.list_topics(timeout=seconds))
         except KafkaException as error:
             raise unreachable(self.bus) from error
 

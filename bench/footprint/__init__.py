@@ -19,7 +19,7 @@ from streams.topics import Bus
 from vedette.demo.processes import stop
 from vedette.founding import found_fleet
 
-FLOWS, IDLE_SECONDS, REPEATS = 1_500_000, 30, 3
+FLOWS, IDLE_SECONDS, REPEATS = 1_000_000, 30, 3
 PROCESSED, UPDATES = "vedette_events_processed_total", "vedette_updates_sent_total"
 
 
@@ -129,9 +129,13 @@ def run(data: Path) -> dict[str, object]:
         with usual.agent() as agent:
             result |= {"ready_s": usual.ready_seconds, "empty_mb": own_peak_mb(agent)}
         result |= {"hosts": office.HOSTS, **crowded(usual, regulars=5), **with_workers(usual)}
+        result["one_regular_peer"] = crowded(Gateway(brokers, Path(folder, "light")), regulars=1)
         result["every_trail_full"] = crowded(worst, regulars=10)
         fill(
             busy.bus, busy.topic, dialects.messages(real_flows(data), dialects.zeek_message, EVENTS)
         )
+        with busy.agent() as agent:
+            wait_for(lambda: agent.metric(PROCESSED) >= FLOWS, 600, pause=0.5)
+            result["real_flows_peak_mb"] = own_peak_mb(agent)
         costs = [training_cost(busy) for _ in range(REPEATS)]
     return result | {"training_cost": median(costs), "training_cost_of_each_run": costs}

@@ -19,7 +19,7 @@ from streams.readers.bulk import Dialect, Mask, among, fields
 from streams.readers.message import decode
 from streams.readers.values import MAX_TEXT
 
-STRETCH = 1024  # few enough to stay in the processor's cache
+STRETCH = 768  # few enough to stay in the processor's cache
 # No record fits two of them.
 DIALECTS = (zeek_bulk.CONN, zeek_bulk.DNS, eve_bulk.FLOW, eve_bulk.DNS)
 _FEW = 24  # below this many, reading singly costs less than setting up columns
