@@ -38,6 +38,7 @@ def delays(bus: Bus, load: Sequence[bytes], rate: float, seconds: float) -> dict
     took: dict[bytes, float] = {}
     with lone_agent(bus, topic), closing(Subscriber(bus, [findings])) as subscriber:
         subscriber.discover({})
+        time.sleep(2)  # a new producer's first message waits up to half a second for its id
         began, sent = time.perf_counter(), 0
         while len(took) < probes and (now := time.perf_counter() - began) < seconds + 10:
             wanted = int(rate * min(now, seconds))

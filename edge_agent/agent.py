@@ -28,7 +28,7 @@ from streams.readers.files import read_events
 from streams.topics import Bus
 
 log = logging.getLogger(__name__)
-POLL_SECONDS, DOZE_SECONDS = 0.05, 0.2
+POLL_SECONDS, DOZE_SECONDS = 0.05, 0.25
 REDISCOVER_SECONDS, REJOIN_SECONDS = 30.0, 5.0
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 

@@ -6,7 +6,7 @@ from edge_agent import faults, metrics
 from edge_agent.settings import SiteSettings
 from streams.partitions import Offsets, Partition, Run
 from streams.publisher import Publisher
-from streams.subscriber import Subscriber
+from streams.subscriber import PATIENT_MS, Subscriber
 
 
 class WentBack(Exception):
@@ -19,7 +19,8 @@ class WentBack(Exception):
 class Intake(Subscriber):
     def __init__(self, ours: Publisher, site: str, settings: SiteSettings, start: Offsets) -> None:
         bus, share = ours.bus, settings.own_share
-        super().__init__(bus, bus.inputs(site, settings.topics), bus.agent_group(site), share, ours)
+        topics = bus.inputs(site, settings.topics)
+        super().__init__(bus, topics, bus.agent_group(site), share, ours, PATIENT_MS)
         self._files = bus.site_topic("events.file", site)
         self._site, self._expected = site, dict(start)
         self.has_begun = False

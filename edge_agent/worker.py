@@ -416,10 +416,6 @@ class SiteWorker:
         metrics.EVENTS.labels(self.site).inc(len(events))
 
     def _publish(self, outputs: list[Output]) -> None:
-        if proposals := [o for o in outputs if isinstance(o, Proposal)]:
-            self.post.stage.received.inc(len(proposals))
-            with self.post.stage.seconds.time():
-                self.post.propose(proposals, self.pipeline)
         for output in (o for o in outputs if not isinstance(o, Proposal)):
             self._unsaved = True
             minor = output.severity < Severity.MEDIUM
@@ -433,3 +429,8 @@ class SiteWorker:
                 metrics.FINDINGS.labels(
                     self.site, output.behaviour, output.severity.name.lower()
                 ).inc()
+        if proposals := [o for o in outputs if isinstance(o, Proposal)]:
+            self.outbox.pump()  # findings need not wait for the ledger to reach the disk
+            self.post.stage.received.inc(len(proposals))
+            with self.post.stage.seconds.time():
+                self.post.propose(proposals, self.pipeline)

@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 # After this long a partition counts as read to its end, whatever the broker claims: the last
 # offsets may hold transaction markers, or the leader may be down.
 SILENCE_SECONDS = 5.0
-PATIENT_MS = 500  # for an agent's quiet topics: each empty fetch costs it time
+PATIENT_MS = 500  # for an agent: each empty fetch costs it time, and a message ends the wait
 
 
 class Subscriber:

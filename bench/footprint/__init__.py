@@ -14,11 +14,12 @@ import psutil
 from bench import dialects
 from bench.footprint import office
 from bench.rig import Watched, real_kafka, vedette, wait_for
-from bench.throughput import EVENTS, fill, real_flows
+from bench.throughput import fill, real_flows
 from streams.topics import Bus
 from vedette.demo.processes import stop
 from vedette.founding import found_fleet
 
+EVENTS = 2_000_000  # of real flows: enough to outlast a round
 FLOWS, IDLE_SECONDS, REPEATS = 1_000_000, 30, 3
 PROCESSED, UPDATES = "vedette_events_processed_total", "vedette_updates_sent_total"
 
@@ -66,6 +67,7 @@ def tree_peak_mb(agent: Watched, done: Callable[[], object]) -> int:
 
 def idle_share(agent: Watched) -> float:
     process = psutil.Process(agent.process.pid)
+    time.sleep(3)  # it is ready before it has joined the fleet
     before = sum(process.cpu_times()[:2])
     time.sleep(IDLE_SECONDS)
     return round((sum(process.cpu_times()[:2]) - before) / IDLE_SECONDS, 4)
@@ -125,12 +127,12 @@ def help_seconds() -> float:
 def run(data: Path) -> dict[str, object]:
     result: dict[str, object] = {"help_s": median(help_seconds() for _ in range(9))}
     with real_kafka() as brokers, TemporaryDirectory() as folder:
-        usual, worst, busy = (Gateway(brokers, Path(folder, n)) for n in ("usual", "worst", "busy"))
+        usual, heavy, busy = (Gateway(brokers, Path(folder, n)) for n in ("usual", "heavy", "busy"))
         with usual.agent() as agent:
             result |= {"ready_s": usual.ready_seconds, "empty_mb": own_peak_mb(agent)}
         result |= {"hosts": office.HOSTS, **crowded(usual, regulars=5), **with_workers(usual)}
         result["one_regular_peer"] = crowded(Gateway(brokers, Path(folder, "light")), regulars=1)
-        result["every_trail_full"] = crowded(worst, regulars=10)
+        result["ten_regular_peers"] = crowded(heavy, regulars=10)
         fill(
             busy.bus, busy.topic, dialects.messages(real_flows(data), dialects.zeek_message, EVENTS)
         )

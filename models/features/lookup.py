@@ -8,7 +8,7 @@ import numpy as np
 
 from models.features.table import Column
 
-_REMEMBERED, _LONGEST = 50_000, 255
+_REMEMBERED, _LONGEST = 20_000, 255
 
 
 def key_of(text: str) -> int:

@@ -18,7 +18,7 @@ V = TypeVar("V")
 MAX_RECORD_BYTES = 1_000_000
 MAX_TEXT, MAX_LISTED = 4096, 256
 LATEST_TIME = 7_258_118_400  # the bound of `Seconds`
-_MEMO_ENTRIES, _MEMO_KEY_LENGTH = 1 << 16, 256
+_MEMO_ENTRIES, _MEMO_KEY_LENGTH = 1 << 14, 256
 _PROTOCOLS = {
     "1": "icmp",
     "6": "tcp",
