@@ -1,5 +1,6 @@
 """Real Kafka and Vedette's real processes on loopback, for benchmarks and tests."""
 
+import secrets
 import socket
 import subprocess
 import sys
@@ -22,13 +23,12 @@ def free_port(following: int = 1) -> int:
     """One whose successors are free too, as Kafka's controller and other listeners need."""
     while True:
         with ExitStack() as held:
-            first, *others = (held.enter_context(socket.socket()) for _ in range(1 + following))
-            first.bind(("127.0.0.1", 0))
-            port: int = first.getsockname()[1]
+            # Below the ports of outgoing connections, one of which could take it in the meantime.
+            port = 10_000 + secrets.randbelow(22_000)
             try:
-                for step, other in enumerate(others, start=1):
-                    other.bind(("127.0.0.1", port + step))
-            except (OSError, OverflowError):
+                for step in range(1 + following):
+                    held.enter_context(socket.socket()).bind(("127.0.0.1", port + step))
+            except OSError:
                 continue
             return port
 

@@ -22,13 +22,16 @@ running() {
   [ -f "$folder/pid" ] && ps -ww -o args= -p "$(cat "$folder/pid")" | grep -qF "$folder/server.properties"
 }
 
-fetch() {
-  [ -d "$jars" ] && return
+fetch() (
+  mkdir -p "$cache"
+  exec 9>"$jars.lock"  # two brokers may be started at once
+  flock 9
+  [ -d "$jars" ] && exit
   command -v mvn >/dev/null || fail "Maven is missing (Debian: apt-get install maven)"
   echo "Fetching Kafka's jars" >&2
   mvn -q -B -f "$pom" dependency:copy-dependencies -DoutputDirectory="$jars.part" >&2
   mv "$jars.part" "$jars"
-}
+)
 
 certify() (
   cd "$folder"
