@@ -142,7 +142,7 @@ class Agent:
         elif trouble and trouble != self._trouble:
             log.warning("Following the logs, and keeping findings in the outbox: %s", trouble)
         elif trouble != self._trouble:
-            log.info("Ready: watching %s", ", ".join(worker.site for worker in self._workers))
+            log.info("Ready: watching %s", ", ".join(worker.title for worker in self._workers))
         self._health.ready, self._trouble = following or not trouble, trouble
         self._site_bus.look_again(CONNECT_SECONDS if trouble else REDISCOVER_SECONDS)
 

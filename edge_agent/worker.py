@@ -105,6 +105,11 @@ class SiteWorker:
             metrics.DEVICE.labels(task, scorer.device).set(1)
 
     @property
+    def title(self) -> str:
+        share = self._configured.own_share
+        return f"share {share} of {self.site}" if share.of > 1 else self.site
+
+    @property
     def lag(self) -> int:
         return sum(filter(None, self._intake.lags().values()))
 

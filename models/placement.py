@@ -44,7 +44,8 @@ class Placement:
     def leave_cuda(self, cause: Exception) -> None:
         """For good: most faults of CUDA last as long as the process."""
         if self._insists:
-            raise VedetteError(f"device is cuda, but {self._name} cannot run: {cause}") from cause
+            told = f"device is cuda, but {self._name} cannot run there: {cause}"
+            raise VedetteError(f"{told}. With `device: auto` it runs on the CPU") from cause
         log.warning("%s runs on the CPU: %s", self._name, cause)
         self.session = self._cpu
 

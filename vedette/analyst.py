@@ -21,7 +21,14 @@ from edge_agent.response.assembly import responder_of
 from edge_agent.response.ledger import Ledger
 from streams import openc2
 from streams.actions import Action
-from streams.commands import MAX_SILENT_SECONDS, MAX_VALID_SECONDS, URGENT_SECONDS, Command, Entry
+from streams.commands import (
+    MAX_SILENT_SECONDS,
+    MAX_VALID_SECONDS,
+    PASSED,
+    URGENT_SECONDS,
+    Command,
+    Entry,
+)
 from streams.errors import BadConfiguration, VedetteError
 from streams.partitions import Run
 from streams.publisher import Publisher
@@ -197,7 +204,8 @@ def _decode_entry_text(raw: bytes) -> tuple[bytes, str]:
     action = entry.action
     about = f"{action.proposal.response} {action.proposal.target}" if action else ""
     what = entry.what if entry.done else f"{entry.what} (not done)"
-    parts = _time(entry.time), entry.by, what, entry.subject[:12], about, entry.detail
+    detail = f"by share {entry.share}, which does not hold it" if what == PASSED else entry.detail
+    parts = _time(entry.time), entry.by, what, entry.subject[:12], about, detail
     return raw, "  ".join(filter(None, parts))
 
 
