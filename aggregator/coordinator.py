@@ -53,7 +53,7 @@ class Coordinator(Tier):
             self._lineages = {
                 name: Lineage(registry, start, now)
                 for name, start in starts.items()
-                if name in self._checks or images
+                if name in self._checks or (images and not start.task.is_shipped)
             }
             if images and images.is_outdated(self._heads()):
                 stale = self._lineages[IMAGE.name]

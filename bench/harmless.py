@@ -6,9 +6,13 @@ import sys
 from pathlib import Path
 
 
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "vedette"
+
+
 def folder() -> Path:
     """Holds a subfolder for each publisher, and in it one for each package."""
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "vedette"
+    cache = cache_folder()
     whole, partial = cache / "harmless", cache / "harmless.partial"
     if not whole.exists():
         script = Path(__file__).with_name("fetch_harmless.sh")

@@ -9,6 +9,7 @@ from typing import Literal
 from models.features import behaviour, executable
 from models.images import shape
 from models.mapper import lexicon
+from models.policy import layout
 from models.schedule import Schedule
 
 SHIPPED = Path(__file__).parent / "shipped"
@@ -23,9 +24,10 @@ class Task:
     classes: tuple[str, ...]
     hidden: tuple[int, ...]
     # What a site sends; `models.federation.rounds` holds how each kind is combined.
+    # `play` is a delta that only simulated sites send: a gateway has no reward to learn from.
     # Empty for a model that only comes from a file.
-    contribution: Literal["delta", "logits", "moments", "head", ""] = ""
-    learner: Literal["mlp", "cnn", "dae", "siamese"] = "mlp"  # see `models.training.network`
+    contribution: Literal["delta", "logits", "moments", "head", "play", ""] = ""
+    learner: Literal["mlp", "cnn", "dae", "siamese", "hierarchy"] = "mlp"  # see `training.network`
     local: Schedule = LOCAL  # a site's share of a round
     momentum: float = 0.0  # the share of a round's step that the aggregator adds to the next
     length: float = 2.0  # of a usual update: the fixed bound under privacy and encryption
@@ -33,7 +35,7 @@ class Task:
     @property
     def is_shipped(self) -> bool:
         """The others have no graph, and no weights until a user or a fleet trains some."""
-        return self.contribution in ("delta", "")
+        return self.contribution in ("delta", "play", "")
 
     @property
     def is_averaged(self) -> bool:
@@ -93,10 +95,20 @@ MAPPER = Task(
     local=Schedule(steps=40, rate=1e-3, batch=128, decay=0.0, noise=0.01, balance=0.0),
     length=0.5,
 )
+POLICY = Task(
+    "policy",
+    layout.FEATURES,
+    layout.OPTIONS,
+    hidden=(),
+    contribution="play",
+    learner="hierarchy",
+    local=Schedule(steps=24, rate=3e-3, batch=128, decay=0.0),  # ticks, of so many episodes
+    momentum=0.5,
+)
 _IMAGE_FEATURES = (f"{shape.WIDTH} of a byte image", f"{shape.COMPONENTS} components")
 IMAGE_BASIS = Task("image_basis", _IMAGE_FEATURES, (), hidden=(), contribution="moments")
 IMAGE = Task("image", _IMAGE_FEATURES, (), hidden=(), contribution="head")
 TASKS = {
     task.name: task
-    for task in (FLOW, NOVELTY, *TRIAGE_LEARNERS, ANSWERS, MAPPER, IMAGE_BASIS, IMAGE)
+    for task in (FLOW, NOVELTY, *TRIAGE_LEARNERS, ANSWERS, MAPPER, POLICY, IMAGE_BASIS, IMAGE)
 }

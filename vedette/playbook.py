@@ -8,9 +8,9 @@ from msgspec.structs import replace
 from edge_agent.response.assembly import check_names
 from edge_agent.response.playbook import known_attacks, read_playbook, shipped_responses
 from edge_agent.response.selection import Selector
-from edge_agent.response.traits import PHRASES
 from models.inference import Scorer
 from models.mapper.lexicon import shipped_lexicon
+from models.mapper.traits import PHRASES
 from models.model import starting_models
 from models.tasks import MAPPER
 from streams.errors import BadConfiguration, VedetteError

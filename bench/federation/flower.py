@@ -13,6 +13,7 @@ from importlib import import_module
 from pathlib import Path
 
 from bench.federation.servers import Close, Sent
+from bench.harmless import cache_folder
 from models.model import Model
 from models.tasks import TRIAGE
 from models.weights import flatten, unflatten
@@ -30,7 +31,7 @@ ROBUST = ("FedMedian", "FedTrimmedAvg", "Krum")
 
 
 def install() -> Path:
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "vedette"
+    cache = cache_folder()
     whole, partial = cache / f"flwr-{VERSION}", cache / "flwr.partial"
     if not whole.exists():
         pip = [sys.executable, "-m", "uv", "pip", "install", "--python", sys.executable]

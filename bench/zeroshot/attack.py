@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from edge_agent.response.playbook import KnownAttack, shipped_responses
-from edge_agent.response.traits import PHRASES, in_words
 from models.mapper.lexicon import Lexicon, stems
+from models.mapper.traits import PHRASES, in_words
 from models.model import Model
 from models.training.mapper import Matches, train
 from models.weights import Floats

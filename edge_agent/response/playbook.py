@@ -8,8 +8,8 @@ from typing import Annotated, get_args
 import msgspec
 from msgspec import Meta, Struct
 
-from edge_agent.response.traits import PHRASES
 from models.mapper.lexicon import shipped_lexicon
+from models.mapper.traits import PHRASES
 from streams import yaml_file
 from streams.actions import EFFECTS, MAX_SECONDS, Cost, Effect, Scope, Verb
 from streams.errors import BadConfiguration

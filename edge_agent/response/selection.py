@@ -11,11 +11,11 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from edge_agent.response.playbook import KnownAttack, Response
-from edge_agent.response.traits import in_words
 from models.inference import Scorer
 from models.mapper import knowledge
 from models.mapper.lexicon import Lexicon
 from models.mapper.nearness import cosines
+from models.mapper.traits import in_words
 from models.weights import Floats
 from streams.actions import Proposal, Scope, target_of
 from streams.commands import Outcome

@@ -5,14 +5,14 @@ import torch
 from torch import nn
 
 from models.model import Model
-from models.tasks import Task
+from models.tasks import POLICY, Task
 from models.training.network import build
 
 
 class _WeightsAsInputs(nn.Module):
     def __init__(self, task: Task) -> None:
         super().__init__()
-        self.classifies = bool(task.classes)
+        self.classifies = bool(task.classes) and task != POLICY  # which ends in chances itself
         self.network = build(task)
 
     def forward(self, rows: torch.Tensor, weights: dict[str, torch.Tensor]) -> torch.Tensor:
@@ -23,12 +23,15 @@ class _WeightsAsInputs(nn.Module):
 def ship(model: Model) -> None:
     task = model.task
     weights = {name: torch.tensor(value) for name, value in model.learnt.items()}
+    rows, free = torch.zeros(2, len(task.features)), {0: "batch"}
+    if task == POLICY:
+        rows, free = torch.zeros(2, 3, len(task.features) + 3), free | {1: "hosts", 2: "columns"}
     program = torch.onnx.export(
         _WeightsAsInputs(task).eval(),
-        kwargs={"rows": torch.zeros(2, len(task.features)), "weights": weights},
+        kwargs={"rows": rows, "weights": weights},
         input_names=["rows", *weights],
         output_names=["outputs"],
-        dynamic_shapes={"rows": {0: "batch"}, "weights": dict.fromkeys(weights)},
+        dynamic_shapes={"rows": free, "weights": dict.fromkeys(weights)},
         opset_version=18,
         verbose=False,
     )

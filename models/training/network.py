@@ -7,7 +7,8 @@ from torch import nn
 from torch.nn import functional
 
 from models.mapper.nearness import MARGIN, SHARPNESS
-from models.tasks import Task
+from models.tasks import POLICY, Task
+from models.training.policy.hierarchy import Hierarchy
 from models.weights import Floats, Weights
 
 KERNELS = (8, 3)
@@ -68,7 +69,7 @@ def _cnn(task: Task) -> nn.Module:
 
 def build(task: Task, weights: Weights | None = None) -> nn.Module:
     builders = {"mlp": _mlp, "cnn": _cnn, "dae": Denoiser, "siamese": Siamese}
-    network: nn.Module = builders[task.learner](task)
+    network: nn.Module = Hierarchy() if task == POLICY else builders[task.learner](task)
     if weights is not None:
         network.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
     return network

@@ -1,0 +1,40 @@
+"""Defenders that have learned nothing."""
+
+import numpy as np
+
+from bench.cage.judge import Defender
+from models.policy.layout import ANALYSIS, FEATURES, RECONNAISSANCE, RECOVERY, RESPONSE, WAIT
+from models.policy.picture import Index, Picture
+
+
+def nothing(picture: Picture) -> tuple[Index, Index]:
+    return np.array([WAIT]), np.array([0])
+
+
+def best_rule(picture: Picture) -> tuple[Index, Index]:
+    """Restore what matters at once, set the decoys that gain most, and look after two probes."""
+    facts = dict(zip(FEATURES, picture.rows()[0].T, strict=False))
+    worth, hops = picture.terrain.importance[0], picture.terrain.hops[0]
+    valued, allowed = worth >= 1, picture.allowed()[0]
+    wishes = np.zeros(allowed.shape)
+    wishes[:, RECOVERY] = valued * (100 - hops)
+    wishes[:, RESPONSE] = (facts["entered 0 ticks ago"] > 0) * (facts["grip"] > 0) * 0.5
+    wishes[:, RECONNAISSANCE] = facts["decoy's gain"] * np.where(valued, 2 + hops, 0.4 * (hops > 2))
+    doubtful = (facts["probes since a look"] >= 1) & (facts["probed 0 ticks ago"] > 0)
+    wishes[:, ANALYSIS] = valued * np.where(doubtful, 0.8, 0.01 * (1 - facts["lately looked at"]))
+    host, option = np.unravel_index((wishes * allowed).argmax(), wishes.shape)
+    return np.array([option if (wishes * allowed).any() else WAIT]), np.array([host])
+
+
+def by_severity(restore_from: float) -> Defender:
+    """The highest severity times importance first. Hosts below that importance are contained."""
+
+    def defender(picture: Picture) -> tuple[Index, Index]:
+        worth, allowed = picture.terrain.importance[0], picture.allowed()[0]
+        option = np.where(worth >= restore_from, RECOVERY, RESPONSE)
+        severity = 1 + picture.confirmed[0] + ~picture.contained[0]
+        wishes = severity * worth * allowed[np.arange(len(worth)), option]
+        host = wishes.argmax()
+        return np.array([option[host] if wishes.any() else WAIT]), np.array([host])
+
+    return defender

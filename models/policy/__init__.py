@@ -1,0 +1,1 @@
+"""Where and when to respond: what the policy sees, and how its answer is read."""

@@ -1,0 +1,63 @@
+"""What is known of a network before anything happens. Arrays are by network, then by host."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from models.policy.layout import WAIT
+from models.weights import Floats
+
+Mask = NDArray[np.bool_]
+FARTHEST = 5  # hops; a host with no known way to an asset counts as this far
+
+
+class Terrain(NamedTuple):
+    importance: Floats  # what a tick in an intruder's hands costs: 0.1 is ordinary, 10 vital
+    links: Mask  # who talks to whom; symmetric
+    hops: NDArray[np.intp]  # to the nearest of the most important hosts
+    grip: Floats  # the chance that containing a fresh entry ends it
+    blind: Floats  # the share of entries that go unseen unless the host is watched
+    exposure: Floats  # the chance that an exploit works, with 0, 1, ... decoys in place
+    permitted: Mask  # for each option but waiting
+
+    def among(self, networks: NDArray[Any]) -> "Terrain":
+        return Terrain(*(array[networks] for array in self))
+
+
+def terrain_of(
+    importance: NDArray[Any],
+    links: Mask,
+    grip: NDArray[Any] | float,
+    blind: NDArray[Any] | float = 0.0,
+    exposure: NDArray[Any] | None = None,
+    permitted: Mask | bool = True,
+) -> Terrain:
+    def of_each(value: Any, kind: Any, *more: int) -> NDArray[Any]:
+        return np.broadcast_to(value, (*importance.shape, *more)).astype(kind)
+
+    links = (links | links.swapaxes(1, 2)) & ~np.eye(importance.shape[1], dtype=np.bool_)
+    ladder = of_each(1, np.float32, 1) if exposure is None else exposure.astype(np.float32)
+    return Terrain(
+        of_each(importance, np.float32),
+        links,
+        _hops(importance, links),
+        of_each(grip, np.float32),
+        of_each(blind, np.float32),
+        ladder,
+        of_each(permitted, np.bool_, WAIT),
+    )
+
+
+def beside(links: Mask, hosts: Mask) -> Mask:
+    return np.asarray((links & hosts[:, None, :]).any(axis=2))
+
+
+def _hops(importance: Floats, links: Mask) -> NDArray[np.intp]:
+    top = importance.max(axis=1, keepdims=True)
+    reached = (importance == top) & (top > importance.min(axis=1, keepdims=True))
+    hops = np.zeros(importance.shape, np.intp)
+    for _ in range(FARTHEST):
+        hops += ~reached
+        reached = reached | beside(links, reached)
+    return hops

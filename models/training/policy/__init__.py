@@ -1,0 +1,1 @@
+"""Training the response policy, in simulation: a gateway gives no reward."""
