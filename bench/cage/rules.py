@@ -16,10 +16,11 @@ def best_rule(picture: Picture) -> tuple[Index, Index]:
     facts = dict(zip(FEATURES, picture.rows()[0].T, strict=False))
     worth, hops = picture.terrain.importance[0], picture.terrain.hops[0]
     valued, allowed = worth >= 1, picture.allowed()[0]
+    sweeping = facts["ever probed"][~valued].sum() > 1  # then it does not come back to a host
     wishes = np.zeros(allowed.shape)
-    wishes[:, RECOVERY] = valued * (100 - hops)
+    wishes[:, RECOVERY] = np.where(valued, 100 - hops, 0.3 * sweeping)
     wishes[:, RESPONSE] = (facts["entered 0 ticks ago"] > 0) * (facts["grip"] > 0) * 0.5
-    wishes[:, RECONNAISSANCE] = facts["decoy's gain"] * np.where(valued, 2 + hops, 0.4 * (hops > 2))
+    wishes[:, RECONNAISSANCE] = facts["decoy's gain"] * np.where(valued, 2 + hops + 3 * facts["ever probed"], 1.0 * (hops > 2))
     doubtful = (facts["probes since a look"] >= 1) & (facts["probed 0 ticks ago"] > 0)
     wishes[:, ANALYSIS] = valued * np.where(doubtful, 0.8, 0.01 * (1 - facts["lately looked at"]))
     host, option = np.unravel_index((wishes * allowed).argmax(), wishes.shape)

@@ -21,7 +21,8 @@ FEATURES = (
     *(f"{sign} {ago} ticks ago" for ago in range(TICKS) for sign in SIGNS),
     *("suspected", "confirmed", "contained", "ever probed", "lately probed", "lately entered"),
     *("probes since a look", "entries", "lately looked at", "pressure from neighbours", "early"),
-    *("importance", "most important", "nearness", "grip", "blind", "exposure", "decoy's gain"),
+    *("importance", "most important", "nearness", "grip", "blind"),
+    *("exposure", "exposure when probed", "decoy's gain"),
     *ANCHORS,
     *(f"may do {option}" for option in OPTIONS[:WAIT]),
 )

@@ -63,8 +63,7 @@ class Picture:
         self._unexplained[looked | restored] = 0
         self.contained |= contained
         self._flags[:3, restored] = False
-        # A restored host has lost its decoys, but an intruder still tries those that it has seen.
-        self.decoys[restored] = self._decoys_probed[restored]
+        self.decoys[restored] = 0
         self._handled |= looked | contained | restored
 
     def see(
@@ -116,7 +115,8 @@ class Picture:
             1 - terrain.hops / 2.5,
             terrain.grip,
             4 * terrain.blind * ~self.watched,
-            self._exposure(0),
+            self._exposure(self.decoys),
+            self._exposure(self._decoys_probed),  # an intruder goes by its last scan
             np.sqrt(self._gain()),
         ]
         columns = np.empty((len(FEATURES), *self.decoys.shape), np.float32)
@@ -139,13 +139,13 @@ class Picture:
         }
         return self._told | sum(BITS[trait] * holds for trait, holds in shown.items())
 
-    def _exposure(self, more: int) -> Floats:
+    def _exposure(self, decoys: Index) -> Floats:
         ladder = self.terrain.exposure
-        rung = np.minimum(self.decoys + more, ladder.shape[2] - 1)
+        rung = np.minimum(decoys, ladder.shape[2] - 1)
         return ladder.take(rung + ladder.shape[2] * np.arange(rung.size).reshape(rung.shape))
 
     def _gain(self) -> Floats:
-        return self._exposure(0) - self._exposure(1)
+        return self._exposure(self.decoys) - self._exposure(self.decoys + 1)
 
 
 def choice(chances: Floats) -> tuple[Index, Index]:

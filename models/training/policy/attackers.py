@@ -46,10 +46,13 @@ class Intruders:
         first = draw.integers(edge, size=count)
         self._route[which] = False
         for host in (first, self._way_in[which, first], self._site.asset - 1, self._site.asset):
-            self._route[which, host] = True
+            self._route[which, host] = kinds == Attacker.DIRECT
         named = _OWN[kinds] | draw.choice(_ANY, count) * (draw.random(count) < 0.4)
         # Only findings name traits, and only gateways have findings.
         self.traits[which] = named * networks.terrain.blind.any(axis=1)
+
+    def intentions(self) -> list[Mask]:
+        return [self._belief == EXPLOIT, self._belief == ESCALATE, self._belief == HELD, self._route]
 
     def move(self, exposure: Floats) -> tuple[Index, Index]:
         """The move and its host. HELD as a move strikes the asset, and UNKNOWN is a pause."""

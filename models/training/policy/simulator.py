@@ -16,7 +16,7 @@ CLEAN, ENTERED, OWNED = range(3)
 UNSEEN, LURKER_UNSEEN = 0.04, 0.15  # entries that look like a probe
 OUTAGE = 5.0  # a tick, once the asset is struck
 COSTS = np.array([0.004, 0.006, 0.02, 1.0, 0.0], np.float32)  # of each option
-SECRETS = 4 + len(Attacker)
+SECRETS = 8 + len(Attacker)
 
 
 class Outcome(NamedTuple):
@@ -55,7 +55,8 @@ class Simulator:
         """For each host, what only the critic may know."""
         kind = np.eye(len(Attacker))[self.intruders.kind].T[:, :, None]
         known = [self._control == ENTERED, self._control == OWNED, self._struck[:, None]]
-        return np.stack(np.broadcast_arrays(*known, self._exposure(), *kind), 2, dtype=np.float32)
+        known += [self._exposure(), *self.intruders.intentions(), *kind]
+        return np.array(np.broadcast_arrays(*known), np.float32).transpose(1, 2, 0)
 
     def step(self, option: Index, host: Index) -> Outcome:
         self._absent -= 1
@@ -107,9 +108,10 @@ class Simulator:
 
         unseen = np.where(self.intruders.kind == Attacker.LURKING, LURKER_UNSEEN, UNSEEN)
         unseen += terrain.blind[there] * ~self.picture.watched[there]
+        fell_on_nothing = (self.picture.decoys < self._decoys_known)[there] | (seen < 0.1)
         probed, entered = np.zeros((2, *self._control.shape), np.bool_)
         entered[there] = enters & (seen >= unseen)
-        probed[there] = scans | enters | ((move == EXPLOIT) & (seen < 0.7))
+        probed[there] = scans | enters | ((move == EXPLOIT) & ~fell_on_nothing)
         return probed, entered
 
     def _exposure(self) -> Floats:

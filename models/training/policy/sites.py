@@ -23,7 +23,6 @@ class Site:
     name: str
     sizes: tuple[int, int, int]  # of the zones
     decoys: float  # the share of episodes in which it can set decoys
-    segmented: float  # and of those in which an exploit needs a neighbour that is held
     busy: float = 0.0  # the chance that nobody acts in a tick
     false_signs: float = 0.0  # a tick, in the whole network
 
@@ -37,10 +36,10 @@ class Site:
 
 
 SITES = (
-    Site("office", (5, 3, 2), decoys=0.9, segmented=0.1),
-    Site("plant", (3, 4, 5), decoys=0.8, segmented=0.2),
-    Site("campus", (7, 5, 2), decoys=0.7, segmented=0.2, false_signs=0.03),
-    Site("clinic", (4, 3, 2), decoys=0.2, segmented=0.9, busy=0.25, false_signs=0.05),
+    Site("office", (5, 3, 2), decoys=0.9),
+    Site("plant", (3, 4, 5), decoys=0.8),
+    Site("campus", (7, 5, 2), decoys=0.7, false_signs=0.03),
+    Site("clinic", (4, 3, 2), decoys=0.2, busy=0.25, false_signs=0.05),
 )
 
 
@@ -50,7 +49,7 @@ class Networks(NamedTuple):
     terrain: Terrain
     way_in: NDArray[np.intp]  # for each host of the edge, the host of the middle that it uses
     outright: Floats  # the chance that an exploit gives full control at once
-    segmented: Mask
+    segmented: Mask  # an exploit needs a neighbour that is held
 
 
 def build(site: Site, count: int, draw: np.random.Generator) -> Networks:
@@ -72,7 +71,7 @@ def build(site: Site, count: int, draw: np.random.Generator) -> Networks:
     outright = (1 - grip) * draw.random(shape) * np.array([1, 0.5, 0.2])[zone]
     terrain = terrain_of(importance, links, grip, blind, _exposure(has_decoys, shape, draw))
     return Networks(
-        terrain, way_in, outright.astype(np.float32), draw.random(count) < site.segmented
+        terrain, way_in, outright.astype(np.float32), by_gateway[:, 0]
     )
 
 
