@@ -17,6 +17,7 @@ from edge_agent.files.likeness import Likeness
 from edge_agent.incidents import Incidents
 from edge_agent.judge import Judge
 from edge_agent.notebook import Notebook
+from edge_agent.response.planner import Planner
 from edge_agent.response.playbook import known_attacks, read_playbook
 from edge_agent.response.selection import Selector
 from edge_agent.settings import SiteSettings
@@ -35,12 +36,13 @@ from models.mapper.lexicon import shipped_lexicon
 from models.model import Model
 from models.tasks import FLOW, IMAGE, MAPPER, NOVELTY, TASKS, Task
 from models.weights import Floats
-from streams.actions import Proposal
+from streams.actions import Action, Proposal
 from streams.batch import Batch
 from streams.commands import Feedback, Outcome
 from streams.events import Event
 from streams.findings import Finding, Incident, Severity
 from streams.labels import read_labels
+from streams.plans import Plan
 
 Output = Finding | Incident | Proposal
 _Part = Table | Notebook | FileNotebook | Budget | Seen | Traffic | Duplicates
@@ -96,6 +98,8 @@ class Pipeline:
         playbook = read_playbook(settings.playbook)
         self.selector = Selector(playbook, known_attacks(), shipped_lexicon())
         self.selector.use(self.scorers[MAPPER.name])
+        self._planner = Planner(settings.assets, settings.response.order_by, self.selector)
+        self._planner.use(self.scorers)
         self._memory = _Memory()
         self.incidents = Incidents(self._memory.incidents, self._share)
 
@@ -127,6 +131,7 @@ class Pipeline:
             self.scorers[model.task.name] = Scorer(model, self._device)
             self._judge.use(self.scorers)
             self.selector.use(self.scorers[MAPPER.name])
+            self._planner.use(self.scorers)
         elif model.task == IMAGE and self._likeness:
             self._likeness.use(model)
 
@@ -163,6 +168,9 @@ class Pipeline:
         if self._likeness:
             findings = self._likeness(examined, findings)
         return [output for finding in findings for output in self._report(finding)]
+
+    def plan(self, done: Sequence[Action] = ()) -> tuple[Plan, list[Proposal]]:
+        return self._planner.plan(self.incidents.open.values(), self._observer.local_talk(), done)
 
     def examples(self, task: Task) -> tuple[Examples, Examples]:
         """To train on: what is taken as ordinary, and what people have labelled."""

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from edge_agent.expected import Expected
+from edge_agent.response.assets import Assets
 from edge_agent.response.settings import ResponseSettings
 from models.features.site import Topology
 from models.federation.compression import DEFAULT_COMPRESSION, Compression
@@ -36,6 +37,7 @@ class SiteSettings(Struct, frozen=True, forbid_unknown_fields=True):
     follow: tuple[Path, ...] = ()  # logs on this machine, or folders of them
     share: str = str(WHOLE)  # I/N: this agent is the I-th of the site's N
     network: Topology = Topology()
+    assets: Assets = Assets()
     expected: tuple[Expected, ...] = ()
     false_per_host_day: Annotated[float, Meta(ge=0)] = 0.2  # the budget of doubtful findings
     labels: Path | None = None

@@ -151,6 +151,7 @@ class SiteWorker:
         else:
             self._advance(models)
             busy |= self._follow()
+            self.post.plan(self.pipeline, self.progress.findings)
             self.post.attend(self.pipeline, self._pass_on)
         while not self.pipeline.examiner.full and (file := self._watcher.take()):
             self.pipeline.examiner.submit(file)

@@ -17,6 +17,7 @@ Verb = Literal[
 Scope = Literal["connection", "port", "service", "source", "host", "domain", "file"]
 Effect = Literal["", "block", "limit", "quarantine"]
 Cost = Literal["low", "medium", "high"]
+Method = Literal["known", "blend", "ask", "plan"]
 Mode = Literal["advise", "approve", "enforce"]
 State = Literal[
     "advised",  # nothing is done unless a person does it
@@ -96,7 +97,7 @@ class Proposal(Struct, frozen=True, kw_only=True):
     seconds: int = 0
     cost: Cost = "low"
     reversible: bool = True
-    method: Literal["known", "blend", "ask"]
+    method: Method
     similarity: float  # of the finding and the response
     nearest: dict[str, float]  # known attacks
     runners_up: tuple[str, ...]

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from streams.actions import Action, Target
+from streams.plans import Plan
 from streams.share import WHOLE
 
 MAX_VALID_SECONDS = 7 * 86_400
@@ -74,4 +75,5 @@ class Entry(Struct, frozen=True, kw_only=True):
     nonce: str = ""  # of the command that it answers
     action: Action | None = None
     feedback: Feedback | None = None
+    plan: Plan | None = None
     share: str = str(WHOLE)  # which of the site's agents wrote it

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from streams.findings import STAGES, Attack, Finding, Incident, Severity
+from streams.plans import Plan
 
 OCSF_VERSION = "1.4.0"
 DETECTION_FINDING, INCIDENT_FINDING = 2004, 2005
@@ -19,8 +20,14 @@ _DIRECTIONS = {"inbound": 1, "outbound": 2, "internal": 3}
 Record = dict[str, Any]
 
 
-def encode(subject: Finding | Incident) -> bytes:
+def encode(subject: Finding | Incident, plan: Plan | None = None) -> bytes:
     record = _finding(subject) if isinstance(subject, Finding) else _incident(subject)
+    if plan:
+        record["unmapped"]["plan"] = [
+            {"rank": rank, **msgspec.structs.asdict(step)}
+            for rank, step in enumerate(plan.steps, start=1)
+            if step.incident_id == subject.id
+        ]
     return msgspec.json.encode(_given(**record))
 
 

@@ -59,6 +59,24 @@ class Analyst:
         lines = [line for action in actions for line in action_lines(action)]
         report_result(actions, lines or ["No action is open."], self._as_json)
 
+    def show_plan(self) -> None:
+        """One plan for each of the site's agents."""
+        told = {e.share: e for e in self._read("audit", _decode_entry) if e.plan is not None}
+        plans = {
+            share: entry for share, entry in sorted(told.items()) if entry.plan and entry.plan.steps
+        }
+        lines = []
+        for share, entry in plans.items():
+            assert entry.plan
+            whose = f", share {share}" * (len(told) > 1)
+            lines += [
+                f"Ordered by {entry.plan.ordered_by}, {_time(entry.time)} UTC{whose}",
+                *entry.plan.lines(),
+            ]
+        report_result(
+            [e.plan for e in plans.values()], lines or ["No incident needs a plan."], self._as_json
+        )
+
     def show_log(self) -> None:
         entries = list(dict.fromkeys(self._read("audit", _decode_entry_text)))
         report_result(

@@ -9,13 +9,14 @@ from rich.text import Text
 
 from edge_agent.detectors.wording import counted
 from streams.findings import Finding, Incident, Severity
+from streams.plans import Plan
 from vedette.terminal import printable
 
 _STYLES = {Severity.MEDIUM: "bold yellow", Severity.HIGH: "bold red", Severity.CRITICAL: "bold red"}
 
 
 def print_incidents(
-    incidents: Iterable[Incident], events: int, programs: int, everything: bool
+    incidents: Iterable[Incident], plan: Plan, events: int, programs: int, everything: bool
 ) -> None:
     console = Console(highlight=False)
     ranked = sorted(incidents, key=lambda incident: (-incident.severity, incident.start))
@@ -29,6 +30,10 @@ def print_incidents(
             _print_incident(console, incident, shown)
         else:
             hidden += incident.count
+    if len(plan.steps) > 1:
+        console.print(f"Plan, ordered by {plan.ordered_by}", style="bold")
+        for line in (*plan.lines(ids=False), ""):
+            console.print(Text(printable(line)))
     read = [counted(n, noun) for n, noun in ((events, "event"), (programs, "executable")) if n]
     summary = f"{' and '.join(read) or '0 events'}: {counted(serious, 'incident')} to look at."
     if hidden:

@@ -51,15 +51,16 @@ def scan(
         incidents = _incidents(outputs, as_json, problems) | {
             incident.id: incident for incident in pipeline.incidents.open.values()
         }
+        plan, _ = pipeline.plan()
     if not (pipeline.events or programs or problems.count):
         for path in paths:
             problems(Problem(path, None, "holds no event of a kind that Vedette reads"))
     if as_json:
         for incident in incidents.values():
-            emit(ocsf.encode(incident))
+            emit(ocsf.encode(incident, plan))
     elif pipeline.events or programs:
         counts = pipeline.events - streamed["chunks"], len(programs) + streamed["programs"]
-        report.print_incidents(incidents.values(), *counts, everything)
+        report.print_incidents(incidents.values(), plan, *counts, everything)
     problems.finish()
 
 

@@ -94,7 +94,7 @@ def score(played: dict[str, Played]) -> dict[str, Any]:
                 "steps_to_respond": round(float(np.mean(of_attacker.stays or 0)), 2),
                 "options": dict(zip(OPTIONS, shares.round(2).tolist(), strict=True)),
             }
-    total, margin = _mean(np.sum(totals, axis=0))
+    total, margin = _mean(sum(np.resize(of, max(map(len, totals))) for of in totals))
     return {"total": total, "total_pm": margin, "cells": cells, "against": conduct}
 
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from bench.cage.judge import Defender
 from models.policy.layout import ANALYSIS, FEATURES, RECONNAISSANCE, RECOVERY, RESPONSE, WAIT
 from models.policy.picture import Index, Picture
 
@@ -20,22 +19,11 @@ def best_rule(picture: Picture) -> tuple[Index, Index]:
     wishes = np.zeros(allowed.shape)
     wishes[:, RECOVERY] = np.where(valued, 100 - hops, 0.3 * sweeping)
     wishes[:, RESPONSE] = (facts["entered 0 ticks ago"] > 0) * (facts["grip"] > 0) * 0.5
-    wishes[:, RECONNAISSANCE] = facts["decoy's gain"] * np.where(valued, 2 + hops + 3 * facts["ever probed"], 1.0 * (hops > 2))
+    wishes[:, RECONNAISSANCE] = facts["decoy's gain"] * np.where(
+        valued, 2 + hops + 3 * facts["ever probed"], 1.0 * (hops > 2)
+    )
+    wishes[:, RECONNAISSANCE] *= ~(sweeping & (facts["ever probed"] > 0))  # it scans only once
     doubtful = (facts["probes since a look"] >= 1) & (facts["probed 0 ticks ago"] > 0)
     wishes[:, ANALYSIS] = valued * np.where(doubtful, 0.8, 0.01 * (1 - facts["lately looked at"]))
     host, option = np.unravel_index((wishes * allowed).argmax(), wishes.shape)
     return np.array([option if (wishes * allowed).any() else WAIT]), np.array([host])
-
-
-def by_severity(restore_from: float) -> Defender:
-    """The highest severity times importance first. Hosts below that importance are contained."""
-
-    def defender(picture: Picture) -> tuple[Index, Index]:
-        worth, allowed = picture.terrain.importance[0], picture.allowed()[0]
-        option = np.where(worth >= restore_from, RECOVERY, RESPONSE)
-        severity = 1 + picture.confirmed[0] + ~picture.contained[0]
-        wishes = severity * worth * allowed[np.arange(len(worth)), option]
-        host = wishes.argmax()
-        return np.array([option[host] if wishes.any() else WAIT]), np.array([host])
-
-    return defender

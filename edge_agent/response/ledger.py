@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from streams.actions import Action, Proposal, State
 from streams.commands import Entry
+from streams.plans import Plan
 from streams.store import Store
 
 FORMAT_VERSION = 1
@@ -65,6 +66,11 @@ class Ledger(Store):
     @property
     def last_entry(self) -> int:
         return int(self.db.execute("SELECT max(number) FROM audit").fetchone()[0] or 0)
+
+    def last_plan(self) -> Plan:
+        query = "SELECT entry FROM audit WHERE what = 'planned' ORDER BY number DESC LIMIT 1"
+        entries = (msgspec.json.decode(raw, type=Entry) for (raw,) in self.db.execute(query))
+        return next((entry.plan for entry in entries if entry.plan), Plan(""))
 
     def times(self, what: str, since: float) -> list[float]:
         query = "SELECT time FROM audit WHERE what = ? AND time > ?"

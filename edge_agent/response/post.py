@@ -23,6 +23,7 @@ from streams.subscriber import PATIENT_MS, Subscriber
 from streams.topics import SiteTopic
 
 TICK_SECONDS, MEND_SECONDS = 0.5, 30.0
+PLAN_SECONDS = 5.0
 MAX_PUT_OFF = 10_000  # proposals that wait for room on the disk
 
 
@@ -41,7 +42,8 @@ class Post:
         bus = publisher.bus
         topics = [bus.site_topic("commands", site)]
         self._commands = Subscriber(bus, topics, informant=publisher, wait_ms=PATIENT_MS)
-        self._ticked = self._mended = -inf
+        self._ticked = self._mended = self._planned = -inf
+        self._planned_on, self._course = (-1, -1, -1), self.ledger.last_plan().course
         self._proposals: deque[Proposal] = deque(maxlen=MAX_PUT_OFF)
         self._received: deque[bytes] = deque()
         self._clock = WallClock()
@@ -98,6 +100,29 @@ class Post:
                 with self.ledger.alone():
                     self._desk.end_lapsed(pipeline.verdicts, now)
         pass_on()
+
+    def plan(self, pipeline: Pipeline, findings: int) -> None:
+        """Anew, if there has been a finding or a decision since. Only a changed plan is told."""
+        if time.monotonic() - self._planned < PLAN_SECONDS:
+            return
+        self._planned = time.monotonic()
+        if self._planned_on == (findings, self.ledger.last_entry, len(pipeline.incidents.open)):
+            return
+        done = [*self.ledger.in_state("active"), *self.ledger.in_state("accepted")]
+        plan, proposals = pipeline.plan(done)
+        own = self._share.own_id
+        plan = replace(
+            plan, steps=(*(replace(s, action=s.action and own(s.action)) for s in plan.steps),)
+        )
+        self.propose([p for p in proposals if not self.ledger.action(own(p.id))], pipeline)
+        with faults.writing(self._site, "the ledger"):
+            if plan.course != self._course:
+                detail = " > ".join(f"{step.do} {step.host}" for step in plan.steps)
+                with self.ledger.alone():
+                    entry = Entry(time=time.time(), by="agent", what="planned", detail=detail)
+                    self.ledger.write(replace(entry, plan=plan))
+                self._course = plan.course
+            self._planned_on = findings, self.ledger.last_entry, len(pipeline.incidents.open)
 
     def tick(self, pipeline: Pipeline) -> float:
         """End what has expired and mend the rest, if that is due. Then it returns the time."""

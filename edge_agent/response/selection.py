@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from edge_agent.response.playbook import KnownAttack, Response
 from models.inference import Scorer
@@ -17,7 +18,7 @@ from models.mapper.lexicon import Lexicon
 from models.mapper.nearness import cosines
 from models.mapper.traits import in_words
 from models.weights import Floats
-from streams.actions import Proposal, Scope, target_of
+from streams.actions import Method, Proposal, Scope, Target, target_of
 from streams.commands import Outcome
 from streams.findings import Finding, Severity, stable_id
 
@@ -40,7 +41,7 @@ class _Place(NamedTuple):
 
 
 class _Choice(NamedTuple):
-    method: Literal["known", "blend", "ask"]
+    method: Method
     ranked: list[int]  # responses
     nearest: dict[str, float]
 
@@ -100,28 +101,25 @@ class Selector:
             response, target, similarity = ASK, targets["host"] or targets["file"], 0.0
         if not target or (minor and method == "ask"):
             return None
-        return Proposal(
-            id=stable_id(finding.id, response.id),
-            finding_id=finding.id,
-            host=finding.host,
-            behaviour=finding.behaviour,
-            traits=finding.traits,
-            cautions=finding.cautions,
-            seen=finding.end,
-            minor=minor,
-            response=response.id,
-            title=response.title,
-            verb=response.action,
-            target=target,
-            effect=response.effect,
-            seconds=response.seconds,
-            cost=response.cost,
-            reversible=response.reversible,
-            method=method,
+        return replace(
+            _proposal(finding, response, target, method),
             similarity=round(float(similarity), 3),
             nearest=nearest,
             runners_up=tuple(self._responses[number].id for number in ranked[:2]),
         )
+
+    def planned(self, finding: Finding, host: str, name: str) -> Proposal | None:
+        """A response for one of the finding's hosts. None if the playbook does not allow it."""
+        if name not in self._places:
+            return None
+        response = self._responses[self._places[name]]
+        target = target_of(replace(finding, host=host), response.scope)
+        if not target or not _applies(response, finding.traits, finding.cautions):
+            return None
+        proposal = _proposal(finding, response, target, "plan")
+        # Once for a host and incident, however many findings follow.
+        about = finding.id if response.effect else finding.incident_id
+        return replace(proposal, id=stable_id(about, name, host), host=host)
 
     def _choose(self, traits: tuple[str, ...], behaviour: str, usable: tuple[int, ...]) -> _Choice:
         place = self._place(traits)
@@ -177,6 +175,31 @@ class Selector:
 
     def _meaning(self, traits: tuple[str, ...]) -> Floats:
         return self._lexicon.meaning(in_words(traits))
+
+
+def _proposal(finding: Finding, response: Response, target: Target, method: Method) -> Proposal:
+    return Proposal(
+        id=stable_id(finding.id, response.id),
+        finding_id=finding.id,
+        host=finding.host,
+        behaviour=finding.behaviour,
+        traits=finding.traits,
+        cautions=finding.cautions,
+        seen=finding.end,
+        minor=finding.severity < Severity.MEDIUM,
+        response=response.id,
+        title=response.title,
+        verb=response.action,
+        target=target,
+        effect=response.effect,
+        seconds=response.seconds,
+        cost=response.cost,
+        reversible=response.reversible,
+        method=method,
+        similarity=0.0,
+        nearest={},
+        runners_up=(),
+    )
 
 
 def _applies(response: Response, traits: tuple[str, ...], cautions: tuple[str, ...]) -> bool:

@@ -2,7 +2,7 @@
 
 from ipaddress import ip_address, ip_network
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
 from msgspec import Meta, Struct
@@ -10,6 +10,7 @@ from msgspec import Meta, Struct
 from models.features.site import Network
 from streams.actions import HOST_NAME, MAX_ACTIVE, Mode, Proposal
 
+Ordering = Literal["policy", "severity"]
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
@@ -40,6 +41,7 @@ class WebhookSettings(Struct, frozen=True, forbid_unknown_fields=True):
 class ResponseSettings(Struct, frozen=True, forbid_unknown_fields=True):
     mode: Mode = "advise"
     rules: tuple[Rule, ...] = ()
+    order_by: Ordering = "policy"
     never_touch: tuple[str, ...] = ()  # addresses, ranges and domains
     max_active: Annotated[int, Meta(ge=0, le=MAX_ACTIVE)] = 50
     max_burst: Annotated[int, Meta(ge=1)] = 10  # unattended actions in five minutes

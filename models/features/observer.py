@@ -4,6 +4,7 @@ No window has to close first. An entity is judged at set counts of its own event
 times in its trail, so a late row is used like any other and no sensor's clock holds up another's.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -84,6 +85,9 @@ class Observer:
             Observations(batch, rows[seen.row], seen.columns),
             Observations(batch, rows[alerts.row], alerts.columns),
         )
+
+    def local_talk(self) -> Iterator[tuple[str, str]]:
+        yield from self.traffic.pairs(lambda ends: self._book.describe(ends)["local"])
 
     def _observe(self, batch: Batch) -> tuple[Observations, Observations]:
         walk = _Pass(batch, self.tables, self._book)

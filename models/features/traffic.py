@@ -1,6 +1,6 @@
 """A sample of who has talked to whom lately, to tell what a block would cut."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 from ipaddress import IPv6Address
 
@@ -43,6 +43,13 @@ class Traffic:
         rows = sent[hit][np.argsort(-seen["ts"][hit])]
         listed = dict.fromkeys(map(self._words, rows[:MAX_LISTED].tolist()))
         return (*listed, *[f"and {len(rows) - MAX_LISTED} more"] * (len(rows) > MAX_LISTED))
+
+    def pairs(self, is_local: Callable[[Column], Column]) -> Iterator[tuple[str, str]]:
+        """Of local hosts that have talked."""
+        src, dst = self._columns["src"], self._columns["dst"]
+        ends = np.hstack([src, dst])[is_local(src) & is_local(dst)].tolist()
+        for one in sorted({*map(tuple, ends)}):
+            yield _text(*one[:2]), _text(*one[2:])
 
     def snapshot(self) -> dict[str, Column]:
         return self._columns

@@ -9,11 +9,12 @@ from models.policy.layout import WAIT
 from models.weights import Floats
 
 Mask = NDArray[np.bool_]
-FARTHEST = 5  # hops; a host with no known way to an asset counts as this far
+ORDINARY, IMPORTANT, VITAL = 0.1, 1.0, 10.0
+FARTHEST = 4  # hops; a host with no known way to an asset counts as this far
 
 
 class Terrain(NamedTuple):
-    importance: Floats  # what a tick in an intruder's hands costs: 0.1 is ordinary, 10 vital
+    importance: Floats
     links: Mask  # who talks to whom; symmetric
     hops: NDArray[np.intp]  # to the nearest of the most important hosts
     grip: Floats  # the chance that containing a fresh entry ends it

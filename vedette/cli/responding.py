@@ -65,6 +65,14 @@ def list_actions(
     _analyst(config, broker, site, as_json).list_actions(everything)
 
 
+@action.command("plan")
+def show_plan(
+    site: Site = None, broker: Broker = None, as_json: Json = False, config: ConfigFile = None
+) -> None:
+    """Show which host of the open incidents comes first, with what, and why."""
+    _analyst(config, broker, site, as_json).show_plan()
+
+
 def decide(
     context: typer.Context,
     identity: Id,

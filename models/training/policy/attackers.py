@@ -49,10 +49,15 @@ class Intruders:
             self._route[which, host] = kinds == Attacker.DIRECT
         named = _OWN[kinds] | draw.choice(_ANY, count) * (draw.random(count) < 0.4)
         # Only findings name traits, and only gateways have findings.
-        self.traits[which] = named * networks.terrain.blind.any(axis=1)
+        self.traits[which] = named * networks.by_gateway
 
     def intentions(self) -> list[Mask]:
-        return [self._belief == EXPLOIT, self._belief == ESCALATE, self._belief == HELD, self._route]
+        return [
+            self._belief == EXPLOIT,
+            self._belief == ESCALATE,
+            self._belief == HELD,
+            self._route,
+        ]
 
     def move(self, exposure: Floats) -> tuple[Index, Index]:
         """The move and its host. HELD as a move strikes the asset, and UNKNOWN is a pause."""

@@ -10,12 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from models.policy.terrain import Mask, Terrain, terrain_of
+from models.policy.terrain import IMPORTANT, ORDINARY, VITAL, Mask, Terrain, terrain_of
 from models.weights import Floats
 
 EDGE, MIDDLE, CORE = range(3)
 MOST_DECOYS = 4
-ORDINARY, IMPORTANT, VITAL = 0.1, 1.0, 10.0
 
 
 @dataclass(frozen=True)
@@ -23,6 +22,7 @@ class Site:
     name: str
     sizes: tuple[int, int, int]  # of the zones
     decoys: float  # the share of episodes in which it can set decoys
+    gateway: float = 0.0  # and of the others, those in which it defends from a gateway
     busy: float = 0.0  # the chance that nobody acts in a tick
     false_signs: float = 0.0  # a tick, in the whole network
 
@@ -36,10 +36,10 @@ class Site:
 
 
 SITES = (
-    Site("office", (5, 3, 2), decoys=0.9),
+    Site("office", (5, 3, 2), decoys=0.85),
     Site("plant", (3, 4, 5), decoys=0.8),
-    Site("campus", (7, 5, 2), decoys=0.7, false_signs=0.03),
-    Site("clinic", (4, 3, 2), decoys=0.2, busy=0.25, false_signs=0.05),
+    Site("campus", (7, 5, 2), decoys=0.8, false_signs=0.02),
+    Site("clinic", (4, 3, 2), decoys=0.0, gateway=0.9, busy=0.25, false_signs=0.05),
 )
 
 
@@ -49,7 +49,7 @@ class Networks(NamedTuple):
     terrain: Terrain
     way_in: NDArray[np.intp]  # for each host of the edge, the host of the middle that it uses
     outright: Floats  # the chance that an exploit gives full control at once
-    segmented: Mask  # an exploit needs a neighbour that is held
+    by_gateway: Mask
 
 
 def build(site: Site, count: int, draw: np.random.Generator) -> Networks:
@@ -59,20 +59,17 @@ def build(site: Site, count: int, draw: np.random.Generator) -> Networks:
     links = np.tile(zone[:, None] == zone, (count, 1, 1))
     links[np.arange(count)[:, None], np.arange(edge), way_in] = True
     links[:, asset - 1, asset] = True
-    valued = draw.random(shape) < np.array([0.03, 0.75, 0.1])[zone]
+    has_decoys = draw.random((count, 1)) < site.decoys
+    # A gateway's blocks mostly hold, and its sensors miss more.
+    by_gateway = ~has_decoys & (draw.random((count, 1)) < site.gateway)
+    valued = draw.random(shape) < np.where(by_gateway, 0.15, np.array([0.03, 0.75, 0.1])[zone])
     importance = np.where(valued, IMPORTANT, ORDINARY)
     importance[:, asset] = VITAL
-
-    has_decoys = draw.random((count, 1)) < site.decoys
-    # Without decoys it is a gateway's site, whose blocks mostly hold and whose sensors miss more.
-    by_gateway = ~has_decoys & (draw.random((count, 1)) < 0.6)
-    grip = np.where(by_gateway, draw.uniform(0.6, 0.95, (count, 1)), draw.random(shape) ** 2)
-    blind = by_gateway * draw.uniform(0, 0.2, shape)
+    grip = np.where(by_gateway, draw.uniform(0.75, 0.98, (count, 1)), draw.random(shape) ** 2)
+    blind = by_gateway * draw.uniform(0.02, 0.2, shape)
     outright = (1 - grip) * draw.random(shape) * np.array([1, 0.5, 0.2])[zone]
     terrain = terrain_of(importance, links, grip, blind, _exposure(has_decoys, shape, draw))
-    return Networks(
-        terrain, way_in, outright.astype(np.float32), by_gateway[:, 0]
-    )
+    return Networks(terrain, way_in, outright.astype(np.float32), by_gateway[:, 0])
 
 
 def _exposure(has_decoys: Mask, shape: tuple[int, int], draw: np.random.Generator) -> Floats:

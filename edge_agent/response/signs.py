@@ -1,0 +1,36 @@
+"""What findings say about each host, in the few terms that the policy knows."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from streams.findings import Finding, Incident, Severity
+
+_WAYS_IN = {"remote-execution", "let-in", "exploit"}
+
+
+class Sign(NamedTuple):
+    host: str
+    kind: Literal["probed", "entered", "confirmed"]
+    finding: Finding
+
+    @property
+    def words(self) -> str:
+        finding = self.finding
+        other = finding.src_ip if finding.src_ip != self.host else ""
+        return f"{finding.title} from {other}" if other else finding.title
+
+
+def signs_of(incident: Incident) -> Iterator[Sign]:
+    """Of its own host, and of the local hosts that this one has turned on."""
+    for finding in incident.findings:
+        if finding.severity < Severity.MEDIUM:
+            continue
+        got_in = bool(_WAYS_IN.intersection(finding.traits))
+        if "inbound" in finding.traits and finding.src_ip != incident.host:
+            yield Sign(incident.host, "entered" if got_in else "probed", finding)
+            continue
+        # A single behaviour may be a mistake; a graver incident has several, or has done harm.
+        sure = incident.severity >= Severity.HIGH
+        yield Sign(incident.host, "confirmed" if sure else "entered", finding)
+        if "internal" in finding.traits and finding.dst_ip not in ("", incident.host):
+            yield Sign(finding.dst_ip, "entered" if got_in else "probed", finding)
