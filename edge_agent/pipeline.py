@@ -17,7 +17,7 @@ from edge_agent.files.likeness import Likeness
 from edge_agent.incidents import Incidents
 from edge_agent.judge import Judge
 from edge_agent.notebook import Notebook
-from edge_agent.response.planner import Planner
+from edge_agent.response.planner import History, Planner
 from edge_agent.response.playbook import known_attacks, read_playbook
 from edge_agent.response.selection import Selector
 from edge_agent.settings import SiteSettings
@@ -36,7 +36,7 @@ from models.mapper.lexicon import shipped_lexicon
 from models.model import Model
 from models.tasks import FLOW, IMAGE, MAPPER, NOVELTY, TASKS, Task
 from models.weights import Floats
-from streams.actions import Action, Proposal
+from streams.actions import Proposal
 from streams.batch import Batch
 from streams.commands import Feedback, Outcome
 from streams.events import Event
@@ -98,7 +98,7 @@ class Pipeline:
         playbook = read_playbook(settings.playbook)
         self.selector = Selector(playbook, known_attacks(), shipped_lexicon())
         self.selector.use(self.scorers[MAPPER.name])
-        self._planner = Planner(settings.assets, settings.response.order_by, self.selector)
+        self._planner = Planner(settings, self.selector)
         self._planner.use(self.scorers)
         self._memory = _Memory()
         self.incidents = Incidents(self._memory.incidents, self._share)
@@ -169,8 +169,9 @@ class Pipeline:
             findings = self._likeness(examined, findings)
         return [output for finding in findings for output in self._report(finding)]
 
-    def plan(self, done: Sequence[Action] = ()) -> tuple[Plan, list[Proposal]]:
-        return self._planner.plan(self.incidents.open.values(), self._observer.local_talk(), done)
+    def plan(self, actions_of: History = lambda _: ()) -> tuple[Plan, list[Proposal]]:
+        talk = self._observer.local_talk.pairs()
+        return self._planner.plan(self.incidents.open.values(), talk, actions_of)
 
     def examples(self, task: Task) -> tuple[Examples, Examples]:
         """To train on: what is taken as ordinary, and what people have labelled."""
@@ -285,6 +286,7 @@ class Pipeline:
             **self._judge.budgets,
             "notebook": self.notebook,
             "traffic": self.traffic,
+            "local_talk": self._observer.local_talk,
             "duplicates": self._observer.duplicates,
             "files": self.file_notebook,
             **({"seen": self._likeness.seen} if self._likeness else {}),

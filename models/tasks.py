@@ -42,6 +42,11 @@ class Task:
         """Whether its updates are clipped and combined, and so can pass through a region."""
         return self.contribution in ("delta", "logits")
 
+    @property
+    def gives_logits(self) -> bool:
+        """Whether its graph adds a softmax to the network. The policy ends in chances itself."""
+        return bool(self.classes) and self.learner != "hierarchy"
+
     @cached_property
     def schema(self) -> str:
         """Names the meaning of inputs and outputs: weights fit only the same schema."""

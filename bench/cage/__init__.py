@@ -6,7 +6,7 @@ from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
-from bench.cage import cyborg
+from bench.cage import cyborg, replays
 from bench.cage.defenders import match
 from bench.cage.judge import ATTACKERS, LENGTHS, Played, score
 
@@ -52,4 +52,5 @@ def run(data: Path) -> dict[str, object]:
         "playbook_only": {name: scored(name) for name in PLAYBOOK},
         "zero_shot": zero_shot,
         "b_line_after_learning_more": {name: scored(name, "b_line") for name in CONTINUED},
+        "replays": replays.run(),
     }

@@ -28,7 +28,7 @@ Runs = dict[tuple[str, Hardware, str], Run]  # by runtime, device and precision
 
 def of_task(task: Task, devices: Sequence[Hardware]) -> dict[str, Any]:
     model, runs = shipped(task), Runs()
-    last = torch.nn.Softmax(dim=1) if task.classes else torch.nn.Identity()
+    last = torch.nn.Softmax(dim=1) if task.gives_logits else torch.nn.Identity()
     network = torch.nn.Sequential(build(task, model.learnt), last).eval()
     for device in devices:
         runs["onnx", device, "fp32"] = Bound(Session(task.shipped("onnx"), device), model.learnt)

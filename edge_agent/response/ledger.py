@@ -85,6 +85,11 @@ class Ledger(Store):
     def of_finding(self, finding_id: str) -> list[Action]:
         return self._actions("finding = ?", finding_id)
 
+    def of_host(self, host: str) -> list[Action]:
+        """The last few."""
+        newest = "SELECT rowid FROM actions WHERE host = ? ORDER BY rowid DESC LIMIT 32"
+        return self._actions(f"rowid IN ({newest})", host)
+
     def settled(self, proposal: Proposal, since: float) -> list[Action]:
         """The actions for the same host that were more than advice."""
         where = "host = ? AND changed > ? AND state IN ('active', 'expired', 'undone', 'rejected')"

@@ -1,16 +1,15 @@
 """The response plan: among all open incidents, which host comes first, and with what."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from msgspec.structs import replace
 
 from edge_agent.detectors.wording import counted
-from edge_agent.response.assets import Assets, Neighbours, Way, neighbours_of, ways_to_assets
+from edge_agent.response.assets import Neighbours, Way, neighbours_of, ways_to_assets
 from edge_agent.response.selection import Selector
-from edge_agent.response.settings import Ordering
 from edge_agent.response.signs import Sign, signs_of
+from edge_agent.settings import SiteSettings
 from models.inference import Scorer
 from models.policy import layout
 from models.policy.embedding import Embedding, bits_of
@@ -20,8 +19,9 @@ from models.policy.terrain import FARTHEST, IMPORTANT, VITAL, terrain_of
 from models.tasks import MAPPER, POLICY
 from streams.actions import Action, Proposal
 from streams.findings import Incident
-from streams.plans import STEPS, Plan, Step
+from streams.plans import STEPS, Do, Plan, Step
 
+History = Callable[[str], Sequence[Action]]  # of a host, the oldest first
 MAX_HOSTS, MAX_STEPS = 64, 16
 # What a gateway is taken to achieve: how often a block ends an entry, and how many it misses.
 GRIP, BLIND = 0.85, 0.1
@@ -39,11 +39,19 @@ _OPTIONS_OF_VERBS = {
 _STATES = {"probed": "probed", "entered": "suspected", "confirmed": "compromised"}
 
 
+def _option_of(proposal: Proposal) -> int:
+    return _OPTIONS_OF_VERBS.get(proposal.verb, layout.RESPONSE)
+
+
 class _Host(NamedTuple):
     address: str
     signs: list[Sign]  # the oldest first
     importance: float
     way: Way | None
+    actions: Sequence[Action] = ()
+
+    def step(self, do: Do, reason: str, action: str = "", title: str = "") -> Step:
+        return Step(self.address, self.gravest.finding.incident_id, do, reason, action, title)
 
     @property
     def gravest(self) -> Sign:
@@ -62,40 +70,40 @@ class _Host(NamedTuple):
 
 
 class Planner:
-    def __init__(self, assets: Assets, ordering: Ordering, selector: Selector) -> None:
-        self._assets, self._ordering, self._selector = assets, ordering, selector
+    def __init__(self, settings: SiteSettings, selector: Selector) -> None:
+        self._assets, self._ordering = settings.assets, settings.response.order_by
+        self._selector, self._share = selector, settings.own_share
 
     def use(self, scorers: Mapping[str, Scorer]) -> None:
         self._policy, self._embed = scorers[POLICY.name], Embedding(scorers[MAPPER.name])
 
     def plan(
-        self, incidents: Iterable[Incident], talk: Iterable[tuple[str, str]], done: Sequence[Action]
+        self, incidents: Iterable[Incident], talk: Iterable[tuple[str, str]], actions_of: History
     ) -> tuple[Plan, list[Proposal]]:
-        """`talk` holds pairs of local hosts, and `done` the actions in force or accepted."""
+        """With the proposals that are new. `talk` holds pairs of local hosts."""
         signs = [sign for incident in incidents if incident.host for sign in signs_of(incident)]
         if not signs:
             return Plan(self._ordering), []
-        seen = [(sign.host, sign.finding.host) for sign in signs]
-        neighbours = neighbours_of([*talk, *seen])
-        hosts, left_out = self._hosts(signs, neighbours)
+        neighbours = neighbours_of([*talk, *((sign.host, sign.finding.host) for sign in signs)])
+        hosts, left_out = self._hosts(signs, neighbours, actions_of)
         offers = [[self._offer(host, option) for option in _RESPONSES] for host in hosts]
-        picture = self._picture(hosts, neighbours, offers, done)
-        steps, proposals, waiting = [], [], dict(enumerate(hosts))
-        for option, at, chance in self._choices(picture):
+        steps, new, waiting = [], [], dict(enumerate(hosts))
+        for option, at, chance in self._choices(self._picture(hosts, neighbours, offers)):
             host, proposal = waiting.pop(at), offers[at][option]
             assert proposal
-            proposals.append(proposal)
+            identity = proposal.id
+            if all(action.proposal is not proposal for action in host.actions):
+                new.append(proposal)
+                identity = self._share.own_id(identity)
             why = host.words + (f"; the policy gives this {chance:.0%}" if chance else "")
-            step = Step(host.address, host.gravest.finding.incident_id, STEPS[option], why)
-            steps.append(replace(step, action=proposal.id, title=proposal.title))
-        steps += [
-            Step(host.address, host.gravest.finding.incident_id, "wait", host.words)
-            for host in waiting.values()
-        ]
-        more = left_out + max(len(steps) - MAX_STEPS, 0)
-        return Plan(self._ordering, tuple(steps[:MAX_STEPS]), more), proposals
+            steps.append(host.step(STEPS[option], why, identity, proposal.title))
+        steps += [host.step("wait", host.words) for host in waiting.values()]
+        more = left_out + len(steps[MAX_STEPS:])
+        return Plan(self._ordering, tuple(steps[:MAX_STEPS]), more), new
 
-    def _hosts(self, signs: list[Sign], neighbours: Neighbours) -> tuple[list[_Host], int]:
+    def _hosts(
+        self, signs: list[Sign], neighbours: Neighbours, actions_of: History
+    ) -> tuple[list[_Host], int]:
         """The gravest first, and how many more there are."""
         by_host: dict[str, list[Sign]] = {}
         for sign in sorted(signs, key=lambda sign: sign.finding.end):
@@ -112,14 +120,19 @@ class Planner:
                 host.way.hops if host.way else FARTHEST,
             )
         )
-        return hosts[:MAX_HOSTS], len(hosts[MAX_HOSTS:])
+        listed = [host._replace(actions=actions_of(host.address)) for host in hosts[:MAX_HOSTS]]
+        return listed, len(hosts[MAX_HOSTS:])
 
     def _offer(self, host: _Host, option: int) -> Proposal | None:
-        """What the playbook has for that option."""
-        finding = host.gravest.finding
+        """What the playbook has for that option, unless it has been done or turned down."""
+        finding, findings = host.gravest.finding, {sign.finding.id for sign in host.signs}
+        about = {finding.id} if option == layout.RESPONSE else findings
+        for action in reversed(host.actions):
+            if action.proposal.finding_id in about and _option_of(action.proposal) == option:
+                return action.proposal if action.state in ("advised", "pending") else None
         if option == layout.RESPONSE and finding.host == host.address:
             own = self._selector.propose(finding)
-            return own if own and own.verb not in _OPTIONS_OF_VERBS else None
+            return own if own and _option_of(own) == option else None
         if option == layout.RECOVERY and host.gravest.kind != "confirmed":
             return None  # a wipe is too much for what may be one mistaken finding
         return self._selector.planned(finding, host.address, _RESPONSES[option])
@@ -129,7 +142,6 @@ class Planner:
         hosts: list[_Host],
         neighbours: Neighbours,
         offers: list[list[Proposal | None]],
-        done: Sequence[Action],
     ) -> Picture:
         """The last row stands for the assets that nothing has touched."""
         places = {host.address: at for at, host in enumerate(hosts)}
@@ -145,7 +157,10 @@ class Planner:
 
         # Each finding is a tick, and each action stands in its place among them.
         story: dict[tuple[float, str], list[Sign] | Action] = {
-            (a.changed, a.proposal.id): a for a in done if a.proposal.host in places
+            (action.changed, action.proposal.id): action
+            for host in hosts
+            for action in host.actions
+            if action.state in ("active", "accepted")
         }
         for sign in (sign for host in hosts for sign in host.signs):
             told = story.setdefault((sign.finding.end, sign.finding.id), [])
@@ -153,7 +168,7 @@ class Planner:
             told.append(sign)
         for _, told in sorted(story.items(), key=lambda pair: pair[0]):
             if isinstance(told, Action):
-                option = _OPTIONS_OF_VERBS.get(told.proposal.verb, layout.RESPONSE)
+                option = _option_of(told.proposal)
                 picture.act(np.array([option]), np.array([places[told.proposal.host]]))
                 continue
             marks = np.zeros((len(_STATES), *hops.shape), np.bool_)

@@ -108,13 +108,8 @@ class Post:
         self._planned = time.monotonic()
         if self._planned_on == (findings, self.ledger.last_entry, len(pipeline.incidents.open)):
             return
-        done = [*self.ledger.in_state("active"), *self.ledger.in_state("accepted")]
-        plan, proposals = pipeline.plan(done)
-        own = self._share.own_id
-        plan = replace(
-            plan, steps=(*(replace(s, action=s.action and own(s.action)) for s in plan.steps),)
-        )
-        self.propose([p for p in proposals if not self.ledger.action(own(p.id))], pipeline)
+        plan, proposals = pipeline.plan(self.ledger.of_host)
+        self.propose(proposals, pipeline)
         with faults.writing(self._site, "the ledger"):
             if plan.course != self._course:
                 detail = " > ".join(f"{step.do} {step.host}" for step in plan.steps)

@@ -6,7 +6,7 @@ observed, and takes the response that is nearest to it and to its neighbours' re
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
@@ -117,9 +117,7 @@ class Selector:
         if not target or not _applies(response, finding.traits, finding.cautions):
             return None
         proposal = _proposal(finding, response, target, "plan")
-        # Once for a host and incident, however many findings follow.
-        about = finding.id if response.effect else finding.incident_id
-        return replace(proposal, id=stable_id(about, name, host), host=host)
+        return replace(proposal, id=stable_id(proposal.id, host), host=host)
 
     def _choose(self, traits: tuple[str, ...], behaviour: str, usable: tuple[int, ...]) -> _Choice:
         place = self._place(traits)

@@ -4,7 +4,6 @@ No window has to close first. An entity is judged at set counts of its own event
 times in its trail, so a late row is used like any other and no sensor's clock holds up another's.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -61,6 +60,7 @@ class Observations:
 class Observer:
     def __init__(self, topology: Topology, capacity: int = 100_000) -> None:
         self._book, self.traffic, self.duplicates = AddressBook(topology), Traffic(), Duplicates()
+        self.local_talk = Traffic()  # by pair, and apart, or browsing would soon push it out
         trail = (trails.CELL, (TRAIL,))
         self.tables = {
             "addresses": address_table(capacity),
@@ -86,13 +86,11 @@ class Observer:
             Observations(batch, rows[alerts.row], alerts.columns),
         )
 
-    def local_talk(self) -> Iterator[tuple[str, str]]:
-        yield from self.traffic.pairs(lambda ends: self._book.describe(ends)["local"])
-
     def _observe(self, batch: Batch) -> tuple[Observations, Observations]:
         walk = _Pass(batch, self.tables, self._book)
         seen = walk.observations()
         self.traffic.note(batch, *walk.talking)
+        self.local_talk.note(batch, *walk.talking_inside)
         return seen, walk.alerts()
 
 
@@ -171,6 +169,8 @@ class _Pass:
         rows = rows[due | self._fresh[rows]]
         answered = rows[events.ended("ok")[rows]]
         self.talking = answered, self._channel[answered]
+        inside = answered[context.src_local[answered] & context.dst_local[answered]]
+        self.talking_inside = inside, mix(context.src_key[inside], context.dst_key[inside])
         self._count_host_hours(rows)
         clients = self._tables["targets"].visit(target[rows]).total("clients", opens[rows])
         self._clients = self._spread(rows, clients)

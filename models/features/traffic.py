@@ -1,6 +1,6 @@
 """A sample of who has talked to whom lately, to tell what a block would cut."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from ipaddress import IPv6Address
 
@@ -19,7 +19,7 @@ _NAMES = {number: name for name, number in PROTOCOLS.items()}
 
 class Traffic:
     def __init__(self) -> None:
-        self.restore({name: np.zeros(SLOTS, shape) for name, shape in _SHAPES.items()})
+        self.restore({})
 
     def note(self, batch: Batch, rows: Index, channels: Keys) -> None:
         slots = (channels % SLOTS).astype(np.intp)
@@ -44,19 +44,20 @@ class Traffic:
         listed = dict.fromkeys(map(self._words, rows[:MAX_LISTED].tolist()))
         return (*listed, *[f"and {len(rows) - MAX_LISTED} more"] * (len(rows) > MAX_LISTED))
 
-    def pairs(self, is_local: Callable[[Column], Column]) -> Iterator[tuple[str, str]]:
-        """Of local hosts that have talked."""
-        src, dst = self._columns["src"], self._columns["dst"]
-        ends = np.hstack([src, dst])[is_local(src) & is_local(dst)].tolist()
-        for one in sorted({*map(tuple, ends)}):
-            yield _text(*one[:2]), _text(*one[2:])
+    def pairs(self) -> Iterator[tuple[str, str]]:
+        ends = np.hstack([self._columns["src"], self._columns["dst"]])[self._columns["ts"] > 0]
+        for both in ends.tolist():
+            yield _text(*both[:2]), _text(*both[2:])
 
     def snapshot(self) -> dict[str, Column]:
         return self._columns
 
     def restore(self, snapshot: Mapping[str, Column]) -> None:
         # Each half of the addresses lies together, where it is searched fastest.
-        self._columns = {name: column.copy("F") for name, column in snapshot.items()}
+        self._columns = {
+            name: snapshot.get(name, np.zeros(SLOTS, shape)).copy("F")
+            for name, shape in _SHAPES.items()
+        }
 
     def _with(self, end: str, address: str) -> Index:
         column, (high, low) = self._columns[end], _halves(address)

@@ -12,7 +12,7 @@ from models.training.network import build
 class _WeightsAsInputs(nn.Module):
     def __init__(self, task: Task) -> None:
         super().__init__()
-        self.classifies = bool(task.classes) and task != POLICY  # which ends in chances itself
+        self.classifies = task.gives_logits
         self.network = build(task)
 
     def forward(self, rows: torch.Tensor, weights: dict[str, torch.Tensor]) -> torch.Tensor:

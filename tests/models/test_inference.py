@@ -5,7 +5,7 @@ import torch
 from models import runtime
 from models.inference import Scorer, reference_rows
 from models.model import Model, shipped, starting_models
-from models.tasks import FLOW, TASKS
+from models.tasks import FLOW, POLICY, TASKS
 from models.training.network import build
 from streams.errors import BadConfiguration, VedetteError
 
@@ -15,8 +15,9 @@ HAS_CUDA = runtime.cuda_is_installed()
 @pytest.mark.parametrize("task", [t for t in TASKS.values() if t.is_shipped], ids=lambda t: t.name)
 def test_the_shipped_graph_computes_what_torch_does(task):
     rows = np.random.default_rng(0).random((50, len(task.features)), np.float32)
+    rows = reference_rows(task, 50) if task == POLICY else rows
     expected = build(task, shipped(task).learnt)(torch.tensor(rows)).detach()
-    expected = expected.softmax(dim=1) if task.classes else expected
+    expected = expected.softmax(dim=1) if task.gives_logits else expected
     assert Scorer(shipped(task), "auto")(rows) == pytest.approx(expected.numpy(), abs=1e-3)
 
 

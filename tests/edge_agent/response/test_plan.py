@@ -1,0 +1,88 @@
+import json
+
+import pytest
+
+from bench.cage.replays import plan_for, story
+from bench.rig import vedette, wait_for
+from edge_agent import offline
+from edge_agent.response.assets import Assets
+from models.features.site import Network
+from streams.actions import Action
+from streams.readers.message import encode
+from tests.rig import new_pipeline, publish, through_disk
+
+STORY = story(100)
+ASSETS = Assets(vital=(Network(STORY.asset),))
+
+
+@pytest.mark.parametrize("seed", range(100, 104))
+def test_the_plan_begins_with_the_host_nearest_the_asset(seed):
+    told = story(seed)
+    first, *others = plan_for(told).steps
+    assert (first.host, first.do) == (told.nearest, "contain")
+    assert f"1 hop from {told.asset}" in first.reason
+    assert len(others) >= 2
+
+
+def test_a_harmless_replay_gets_no_plan():
+    assert plan_for(story(100, harmless=True)).steps == ()
+
+
+@pytest.mark.shared_data
+def test_a_real_office_gets_no_plan(shared_data):
+    assert "Plan" not in vedette("scan", shared_data / "flows/m57-office").stdout
+
+
+@pytest.mark.parametrize("state", ["rejected", "refused", "active"])
+def test_a_step_that_is_settled_is_not_planned_again(state):
+    with new_pipeline(assets=ASSETS) as pipeline:
+        list(offline.run(pipeline, STORY.events))
+        plan, (proposal, *_) = pipeline.plan()
+        settled = Action(proposal=proposal, mode="approve", state=state, changed=proposal.seen + 1)
+        again, _ = pipeline.plan(lambda host: [settled] * (host == proposal.host))
+    assert plan.steps[0].action == proposal.id
+    assert proposal.id not in [step.action for step in again.steps]
+
+
+def test_it_proposes_nothing_that_the_playbook_has_switched_off(tmp_path):
+    names = "isolate-host", "block-peer", "restore-host", "scan-host", "watch"
+    (playbook := tmp_path / "own.yaml").write_text(
+        json.dumps([{"id": n, "enabled": False} for n in names])
+    )
+    with new_pipeline(assets=ASSETS, playbook=playbook) as pipeline:
+        list(offline.run(pipeline, STORY.events))
+        plan, proposals = pipeline.plan()
+    assert plan.steps
+    assert not {proposal.response for proposal in proposals} & {*names}
+
+
+def test_a_checkpoint_of_the_first_release_opens_without_who_talks_to_whom():
+    with new_pipeline() as before, new_pipeline() as after:
+        list(offline.run(before, STORY.events))
+        stored = through_disk(before.snapshot())
+        after.restore({n: a for n, a in stored.items() if not n.startswith("local_talk.")})
+        assert after.incidents.open == before.incidents.open
+        assert {s.host for s in after.plan()[0].steps} == {s.host for s in before.plan()[0].steps}
+
+
+def test_an_agents_plan_goes_through_the_mode_and_the_guard(embedded, lone_config, start):
+    response = {"mode": "enforce", "nftables": False, "never_touch": [STORY.nearest]}
+    response["openc2"] = ["isolate-host", "block-peer"]
+    config = lone_config(embedded, assets={"vital": [STORY.asset]}, response=response)
+    publish(embedded, embedded.site_topic("events.network", "lab"), map(encode, STORY.events))
+    agent = start("agent", config)
+    wait_for(lambda: agent.metric("vedette_events_processed_total") == len(STORY.events))
+
+    def told(*words):
+        return json.loads(vedette("action", *words, "--json", "--config", config).stdout)
+
+    wait_for(lambda: told("plan"))
+    (plan,), actions = told("plan"), {a["proposal"]["id"]: a for a in told("list")}
+    assert plan["ordered_by"] == "policy"
+    containing = [step for step in plan["steps"] if step["do"] == "contain"]
+    assert containing
+    # The evidence is old, so even under `enforce` each waits for a person.
+    assert {actions[step["action"]]["state"] for step in containing} == {"pending"}
+    of_nearest = [a for a in actions.values() if a["proposal"]["host"] == STORY.nearest]
+    assert {action["state"] for action in of_nearest if action["proposal"]["effect"]} == {"refused"}
+    assert STORY.nearest in vedette("action", "plan", "--config", config).stdout
