@@ -14,7 +14,7 @@ EPISODES = 100
 # Against a sleeping attacker nothing is left to chance, so the others' episodes are all alike.
 SLEEPING_EPISODES = 2
 OFFICIAL = ("policy", "nothing", "best_rule", "flat", "short", "unconditioned", "one_site")
-PLAYBOOK = ("policy_in_playbook", "severity_in_playbook")
+PLAYBOOK = ("policy_in_playbook", "severity_in_playbook", "severity_restoring_all_in_playbook")
 HELD_OUT = {"without_direct": "b_line", "without_sweeping": "meander"}
 CONTINUED = ("without_sweeping", "sweeping_added", "sweeping_alone")
 

@@ -1,6 +1,7 @@
 """Each defender of the benchmark, by name."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -18,6 +19,7 @@ _RULES: dict[str, Defender] = {
     "nothing": rules.nothing,
     "best_rule": rules.best_rule,
     "severity": by_severity,
+    "severity_restoring_all": partial(by_severity, restore_from=0),
 }
 
 

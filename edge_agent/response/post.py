@@ -23,7 +23,7 @@ from streams.subscriber import PATIENT_MS, Subscriber
 from streams.topics import SiteTopic
 
 TICK_SECONDS, MEND_SECONDS = 0.5, 30.0
-PLAN_SECONDS = 5.0
+PLAN_SECONDS, PLAN_TRIES = 5.0, 4
 MAX_PUT_OFF = 10_000  # proposals that wait for room on the disk
 
 
@@ -108,8 +108,11 @@ class Post:
         self._planned = time.monotonic()
         if self._planned_on == (findings, self.ledger.last_entry, len(pipeline.incidents.open)):
             return
-        plan, proposals = pipeline.plan(self.ledger.of_host)
-        self.propose(proposals, pipeline)
+        for _ in range(PLAN_TRIES):  # the guard may refuse a step, and then the plan changes
+            plan, proposals = pipeline.plan(self.ledger.of_host)
+            if not proposals:
+                break
+            self.propose(proposals, pipeline)
         with faults.writing(self._site, "the ledger"):
             if plan.course != self._course:
                 detail = " > ".join(f"{step.do} {step.host}" for step in plan.steps)

@@ -35,6 +35,7 @@ class Course:
     embed: Embed | None = None  # by default, the shipped mapper's
     start: Weights | None = None
     seed: int = 0
+    rate: float = POLICY.local.rate  # in the first round
 
 
 def train(course: Course) -> Iterator[tuple[Model, float]]:
@@ -50,7 +51,7 @@ def train(course: Course) -> Iterator[tuple[Model, float]]:
     start = course.start or weights_of(course.student(schedule).policy)
     current = rounds.Round(Model(POLICY, start))
     for number in range(course.rounds):
-        rate = schedule.rate * (1 - (1 - LAST_RATE) * number / course.rounds)
+        rate = course.rate * (1 - (1 - LAST_RATE) * number / course.rounds)
         parts = [
             Contribution(p.site.name, 0.0, 1, flatten(p.delta(current.model.weights, rate)))
             for p in players
