@@ -22,7 +22,7 @@ from models.training.policy.federation import Course, train
 from models.training.policy.simulator import Simulator
 from models.training.policy.sites import SITES
 
-SHIPPED = Course(rounds=400)
+SHIPPED, REFINING = Course(rounds=400), Course(rounds=240, seed=1, rate=1.2e-3)
 LAST_ROUNDS = 10
 
 
@@ -33,6 +33,8 @@ def train_one(name: str) -> float:
         course = replace(course, start=variants.weights("without_sweeping"))
     models, losses = zip(*deque(train(course), LAST_ROUNDS), strict=True)
     if name == POLICY.name:
+        refined = train(replace(REFINING, start=models[-1].weights))
+        models, losses = zip(*deque(refined, LAST_ROUNDS), strict=True)
         ship(models[-1])
         POLICY.shipped("reference").write_bytes(situations().to_bytes())
     else:

@@ -19,7 +19,7 @@ from models.policy.terrain import FARTHEST, IMPORTANT, VITAL, terrain_of
 from models.tasks import MAPPER, POLICY
 from streams.actions import Action, Proposal
 from streams.findings import Incident
-from streams.plans import STEPS, Do, Plan, Step
+from streams.plans import STEPS, Plan, Step
 
 History = Callable[[str], Sequence[Action]]  # of a host, the oldest first
 MAX_HOSTS, MAX_STEPS = 64, 16
@@ -49,9 +49,6 @@ class _Host(NamedTuple):
     importance: float
     way: Way | None
     actions: Sequence[Action] = ()
-
-    def step(self, do: Do, reason: str, action: str = "", title: str = "") -> Step:
-        return Step(self.address, self.gravest.finding.incident_id, do, reason, action, title)
 
     @property
     def gravest(self) -> Sign:
@@ -87,19 +84,26 @@ class Planner:
         neighbours = neighbours_of([*talk, *((sign.host, sign.finding.host) for sign in signs)])
         hosts, left_out = self._hosts(signs, neighbours, actions_of)
         offers = [[self._offer(host, option) for option in _RESPONSES] for host in hosts]
-        steps, new, waiting = [], [], dict(enumerate(hosts))
-        for option, at, chance in self._choices(self._picture(hosts, neighbours, offers)):
-            host, proposal = waiting.pop(at), offers[at][option]
-            assert proposal
-            identity = proposal.id
-            if all(action.proposal is not proposal for action in host.actions):
+        chosen = {
+            at: (option, f"; the policy is {chance:.0%} for it" * bool(chance))
+            for option, at, chance in self._choices(self._picture(hosts, neighbours, offers))
+        }
+        # The advice for a host's own finding stands, also where there is no hurry.
+        for at, host in enumerate(hosts):
+            stands = host.gravest.finding.host == host.address and offers[at][layout.RESPONSE]
+            chosen.setdefault(at, (layout.RESPONSE if stands else layout.WAIT, ""))
+        steps, new = [], []
+        for at, (option, certainty) in [*chosen.items()][:MAX_STEPS]:
+            host, proposal = hosts[at], [*offers[at], None][option]
+            identity, title = (proposal.id, proposal.title) if proposal else ("", "")
+            if proposal and all(action.proposal is not proposal for action in host.actions):
                 new.append(proposal)
                 identity = self._share.own_id(identity)
-            why = host.words + (f"; the policy gives this {chance:.0%}" if chance else "")
-            steps.append(host.step(STEPS[option], why, identity, proposal.title))
-        steps += [host.step("wait", host.words) for host in waiting.values()]
-        more = left_out + len(steps[MAX_STEPS:])
-        return Plan(self._ordering, tuple(steps[:MAX_STEPS]), more), new
+            incident = host.gravest.finding.incident_id
+            steps.append(
+                Step(host.address, incident, STEPS[option], host.words + certainty, identity, title)
+            )
+        return Plan(self._ordering, tuple(steps), left_out + len(hosts) - len(steps)), new
 
     def _hosts(
         self, signs: list[Sign], neighbours: Neighbours, actions_of: History
@@ -116,7 +120,8 @@ class Planner:
         hosts.sort(
             key=lambda host: (
                 host.gravest.kind == "probed",
-                -host.gravest.finding.severity * host.importance,
+                -(host.gravest.finding.severity + (host.gravest.kind == "confirmed"))
+                * host.importance,
                 host.way.hops if host.way else FARTHEST,
             )
         )
@@ -126,6 +131,8 @@ class Planner:
     def _offer(self, host: _Host, option: int) -> Proposal | None:
         """What the playbook has for that option, unless it has been done or turned down."""
         finding, findings = host.gravest.finding, {sign.finding.id for sign in host.signs}
+        if option == layout.RECONNAISSANCE and host.gravest.kind != "probed":
+            return None  # it is too late for watching
         about = {finding.id} if option == layout.RESPONSE else findings
         for action in reversed(host.actions):
             if action.proposal.finding_id in about and _option_of(action.proposal) == option:
@@ -184,7 +191,12 @@ class Planner:
             if self._ordering == "policy":
                 chances = self._policy(picture.rows())
                 option, host = choice(chances)
-                chance = float(chances[0, host[0], option[0]])
+                # The policy knows no severity. Of hosts that are as important and as near, the
+                # gravest goes first.
+                terrain, of_option = picture.terrain, chances[0, :, option[0]]
+                alike = (terrain.hops == terrain.hops[0, host]) & (of_option > 0)
+                alike &= terrain.importance == terrain.importance[0, host]
+                host, chance = alike.argmax(axis=1), float(of_option[alike[0]].sum())
             else:
                 (option, host), chance = by_severity(picture), 0.0
             if option[0] == layout.WAIT:

@@ -24,6 +24,14 @@ def test_the_plan_begins_with_the_host_nearest_the_asset(seed):
     assert len(others) >= 2
 
 
+def test_with_no_asset_named_the_gravest_host_comes_first():
+    with new_pipeline() as pipeline:
+        list(offline.run(pipeline, story(102).events))
+        first, *others = pipeline.plan()[0].steps
+    assert (first.do, first.reason.partition(":")[0]) == ("contain", "compromised")
+    assert {step.do for step in others} == {"contain"}
+
+
 def test_a_harmless_replay_gets_no_plan():
     assert plan_for(story(100, harmless=True)).steps == ()
 
