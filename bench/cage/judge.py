@@ -81,7 +81,7 @@ def _numbers(wrapped: Any) -> dict[tuple[str, str], int]:
 
 def score(played: dict[str, Played]) -> dict[str, Any]:
     """No defender knows when an episode ends, so the short cells are the long ones' first steps."""
-    cells, totals, conduct = {}, [], {}
+    cells, totals, conduct = dict[str, object](), [], {}
     for attacker, of_attacker in played.items():
         rewards = np.array(of_attacker.rewards)
         sums = [rewards[:, :length].sum(axis=1) for length in LENGTHS]

@@ -91,7 +91,7 @@ class Picture:
         looking = (self.suspected | self.ever_probed) & ~self.confirmed
         containing = self.suspected & ~self.contained
         options = np.stack([scouting, looking, containing, self.suspected], axis=2)
-        return options & self.terrain.permitted
+        return np.asarray(options & self.terrain.permitted)
 
     def threat(self) -> Floats:
         """From 0 to 1: how near to an asset the intruder is thought to be."""
@@ -142,7 +142,8 @@ class Picture:
     def _exposure(self, decoys: Index) -> Floats:
         ladder = self.terrain.exposure
         rung = np.minimum(decoys, ladder.shape[2] - 1)
-        return ladder.take(rung + ladder.shape[2] * np.arange(rung.size).reshape(rung.shape))
+        places = rung + ladder.shape[2] * np.arange(rung.size).reshape(rung.shape)
+        return np.asarray(ladder.take(places))
 
     def _gain(self) -> Floats:
         return self._exposure(self.decoys) - self._exposure(self.decoys + 1)
