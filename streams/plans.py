@@ -15,6 +15,7 @@ class Step(Struct, frozen=True):
     reason: str
     action: str = ""  # the id of its proposal
     title: str = ""
+    target: str = ""
 
 
 class Plan(Struct, frozen=True):
@@ -29,10 +30,8 @@ class Plan(Struct, frozen=True):
     def lines(self, ids: bool = True) -> list[str]:
         lines = []
         for number, step in enumerate(self.steps, start=1):
-            what = (
-                step.title + f" [{step.action[:12]}]" * ids
-                if step.action
-                else "Nothing more for now"
-            )
+            what = step.title or "Wait"
+            what += f" ({step.target})" * (step.target not in ("", step.host))
+            what += f" [{step.action[:12]}]" * bool(ids and step.action)
             lines += [f"{number:>2}. {step.host}: {what}", f"    {step.reason}"]
         return lines + [f"    ... and {self.more} more hosts"] * bool(self.more)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from edge_agent.detectors.wording import counted
 from edge_agent.response.assets import Neighbours, Way, neighbours_of, ways_to_assets
@@ -13,7 +14,7 @@ from edge_agent.settings import SiteSettings
 from models.inference import Scorer
 from models.policy import layout
 from models.policy.embedding import Embedding, bits_of
-from models.policy.picture import Picture, choice
+from models.policy.picture import Index, Picture, choice
 from models.policy.severity import by_severity
 from models.policy.terrain import FARTHEST, IMPORTANT, VITAL, terrain_of
 from models.tasks import MAPPER, POLICY
@@ -43,6 +44,18 @@ def _option_of(proposal: Proposal) -> int:
     return _OPTIONS_OF_VERBS.get(proposal.verb, layout.RESPONSE)
 
 
+def _ahead_of(picture: Picture, option: int, host: int) -> Index:
+    """The policy's host, unless another is at least as important and at least as near.
+
+    It scores such hosts almost alike, and knows no severity. They are listed gravest first.
+    """
+    importance, hops = picture.terrain.importance[0], picture.terrain.hops[0]
+    rivals = (
+        picture.allowed()[0, :, option] & (importance >= importance[host]) & (hops <= hops[host])
+    )
+    return np.lexsort((-importance, hops, ~rivals))[:1]
+
+
 class _Host(NamedTuple):
     address: str
     signs: list[Sign]  # the oldest first
@@ -55,6 +68,10 @@ class _Host(NamedTuple):
         return max(
             reversed(self.signs), key=lambda s: ([*_STATES].index(s.kind), s.finding.severity)
         )
+
+    @property
+    def is_only_probed(self) -> bool:
+        return self.gravest.kind == "probed"
 
     @property
     def words(self) -> str:
@@ -84,25 +101,30 @@ class Planner:
         neighbours = neighbours_of([*talk, *((sign.host, sign.finding.host) for sign in signs)])
         hosts, left_out = self._hosts(signs, neighbours, actions_of)
         offers = [[self._offer(host, option) for option in _RESPONSES] for host in hosts]
-        chosen = {
-            at: (option, f"; the policy is {chance:.0%} for it" * bool(chance))
-            for option, at, chance in self._choices(self._picture(hosts, neighbours, offers))
-        }
-        # The advice for a host's own finding stands, also where there is no hurry.
-        for at, host in enumerate(hosts):
-            stands = host.gravest.finding.host == host.address and offers[at][layout.RESPONSE]
-            chosen.setdefault(at, (layout.RESPONSE if stands else layout.WAIT, ""))
+        picture, chosen = self._picture(hosts, neighbours, offers), dict[int, int]()
+        permitted = picture.terrain.permitted.copy()
+        # People work through a plan from the top, so all that were entered come before the probed.
+        for are_probed in (False, True):
+            turn = [at for at, host in enumerate(hosts) if host.is_only_probed == are_probed]
+            picture.terrain.permitted[:] = False
+            picture.terrain.permitted[0, turn] = permitted[0, turn]
+            chosen |= self._choices(picture)
+            for at in turn:  # the advice for a host's own finding stands, also with no hurry
+                is_own = hosts[at].gravest.finding.host == hosts[at].address
+                stands = is_own and offers[at][layout.RESPONSE]
+                chosen.setdefault(at, layout.RESPONSE if stands else layout.WAIT)
         steps, new = [], []
-        for at, (option, certainty) in [*chosen.items()][:MAX_STEPS]:
-            host, proposal = hosts[at], [*offers[at], None][option]
-            identity, title = (proposal.id, proposal.title) if proposal else ("", "")
-            if proposal and all(action.proposal is not proposal for action in host.actions):
-                new.append(proposal)
-                identity = self._share.own_id(identity)
-            incident = host.gravest.finding.incident_id
-            steps.append(
-                Step(host.address, incident, STEPS[option], host.words + certainty, identity, title)
-            )
+        for at, option in [*chosen.items()][:MAX_STEPS]:
+            host = hosts[at]
+            step = Step(host.address, host.gravest.finding.incident_id, STEPS[option], host.words)
+            if proposal := [*offers[at], None][option]:
+                is_new = all(action.proposal is not proposal for action in host.actions)
+                new += [proposal] * is_new
+                identity = self._share.own_id(proposal.id) if is_new else proposal.id
+                step = replace(
+                    step, action=identity, title=proposal.title, target=str(proposal.target)
+                )
+            steps.append(step)
         return Plan(self._ordering, tuple(steps), left_out + len(hosts) - len(steps)), new
 
     def _hosts(
@@ -119,7 +141,7 @@ class Planner:
         ]
         hosts.sort(
             key=lambda host: (
-                host.gravest.kind == "probed",
+                host.is_only_probed,
                 -(host.gravest.finding.severity + (host.gravest.kind == "confirmed"))
                 * host.importance,
                 host.way.hops if host.way else FARTHEST,
@@ -131,8 +153,10 @@ class Planner:
     def _offer(self, host: _Host, option: int) -> Proposal | None:
         """What the playbook has for that option, unless it has been done or turned down."""
         finding, findings = host.gravest.finding, {sign.finding.id for sign in host.signs}
-        if option == layout.RECONNAISSANCE and host.gravest.kind != "probed":
+        if option == layout.RECONNAISSANCE and not host.is_only_probed:
             return None  # it is too late for watching
+        if option == layout.RECOVERY and self._offer(host, layout.RESPONSE):
+            return None  # containing comes first, and keeps the evidence
         about = {finding.id} if option == layout.RESPONSE else findings
         for action in reversed(host.actions):
             if action.proposal.finding_id in about and _option_of(action.proposal) == option:
@@ -184,24 +208,18 @@ class Planner:
             picture.see(marks[0], marks[1] | marks[2], marks[2], bits_of(told[0].finding.traits))
         return picture
 
-    def _choices(self, picture: Picture) -> Iterator[tuple[int, int, float]]:
-        """Each is made as if those before it had been carried out. A host gets one."""
+    def _choices(self, picture: Picture) -> Iterator[tuple[int, int]]:
+        """Hosts and their options. Each is chosen as if those before it had been carried out."""
         nothing = np.zeros_like(picture.suspected)
         for _ in range(MAX_STEPS):
             if self._ordering == "policy":
-                chances = self._policy(picture.rows())
-                option, host = choice(chances)
-                # The policy knows no severity. Of hosts that are as important and as near, the
-                # gravest goes first.
-                terrain, of_option = picture.terrain, chances[0, :, option[0]]
-                alike = (terrain.hops == terrain.hops[0, host]) & (of_option > 0)
-                alike &= terrain.importance == terrain.importance[0, host]
-                host, chance = alike.argmax(axis=1), float(of_option[alike[0]].sum())
+                option, host = choice(self._policy(picture.rows()))
+                host = host if option[0] == layout.WAIT else _ahead_of(picture, option[0], host[0])
             else:
-                (option, host), chance = by_severity(picture), 0.0
+                option, host = by_severity(picture)
             if option[0] == layout.WAIT:
                 return
-            yield int(option[0]), int(host[0]), chance
+            yield int(host[0]), int(option[0])
             picture.act(option, host)
             picture.see(nothing, nothing, nothing)
             picture.terrain.permitted[0, host[0]] = False

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from streams.findings import Finding, Incident, Severity
 
 _WAYS_IN = {"remote-execution", "let-in", "exploit"}
+_CALLS = ("beacon", "exfiltration", "tunnel")  # to a controller, which is no victim
 
 
 class Sign(NamedTuple):
@@ -32,5 +33,7 @@ def signs_of(incident: Incident) -> Iterator[Sign]:
         # A single behaviour may be a mistake; a graver incident has several, or has done harm.
         sure = incident.severity >= Severity.HIGH
         yield Sign(incident.host, "confirmed" if sure else "entered", finding)
-        if "internal" in finding.traits and finding.dst_ip not in ("", incident.host):
+        is_call = finding.behaviour in _CALLS or "command" in finding.traits
+        is_attacked = "internal" in finding.traits and (got_in or not is_call)
+        if is_attacked and finding.dst_ip not in ("", incident.host):
             yield Sign(finding.dst_ip, "entered" if got_in else "probed", finding)

@@ -41,6 +41,17 @@ def test_a_real_office_gets_no_plan(shared_data):
     assert "Plan" not in vedette("scan", shared_data / "flows/m57-office").stdout
 
 
+@pytest.mark.shared_data
+def test_among_real_alerts_the_compromised_hosts_come_first_and_are_contained(shared_data):
+    told = vedette("scan", shared_data / "alerts/cptc2017_team5.eve.json.xz", "--json").stdout
+    records = map(json.loads, told.splitlines())
+    steps = [step for record in records for step in record["unmapped"].get("plan", ())]
+    states = [step["reason"].partition(":")[0] for step in sorted(steps, key=lambda s: s["rank"])]
+    assert states[0] == "compromised"
+    assert states == sorted(states, key="probed".__eq__)
+    assert "recover" not in {step["do"] for step in steps}
+
+
 @pytest.mark.parametrize("state", ["rejected", "refused", "active"])
 def test_a_step_that_is_settled_is_not_planned_again(state):
     with new_pipeline(assets=ASSETS) as pipeline:
