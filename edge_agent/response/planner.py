@@ -155,6 +155,9 @@ class Planner:
         finding, findings = host.gravest.finding, {sign.finding.id for sign in host.signs}
         if option == layout.RECONNAISSANCE and not host.is_only_probed:
             return None  # it is too late for watching
+        is_only_odd = all(sign.finding.behaviour == "unknown" for sign in host.signs)
+        if option in (layout.RESPONSE, layout.RECOVERY) and is_only_odd:
+            return None  # harmless traffic is odd too, so it is looked at first
         if option == layout.RECOVERY and self._offer(host, layout.RESPONSE):
             return None  # containing comes first, and keeps the evidence
         about = {finding.id} if option == layout.RESPONSE else findings

@@ -29,11 +29,16 @@ def test_with_no_asset_named_the_gravest_host_comes_first():
         list(offline.run(pipeline, story(102).events))
         first, *others = pipeline.plan()[0].steps
     assert (first.do, first.reason.partition(":")[0]) == ("contain", "compromised")
-    assert {step.do for step in others} == {"contain"}
+    assert {step.do for step in others if "Unknown" not in step.reason} == {"contain"}
 
 
 def test_a_harmless_replay_gets_no_plan():
     assert plan_for(story(100, harmless=True)).steps == ()
+
+
+def test_a_host_that_is_only_odd_is_not_contained():
+    (step,) = plan_for(story(10, harmless=True)).steps
+    assert ("Unknown behaviour" in step.reason, step.do in ("examine", "wait")) == (True, True)
 
 
 @pytest.mark.shared_data
