@@ -47,6 +47,7 @@ class Coordinator(Tier):
     ) -> None:
         super().__init__(identity, registry, settings.rounds)
         self._rollout, self._images, self._sum_key = settings.rollout, images, sum_key
+        self._steered_by = settings.steered_by
         self._checks = {n: ReferenceCheck(m) for n, m in starts.items() if m.task.is_averaged}
         self._answers: deque[Answer] = deque(maxlen=20)
         with registry.db:
@@ -84,7 +85,7 @@ class Coordinator(Tier):
 
     def receive_steering(self, raw: bytes, now: float) -> None:
         try:
-            _, told = self.identity.unseal(raw, Steering, "aggregator")
+            sender, told = self.identity.unseal(raw, Steering, "aggregator", "responder")
         except Refused as refusal:
             log.warning("A word on a model was refused: %r", str(refusal))
             return
@@ -92,6 +93,8 @@ class Coordinator(Tier):
             if told.expires < now or not self._registry.is_new(told.nonce):
                 return
             try:
+                if sender.role != "aggregator" and sender.name not in self._steered_by:
+                    raise VedetteError(f"{sender.name} is not in aggregator.steered_by")
                 self._answers.append(Answer(told.nonce, True, self._steer(told, now)))
             except VedetteError as error:
                 self._answers.append(Answer(told.nonce, False, str(error)))

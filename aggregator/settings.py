@@ -11,4 +11,5 @@ class AggregatorSettings(Struct, frozen=True, forbid_unknown_fields=True):
     listen: str = "127.0.0.1:9463"
     rounds: RoundSettings = RoundSettings()
     rollout: RolloutSettings = RolloutSettings()
+    steered_by: tuple[str, ...] = ()  # responders that may pin and roll back, as in a console
     upstream: Bus | None = None  # for a region: the aggregator's fleet bus

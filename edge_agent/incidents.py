@@ -25,10 +25,9 @@ class Incidents:
         if key not in self.open and len(self.open) >= MAX_OPEN:
             changed.append(self._close(next(iter(self.open))))
         before = self.open.pop(key, None)
-        after = self.open[key] = _with(
-            before or _opened_by(finding, self._new_id(finding)), finding
-        )
-        finding.incident_id = after.id
+        incident = before or _opened_by(finding, self._new_id(finding))
+        finding.incident_id = incident.id
+        after = self.open[key] = _with(incident, replace(finding, evidence=None))
         if before is None:
             changed.append(after)
         elif _picture(after) != _picture(before):

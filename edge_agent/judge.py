@@ -8,16 +8,19 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from edge_agent.budget import Budget
 from edge_agent.detectors import DETECTORS, unknown
 from edge_agent.detectors.detector import Detector, Sighting
 from edge_agent.detectors.finding import finding_of
+from edge_agent.normal import Normal
 from edge_agent.settings import SiteSettings
 from models.features.behaviour import CLASSES, FEATURES, SHOWS_IN
 from models.features.labelling import has_evidence, says_much
 from models.features.observer import DAY, Observations
 from models.features.table import Column, Index, Mask, Table, mix, one_of
+from models.features.trails import evidence_of
 from models.inference import Scorer
 from models.novelty import Novelty
 from models.tasks import FLOW, NOVELTY
@@ -66,6 +69,7 @@ class Judge:
             "raised": Table(settings.max_tracked),
             "unusual": Table(settings.max_tracked // 4, excess="i8"),
         }
+        self.normal = Normal()
         half = settings.false_per_host_day / 2
         self.budgets = {kind: Budget(half, len(FEATURES)) for kind in ("known", "novel")}
         self.followed: dict[int, bool] = {}  # entities that a person was told of: by a known name?
@@ -177,6 +181,9 @@ class Judge:
         finding.severity = max(finding.severity, Severity.MEDIUM) if serious else Severity.LOW
         finding.detector, finding.example = candidate.method, features.astype("<f2").tobytes()
         finding.model_version = self._versions[FLOW.name if detector else NOVELTY.name]
+        if finding.severity >= Severity.MEDIUM and seen.trail:
+            usual = self.normal.of(s["view"], finding.measures)
+            finding.evidence = replace(evidence_of(seen.trail(candidate.at)), usual=usual)
         yield int(seen.row[candidate.at]), finding
 
     def _is_serious(self, s: Sighting, candidate: _Candidate, features: Floats) -> bool:

@@ -16,6 +16,7 @@ from edge_agent.files.labels import FileNotebook, read_file_labels
 from edge_agent.files.likeness import Likeness
 from edge_agent.incidents import Incidents
 from edge_agent.judge import Judge
+from edge_agent.normal import Normal
 from edge_agent.notebook import Notebook
 from edge_agent.response.planner import History, Planner
 from edge_agent.response.playbook import known_attacks, read_playbook
@@ -45,9 +46,9 @@ from streams.labels import read_labels
 from streams.plans import Plan
 
 Output = Finding | Incident | Proposal
-_Part = Table | Notebook | FileNotebook | Budget | Seen | Traffic | Duplicates
+_Part = Table | Notebook | FileNotebook | Budget | Seen | Traffic | Duplicates | Normal
 MAX_REMEMBERED = 100_000  # ids of findings that were reported
-SWEEP_EVENTS = 32_768
+SWEEP_EVENTS, FIRST_EVENTS = 32_768, 256
 CLOCK_EVENTS = 1024
 
 
@@ -152,10 +153,14 @@ class Pipeline:
         outputs: list[Output] = []
         while events:
             # State is forgotten at fixed places in the stream, so that a replay forgets the same.
-            room = SWEEP_EVENTS - self.events % SWEEP_EVENTS
+            sweep = SWEEP_EVENTS - self.events % SWEEP_EVENTS
+            # A new site learns what is usual sooner: whenever its events have doubled.
+            room = min(sweep, max(2 ** self.events.bit_length(), FIRST_EVENTS) - self.events)
             stretch, events = events[:room], events[room:]
             outputs += self._process_stretch(stretch)
             if len(stretch) == room:
+                self._judge.normal.renew(self.notebook.ordinary().rows)
+            if len(stretch) == sweep:
                 for table in self._tables().values():
                     table.sweep()
         return outputs + self.examined()
@@ -285,6 +290,7 @@ class Pipeline:
             **self._tables(),
             **self._judge.budgets,
             "notebook": self.notebook,
+            "normal": self._judge.normal,
             "traffic": self.traffic,
             "local_talk": self._observer.local_talk,
             "duplicates": self._observer.duplicates,

@@ -17,7 +17,7 @@ MAPS = {"type": "array", "items": MAP}
 LABELS = {**MAP, "additionalProperties": TEXT}
 NAME = {**TEXT, "pattern": "^[a-z0-9]([a-z0-9-]*[a-z0-9])?$"}
 SET_BY_THE_CHART = {
-    "Config": ("sites", "keys", "state_dir"),
+    "Config": ("sites", "keys", "state_dir", "console"),
     "AgentSettings": ("listen",),
     "AggregatorSettings": ("listen",),
     "SiteSettings": ("share",),

@@ -51,6 +51,28 @@ class File(Struct, frozen=True):
     path: str = ""  # under one of the agent's folders
 
 
+class Usual(Struct, frozen=True):
+    """A measure among a site's ordinary entities: its 5th, 50th and 95th percentile."""
+
+    low: float
+    middle: float
+    high: float
+    among: int
+
+
+class Evidence(Struct, frozen=True, omit_defaults=True):
+    """What a picture of a finding needs. The lists are of its last events, the oldest first."""
+
+    seconds: tuple[float, ...] = ()  # since the first of them
+    sent: tuple[int, ...] = ()  # bytes
+    peers: tuple[int, ...] = ()  # numbered as they appear
+    ports: tuple[int, ...] = ()
+    failed: tuple[bool, ...] = ()
+    usual: dict[str, Usual] = {}
+    groups: dict[str, float] = {}  # that a file is nearest to, with the model's score
+    thumbnail: bytes = b""  # a file's byte image: a square of grey pixels
+
+
 # Why no response to a finding is taken without a person.
 Caution = Literal["forgeable", "shared", "industrial"]
 
@@ -84,6 +106,7 @@ class Finding(Struct, kw_only=True):
     cautions: tuple[Caution, ...] = ("forgeable",)
     example: bytes = b""  # the flow model's inputs, for a verdict to label
     measures: dict[str, float] = {}
+    evidence: Evidence | None = None  # of serious findings, and not kept in their incidents
     incident_id: str = ""
     advice: str = ""  # the proposed response, in words
 

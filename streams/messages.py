@@ -73,10 +73,13 @@ class Telemetry(Struct, frozen=True, tag=True):
         Share.parse(self.share)
 
 
-class Steering(Struct, frozen=True, tag=True):
-    """An operator's word on a model, signed with the aggregator's key. It holds once."""
+Steer = Literal["pin", "unpin", "rollback"]
 
-    verb: Literal["pin", "unpin", "rollback"]
+
+class Steering(Struct, frozen=True, tag=True):
+    """An operator's word on a model, signed by the aggregator or by `steered_by`. It holds once."""
+
+    verb: Steer
     task: str
     version: Count | None
     user: str

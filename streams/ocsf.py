@@ -45,6 +45,7 @@ def _finding(finding: Finding) -> Record:
             "traits": finding.traits,
             "host": finding.host,
             "host_name": finding.host_name,
+            **_given(evidence=finding.evidence),
         },
     }
 

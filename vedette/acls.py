@@ -45,7 +45,8 @@ def needs_of(config: Config, member: Member, sites: Sequence[str], tier: str) ->
         needs += [(fleet, rights.of_contributor(fleet))] * (member.region == tier)
     elif member.role == "responder" and served:
         needs += [(bus, rights.of_responder(bus, site)) for site in served]
-        needs += [(fleet, rights.of_overseer(fleet, steers=False))] * (not tier)
+        steers = member.name in config.aggregator.steered_by
+        needs += [(fleet, rights.of_overseer(fleet, steers))] * (not tier)
     elif member.name == tier or (member.role == "aggregator" and not tier):
         needs += [(fleet, rights.of_tier(fleet) + rights.of_overseer(fleet, steers=not tier))]
         if upstream := config.aggregator.upstream:

@@ -3,44 +3,31 @@
 import getpass
 import logging
 import re
-import secrets
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
-from datetime import UTC, datetime
-from functools import partial
 from typing import Any, TypeVar
 
 import msgspec
-from msgspec import Struct
 from msgspec.structs import replace
 
 from edge_agent.response import desk
-from edge_agent.response.answers import Answers
 from edge_agent.response.assembly import responder_of
 from edge_agent.response.ledger import Ledger
 from streams import openc2
 from streams.actions import Action
 from streams.commands import (
     MAX_SILENT_SECONDS,
-    MAX_VALID_SECONDS,
     PASSED,
-    URGENT_SECONDS,
-    Command,
     Entry,
 )
 from streams.errors import BadConfiguration, VedetteError
-from streams.partitions import Run
-from streams.publisher import Publisher
-from streams.signing import GATEWAY_KEY, read_private_key, seal
-from streams.subscriber import Subscriber
 from streams.topics import SiteTopic
-from streams.trust import Identity
+from vedette import commander
 from vedette.config import Config
-from vedette.terminal import report_result
+from vedette.terminal import report_result, utc
 
 Message = TypeVar("Message")
-ANSWER_SECONDS = 20
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 _OPEN = ("pending", "active", "advised", "failed", "refused")
 
@@ -61,7 +48,9 @@ class Analyst:
 
     def show_plan(self) -> None:
         """One plan for each of the site's agents."""
-        told = {e.share: e for e in self._read("audit", _decode_entry) if e.plan is not None}
+        told = {
+            e.share: e for e in self._read("audit", commander.decode_entry) if e.plan is not None
+        }
         plans = {
             share: entry for share, entry in sorted(told.items()) if entry.plan and entry.plan.steps
         }
@@ -70,7 +59,7 @@ class Analyst:
             assert entry.plan
             whose = f", share {share}" * (len(told) > 1)
             lines += [
-                f"Ordered by {entry.plan.ordered_by}, {_time(entry.time)} UTC{whose}",
+                f"Ordered by {entry.plan.ordered_by}, {utc(entry.time)} UTC{whose}",
                 *entry.plan.lines(),
             ]
         report_result(
@@ -111,52 +100,13 @@ class Analyst:
             raise VedetteError(f"agent {share}: {answer.detail}. The others: {error}") from error
 
     def ask(self, verb: str, own: Entry | None = None, /, **details: Any) -> None:
-        """`own` is the answer of this gateway's agent, where it is known already."""
-        valid = URGENT_SECONDS if verb in ("approve", "resume", "list") else MAX_VALID_SECONDS
-        given = {"site": self._site, "nonce": secrets.token_hex(16), "expires": time.time() + valid}
-        try:
-            given |= {"user": getpass.getuser(), "verb": verb, **details}
-            command = msgspec.convert(msgspec.to_builtins(given), Command)
-        except msgspec.ValidationError as error:
-            raise BadConfiguration(str(error).replace("`$.", "`")) from error
-        bus, sealed = self._config.bus, self._signer()(command)
-        answers = Answers(verb)
-        if own:
-            answers.add(own)
-        with closing(self._subscribe("audit")) as audit:
-            audit.skip_to_last(0)
-            publisher = Publisher(bus)
-            publisher.send(bus.site_topic("commands", self._site), sealed, self._site)
-            publisher.confirm()
-            deadline = time.monotonic() + ANSWER_SECONDS
-            while time.monotonic() < deadline and not answers.is_complete:
-                for entry in _decoded(audit.read(1000, 0.05), _decode_entry):
-                    if entry.nonce == command.nonce:
-                        answers.add(entry)
-        if answer := answers.joined():
-            return self._tell(answer)
-        silent = "".join(f" {share}" for share in answers.silent)
-        raise VedetteError(
-            f"the agent{silent} of {self._site} has not answered: it is down, or does not know "
-            f"this key. The command holds until {_time(command.expires)} UTC"
-        )
+        self._tell(commander.ask(self._config, self._site, getpass.getuser(), verb, own, **details))
 
     def _tell(self, answer: Entry) -> None:
         if not answer.done:
             raise VedetteError(answer.detail)
         lines = action_lines(answer.action) if answer.action else answer.detail.splitlines()
         report_result(replace(answer, feedback=None), lines, self._as_json)
-
-    def _signer(self) -> Callable[[Struct], bytes]:
-        own = self._config.state_dir / GATEWAY_KEY
-        if own.exists():
-            return partial(seal, key=read_private_key(own))
-        if not self._config.keys:
-            raise BadConfiguration(
-                f"no agent has run with the state in {self._config.state_dir}: give the agent's "
-                "configuration on its gateway, or a responder's from `vedette init`"
-            )
-        return Identity(self._config.keys, "responder").seal
 
     def _actions(self) -> dict[str, Action]:
         told = {action.proposal.id: action for action in self._read("actions", openc2.decode)}
@@ -166,15 +116,8 @@ class Analyst:
         return told
 
     def _read(self, kind: SiteTopic, decode: Callable[[bytes], Message]) -> Iterator[Message]:
-        with closing(self._subscribe(kind)) as subscriber:
-            yield from _decoded(subscriber.read_to_end(), decode)
-
-    def _subscribe(self, kind: SiteTopic) -> Subscriber:
-        bus = self._config.bus
-        subscriber = Subscriber(bus, [bus.site_topic(kind, self._site)])
-        if missing := subscriber.discover({}):
-            raise VedetteError(f"there is no topic {missing[0]}: has the site's agent run?")
-        return subscriber
+        with closing(commander.subscribe(self._config, self._site, kind)) as subscriber:
+            yield from commander.decoded(subscriber.read_to_end(), decode)
 
 
 def lift_all(config: Config, site: str | None, as_json: bool) -> None:
@@ -199,12 +142,12 @@ def seconds_of(duration: str) -> int:
 
 def action_lines(action: Action) -> list[str]:
     proposal = action.proposal
-    until = f" until {_time(action.expires)} UTC" if action.state == "active" else ""
+    until = f" until {utc(action.expires)} UTC" if action.state == "active" else ""
     nearest = ", ".join(f"{name} ({near:.2f})" for name, near in proposal.nearest.items())
     details = {
         "Target": str(proposal.target),
         "State": action.detail,
-        "Finding": f"{proposal.finding_id[:12]}, {proposal.behaviour}, {_time(proposal.seen)} UTC",
+        "Finding": f"{proposal.finding_id[:12]}, {proposal.behaviour}, {utc(proposal.seen)} UTC",
         "Cuts": ", ".join(proposal.cuts),
         "Nearest known attacks": nearest,
         "Runners-up": ", ".join(proposal.runners_up),
@@ -213,28 +156,11 @@ def action_lines(action: Action) -> list[str]:
     return [heading, *(f"  {name}: {text}" for name, text in details.items() if text)]
 
 
-def _decode_entry(raw: bytes) -> Entry:
-    return msgspec.json.decode(raw, type=Entry)
-
-
 def _decode_entry_text(raw: bytes) -> tuple[bytes, str]:
-    entry = _decode_entry(raw)
+    entry = commander.decode_entry(raw)
     action = entry.action
     about = f"{action.proposal.response} {action.proposal.target}" if action else ""
     what = entry.what if entry.done else f"{entry.what} (not done)"
     detail = f"by share {entry.share}, which does not hold it" if what == PASSED else entry.detail
-    parts = _time(entry.time), entry.by, what, entry.subject[:12], about, detail
+    parts = utc(entry.time), entry.by, what, entry.subject[:12], about, detail
     return raw, "  ".join(filter(None, parts))
-
-
-def _decoded(runs: Iterable[Run], decode: Callable[[bytes], Message]) -> Iterator[Message]:
-    """Other programs may write to these topics too."""
-    for raw in (raw for run in runs for raw in run.values):
-        try:
-            yield decode(raw)
-        except (msgspec.MsgspecError, ValueError, RecursionError, OverflowError):
-            continue
-
-
-def _time(seconds: float) -> str:
-    return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d %H:%M:%S}"

@@ -20,6 +20,7 @@ from streams.errors import BadConfiguration
 from streams.security import ClientSettings, Tls
 from streams.topics import Bus, Name
 from streams.trust import Keys
+from vedette.console.settings import ConsoleSettings
 from vedette.logs import LogFormat
 
 PREFIX = "VEDETTE_"
@@ -44,6 +45,7 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True):
     state_dir: Path = field(default_factory=_default_state_dir)
     agent: AgentSettings = AgentSettings()
     aggregator: AggregatorSettings = AggregatorSettings()
+    console: ConsoleSettings = ConsoleSettings()
 
     @property
     def fleet(self) -> Bus:

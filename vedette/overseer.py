@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Literal
 
 import msgspec
 
@@ -14,10 +13,10 @@ from models.federation.release import model_of, verify
 from streams import bundle
 from streams.downlink import Downlink
 from streams.errors import BadConfiguration, VedetteError
-from streams.messages import Release, Steering
+from streams.messages import Release, Steer, Steering
 from streams.publisher import Publisher
 from streams.signing import Refused
-from streams.status import Status, TaskStatus
+from streams.status import Answer, Status, TaskStatus
 from streams.store import replace_file
 from streams.topics import FleetTopic
 from streams.trust import Identity, Trust
@@ -52,12 +51,15 @@ class Overseer:
             raise VedetteError(f"no version {version} of {name} is kept")
         report_result(shown, status_text.versions(shown), self._as_json)
 
-    def steer(
-        self, verb: Literal["pin", "unpin", "rollback"], task: str, version: int | None
-    ) -> None:
+    def steer(self, verb: Steer, task: str, version: int | None) -> None:
+        answer = self.ask(getpass.getuser(), verb, task, version)
+        report_result(answer, [answer.text], self._as_json)
+
+    def ask(self, user: str, verb: Steer, task: str, version: int | None) -> Answer:
         nonce, deadline = secrets.token_hex(16), time.time() + ANSWER_SECONDS
-        told = Steering(verb, task, version, getpass.getuser(), nonce, deadline + 300)
-        sealed, bus = Identity(self._keys, "aggregator").seal(told), self._config.fleet
+        told = Steering(verb, task, version, user, nonce, deadline + 300)
+        sealed = Identity(self._keys, "aggregator", "responder").seal(told)
+        bus = self._config.fleet
         with self._downlink("status") as downlink:
             publisher = Publisher(bus)
             publisher.send(bus.fleet_topic("steering"), sealed)
@@ -67,7 +69,7 @@ class Overseer:
                     for answer in (each for each in status.answers if each.nonce == nonce):
                         if not answer.done:
                             raise VedetteError(answer.text)
-                        return report_result(answer, [answer.text], self._as_json)
+                        return answer
         raise VedetteError("the aggregator has not answered; the command holds for five minutes")
 
     def export(self, path: Path) -> None:

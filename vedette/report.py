@@ -1,7 +1,6 @@
 """Incidents as a person reads them."""
 
 from collections.abc import Iterable
-from datetime import UTC, datetime
 
 from rich.console import Console
 from rich.padding import Padding
@@ -10,7 +9,7 @@ from rich.text import Text
 from edge_agent.detectors.wording import counted
 from streams.findings import Finding, Incident, Severity
 from streams.plans import Plan
-from vedette.terminal import printable
+from vedette.terminal import printable, utc
 
 _STYLES = {Severity.MEDIUM: "bold yellow", Severity.HIGH: "bold red", Severity.CRITICAL: "bold red"}
 
@@ -56,7 +55,7 @@ def _print_incident(console: Console, incident: Incident, shown: list[Finding]) 
     if incident.host_name:
         who += f" ({incident.host_name})"
     line(f"{incident.severity.name}  {who}", 0, _STYLES.get(incident.severity, "bold"))
-    line(f"{_time(incident.start)} to {_time(incident.end)} UTC", 2)
+    line(f"{utc(incident.start)} to {utc(incident.end)} UTC", 2)
     if incident.stages:
         line(f"Stages: {' > '.join(incident.story)}", 2)
     repeats: dict[tuple[str, ...], list[Finding]] = {}
@@ -75,7 +74,7 @@ def _print_incident(console: Console, incident: Incident, shown: list[Finding]) 
             f" [{finding.attack.technique}]" if finding.attack and finding.attack.technique else ""
         )
         more = f", and on {counted(len(again), 'more day')}" if again else ""
-        line(f"{finding.title}{technique}, {_time(first.start)}{more}", 2, "bold")
+        line(f"{finding.title}{technique}, {utc(first.start)}{more}", 2, "bold")
         line(finding.reason, 4)
         if finding.advice:
             line(f"Proposed: {finding.advice}.", 4)
@@ -89,7 +88,3 @@ def _print_incident(console: Console, incident: Incident, shown: list[Finding]) 
             "dim",
         )
     console.print()
-
-
-def _time(seconds: float) -> str:
-    return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d %H:%M:%S}"

@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from itertools import chain
+from itertools import chain, tee
 from pathlib import Path
 
 import msgspec
@@ -16,7 +16,7 @@ from streams import ocsf, recording
 from streams.community import community_id
 from streams.errors import BadConfiguration
 from streams.events import MAX_FILE_BYTES, Event
-from streams.findings import Finding, Incident
+from streams.findings import Finding, Incident, Severity
 from streams.readers.files import Problem, executables, read_events
 from vedette import report
 from vedette.config import Config
@@ -26,7 +26,12 @@ _ALWAYS = {"flow": ("src_ip", "src_port", "dst_ip", "dst_port", "proto", "bytes_
 
 
 def scan(
-    config: Config, paths: Sequence[Path], site: str | None, as_json: bool, everything: bool
+    config: Config,
+    paths: Sequence[Path],
+    site: str | None,
+    as_json: bool,
+    everything: bool,
+    page: Path | None = None,
 ) -> None:
     problems = Problems()
     is_recording = any(map(recording.is_recording, paths))
@@ -35,6 +40,12 @@ def scan(
     name, settings = config.site(
         site or (recording.header(paths[0]).site if is_recording else None)
     )
+    if page and (
+        page.is_dir() or not page.parent.is_dir() or page.resolve() in map(Path.resolve, paths)
+    ):
+        raise BadConfiguration(
+            f"--html cannot write {page}: name a file in a folder that exists, and no input"
+        )
     programs = executables(paths)
     streamed: Counter[str] = Counter()
     models = starting_models(config.models).values()
@@ -48,10 +59,11 @@ def scan(
             events = _counting(events, streamed)
             files = with_progress(programs, f"of {len(programs):,} executables")
             outputs = chain(offline.run(pipeline, events), offline.examine(pipeline, files))
+        outputs, kept = tee(outputs) if page else (outputs, iter(()))
         incidents = _incidents(outputs, as_json, problems) | {
             incident.id: incident for incident in pipeline.incidents.open.values()
         }
-        plan, _ = pipeline.plan()
+        plan, planned = pipeline.plan()
     if not (pipeline.events or programs or problems.count):
         for path in paths:
             problems(Problem(path, None, "holds no event of a kind that Vedette reads"))
@@ -61,6 +73,14 @@ def scan(
     elif pipeline.events or programs:
         counts = pipeline.events - streamed["chunks"], len(programs) + streamed["programs"]
         report.print_incidents(incidents.values(), plan, *counts, everything)
+    if page:
+        from vedette.console.report import html
+
+        told = chain(kept, planned, incidents.values())
+        read = f"{', '.join(path.name for path in paths[:3])}{' and more' * (len(paths) > 3)}"
+        read += f"; {problems.count:,} parts could not be read" * bool(problems.count)
+        least = Severity.INFORMATIONAL if everything or problems.unexamined else Severity.MEDIUM
+        page.write_bytes(html(name, told, plan, least, read).encode())
     problems.finish()
 
 

@@ -17,3 +17,43 @@ def size(count: float) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "s")
+
+
+MEASURES = {
+    "count": "number of events",
+    "fill": "number of events",
+    "bursts": "number of check-ins",
+    "last_5_minutes": "pace",
+    "steadiness": "steadiness",
+    "gap_median": "time between events",
+    "gap_spread": "variation in timing",
+    "gap_range": "variation in timing",
+    "span": "time covered",
+    "age": "age of the channel",
+    "out_share": "share of bytes sent",
+    "failed_share": "share that failed",
+    "rejected_share": "share refused",
+    "accepted_share": "share answered",
+    "roomy_share": "share of DNS types that carry data",
+    "low_port_share": "share of well-known ports",
+    "midstream_share": "share seen without a start",
+    "named_share": "share of named peers",
+    "vendor_share": "share of known vendors",
+    "peers": "number of peers",
+    "subnets": "number of networks",
+    "ports": "number of ports",
+    "names": "number of names",
+    "clients": "number of hosts that use the peer",
+    "strangers": "number of unnamed peers",
+    "name_length": "length of names",
+    "name_oddness": "randomness of names",
+    "day_out": "upload in a day",
+    "day_in": "download in a day",
+    "packets_out": "number of packets",
+    **dict.fromkeys(("duration", "duration_median"), "duration"),
+    **dict.fromkeys(("bytes_out", "bytes_out_median"), "size sent"),
+    **dict.fromkeys(("bytes_in", "bytes_in_median"), "size received"),
+    "duration_spread": "variation in duration",
+    "bytes_out_spread": "variation in size sent",
+    "bytes_in_spread": "variation in size received",
+}

@@ -17,6 +17,7 @@ from edge_agent.files.folders import Folders, read_file
 from edge_agent.files.parsers import Parsers
 from models.features.executable import feature_row
 from models.features.executable_columns import Columns
+from models.images.picture import thumbnail
 from models.inference import Device
 from models.weights import Floats
 from streams.errors import BadInput
@@ -34,6 +35,7 @@ class Examined:
     cause: str = ""  # why it was not
     columns: Columns = field(default_factory=dict)  # the raw values behind the features
     image: Floats | str | None = None  # with a backbone: the image's features, or why not
+    thumbnail: bytes = b""
 
 
 class Examiner:
@@ -131,7 +133,7 @@ class Examiner:
         if isinstance(parsed, str):
             return Examined(event, cause=parsed)
         image = self._parsers.image(part_of(event).sha256, data)
-        return Examined(event, feature_row(parsed), columns=parsed, image=image)
+        return Examined(event, feature_row(parsed), "", parsed, image, thumbnail(data))
 
 
 def _patiently(folders: Folders, path: str, until: float) -> bytes:

@@ -11,7 +11,7 @@ from models.features.executable_evidence import blind_spots, description, weight
 from models.features.executable_verdict import Calibration, Verdict, verdict
 from models.inference import Scorer
 from streams.events import Event
-from streams.findings import Attack, Finding, Severity
+from streams.findings import Attack, Evidence, Finding, Severity
 
 TOOL_TRANSFER = Attack("TA0011", "T1105", "Ingress Tool Transfer")
 
@@ -55,6 +55,7 @@ def _malware(site: str, file: Examined, judged: Verdict, scorer: Scorer) -> Find
         confidence=judged.confidence,
         attack=TOOL_TRANSFER if file.event.src_ip else None,
         measures={"suspicion": judged.suspicion, "resemblance": judged.resemblance},
+        evidence=Evidence(groups=judged.scores, thumbnail=file.thumbnail),
     )
 
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from models.features.observer import Observations, View
 from models.features.ports import PORT_CODES
+from models.features.table import Column
 from models.weights import Floats
 from streams.batch import KINDS
 
@@ -77,3 +78,11 @@ def encode(seen: Observations) -> Floats:
     sizes = np.array([seen[name] for name in _SIZES], np.float32).T
     scaled = np.minimum(np.log1p(sizes / _UNITS) / np.log1p(_TOPS / _UNITS), 1.5)
     return np.ascontiguousarray(np.hstack([plain, scaled]), np.float32)
+
+
+def decode(name: str, values: Column) -> Column:
+    """One feature, back in its own unit."""
+    if name not in _SIZES:
+        return values
+    unit, top = _SIZES[name]
+    return np.asarray(unit * np.expm1(values * np.log1p(top / unit)))

@@ -5,6 +5,7 @@ from math import exp, log
 from typing import NamedTuple
 
 import msgspec
+import numpy as np
 from msgspec import Struct
 
 from models.features.executable import GROUPS
@@ -47,6 +48,7 @@ class Verdict(NamedTuple):
     confidence: float  # the calibrated chance that the file is malware
     nearest_group: str
     resemblance: float  # the calibrated chance that the file is of that group
+    scores: dict[str, float]  # of the nearest few groups
 
     @property
     def suspicious(self) -> bool:
@@ -65,4 +67,5 @@ def verdict(probabilities: Floats, calibration: Calibration) -> Verdict:
         calibration.malware(suspicion),
         GROUPS[groups.argmax()],
         calibration.group(float(groups.max())),
+        {GROUPS[n]: round(float(groups[n]), 4) for n in np.argsort(-groups, kind="stable")[:4]},
     )

@@ -4,6 +4,7 @@ No window has to close first. An entity is judged at set counts of its own event
 times in its trail, so a late row is used like any other and no sensor's clock holds up another's.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -49,6 +50,7 @@ class Observations:
     batch: Batch
     row: Index  # of that event
     columns: dict[str, Column]
+    trail: Callable[[int], Column] | None = None  # of each
 
     def __len__(self) -> int:
         return len(self.row)
@@ -82,7 +84,7 @@ class Observer:
             return self._observe(batch)
         seen, alerts = self._observe(batch[rows])
         return (
-            Observations(batch, rows[seen.row], seen.columns),
+            Observations(batch, rows[seen.row], seen.columns, seen.trail),
             Observations(batch, rows[alerts.row], alerts.columns),
         )
 
@@ -119,7 +121,8 @@ class _Pass:
         columns |= self._facts(row)
         for name in OF_ONE_PEER:
             columns[name] *= columns["view"] <= View.DOMAIN
-        return Observations(self._batch, row, columns)
+        gauge = self._gauge  # and not this whole pass, whose columns can go now
+        return Observations(self._batch, row, columns, lambda at: gauge.trail(order[at]))
 
     def alerts(self) -> Observations:
         rows = self._events.is_kind("alert").nonzero()[0]

@@ -9,6 +9,7 @@ from models.features.context import Context
 from models.features.rings import PART, TRAIL
 from models.features.spelling import STEPS_PER_BIT
 from models.features.table import Column, Keys, Mask, raw
+from streams.findings import Evidence
 
 CELL = np.dtype(
     [
@@ -64,14 +65,30 @@ def cells_of(events: Columns, context: Context) -> Column:
     return cells
 
 
+def evidence_of(trail: Column) -> Evidence:
+    cells = trail[trail["flags"] > 0]
+    cells = cells.take(cells["ts"].argsort(kind="stable"))
+    peers = cells["peer"].tolist()
+    numbers = {peer: number for number, peer in enumerate(dict.fromkeys(peers), start=1)}
+    return Evidence(
+        tuple((cells["ts"] - cells["ts"][0]).round(3).tolist()),
+        tuple(map(int, cells["bytes_out"].tolist())),
+        tuple(map(numbers.__getitem__, peers)),
+        tuple(cells["port"].tolist()),
+        tuple((cells["flags"] & Flag.FAILED.value > 0).tolist()),
+    )
+
+
 class Gauge:
     """Measures trails about PART at a time: enough to spread the fixed cost, yet little memory."""
 
     def __init__(self) -> None:
         self._waiting: list[Column] = []
         self._measured: list[dict[str, Column]] = []
+        self._parts: list[Column] = []
 
     def add(self, trails: Column) -> None:
+        self._parts.append(trails)
         self._waiting.append(raw(trails))
         if sum(map(len, self._waiting)) >= PART:
             self._flush()
@@ -80,6 +97,14 @@ class Gauge:
         """Of all trails that were added, of which there must be some."""
         self._flush()
         return {n: np.concatenate([part[n] for part in self._measured]) for n in self._measured[0]}
+
+    def trail(self, number: int) -> Column:
+        """The one that was added as that number, counted from 0."""
+        for part in self._parts:
+            if number < len(part):
+                break
+            number -= len(part)
+        return np.asarray(part[number])
 
     def _flush(self) -> None:
         parts, self._waiting = self._waiting, []

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 _KILOBYTES = (10, 30, 60, 100, 200, 500, 1000)
 _WIDTHS = (32, 64, 128, 256, 384, 512, 768, 1024)
 
+THUMBNAIL_SIDE = 64
+
 Picture = NDArray[np.uint8]
 
 
@@ -36,6 +38,16 @@ def of_bytes(data: bytes) -> Picture:
     width = _WIDTHS[bisect(_KILOBYTES, len(data) / 1024)]
     height = -(-len(data) // width)
     return _scaled(Image.frombytes("L", (width, height), data.ljust(width * height, b"\0")))
+
+
+def thumbnail(data: bytes) -> bytes:
+    """For people to look at: evenly spaced bytes of the same rows, in a square."""
+    width = _WIDTHS[bisect(_KILOBYTES, len(data) / 1024)]
+    places = np.arange(THUMBNAIL_SIDE)
+    rows, columns = places * (len(data) // width) // len(places), places * width // len(places)
+    return (
+        np.frombuffer(data, np.uint8).take(rows[:, None] * width + columns, mode="clip").tobytes()
+    )
 
 
 def of_png(data: bytes) -> Picture:

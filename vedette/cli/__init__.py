@@ -41,19 +41,25 @@ def demo(
         list[Path] | None,
         typer.Argument(metavar="[PATH]...", help="Your files, in place of the simulated stream."),
     ] = None,
+    console: Annotated[
+        bool, typer.Option("--console", help="Then stay up, with the console on the fleet.")
+    ] = False,
     as_json: Json = False,
     config: ConfigFile = None,
 ) -> None:
     """Run the whole loop on this machine: a broker, three agents and the aggregator."""
     from vedette.demo.run import run
 
-    run(configured(config), paths or [], as_json)
+    run(configured(config), paths or [], as_json, console)
 
 
 @app.command()
 def scan(
     paths: Inputs,
     everything: Annotated[bool, typer.Option("--all", help="Also show minor findings.")] = False,
+    html: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write the incidents as one web page.")
+    ] = None,
     as_json: Json = False,
     site: Site = None,
     device: Device = None,
@@ -62,7 +68,7 @@ def scan(
     """Find incidents in files or in a recording, with no broker."""
     from vedette.scan import scan
 
-    scan(configured(config, device=device), paths, site, as_json, everything)
+    scan(configured(config, device=device), paths, site, as_json, everything, html)
 
 
 @app.command()

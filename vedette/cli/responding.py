@@ -32,6 +32,11 @@ _DECISIONS = {
 }
 
 
+class Role(StrEnum):
+    viewer = "viewer"
+    responder = "responder"
+
+
 class Verdict(StrEnum):
     true = "true"
     false = "false"
@@ -51,6 +56,31 @@ def _playbook(
     from vedette.playbook import Playbook
 
     return Playbook(configured(config), site, file, as_json)
+
+
+@app.command()
+def console(
+    link: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Only print a login link for this person.")
+    ] = None,
+    role: Annotated[Role, typer.Option(help="The link's role.")] = Role.viewer,
+    valid: Annotated[
+        str, typer.Option("--for", metavar="TIME", help="How long the link holds.")
+    ] = "7d",
+    rebuild: Annotated[
+        bool, typer.Option("--rebuild", help="Make the index again from the topics.")
+    ] = False,
+    broker: Broker = None,
+    as_json: Json = False,
+    config: ConfigFile = None,
+) -> None:
+    """Serve the analyst's web page and its API."""
+    from vedette.console.service import print_link, serve
+
+    if link is None:
+        serve(configured(config, broker), rebuild)
+    else:
+        print_link(configured(config, broker), link, role.value, valid, as_json)
 
 
 @action.command("list")

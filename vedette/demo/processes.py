@@ -16,6 +16,7 @@ _PR_SET_PDEATHSIG = 1
 class Service:
     def __init__(self, command: str, config: Path, settings: Mapping[str, object]) -> None:
         """`settings` are overrides, named as their environment variables are."""
+        self.command, self._config, self._settings = command, config, settings
         self.log = config.with_name("log")
         inherited = {k: v for k, v in os.environ.items() if not k.startswith("VEDETTE_")}
         overrides = {f"VEDETTE_{name.upper()}": str(value) for name, value in settings.items()}
@@ -31,6 +32,9 @@ class Service:
                 # Even if the parent is killed outright.
                 preexec_fn=lambda: prctl(_PR_SET_PDEATHSIG, int(signal.SIGKILL)),
             )
+
+    def again(self, changes: Mapping[str, object]) -> "Service":
+        return Service(self.command, self._config, {**self._settings, **changes})
 
     def check(self) -> None:
         if self.process.poll() is not None:

@@ -1,11 +1,13 @@
 """The demo's course: start the fleet, feed it, watch the rounds, stop it."""
 
 import csv
+import json
 import signal
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from math import inf
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -21,7 +23,7 @@ from streams.labels import Label
 from streams.publisher import Publisher
 from streams.readers.files import read_events
 from streams.trust import Identity, Keys
-from vedette.config import Config
+from vedette.config import Config, load
 from vedette.demo import story
 from vedette.demo.audience import Audience
 from vedette.demo.processes import Service, stop
@@ -31,11 +33,20 @@ from vedette.terminal import Problems, emit, printable, say
 ROUNDS = 8
 FEED_UNTIL, ROUNDS_UNTIL, END_BY = 45.0, 68.0, 76.0  # seconds from the start
 ROUND_PATIENCE = 30.0  # for a user's files, which may hold nothing to learn from
+# For the console: approved blocks go to the orders topic, which nothing reads.
+APPROVING = {
+    "mode": "approve",
+    "nftables": False,
+    "openc2": ["block-peer", "block-port", "isolate-host", "sinkhole-domain"],
+}
 IN_FLIGHT_BYTES = 2 << 20  # the embedded broker drops what is older than about 5 MB
 
 
 class _Demo:
-    def __init__(self, sites: Sequence[str], tell: Callable[[str], None], stack: ExitStack) -> None:
+    def __init__(
+        self, sites: Sequence[str], tell: Callable[[str], None], stack: ExitStack, acts: bool
+    ) -> None:
+        self._acts = acts
         self._began, self._tell, self._stack = time.monotonic(), tell, stack
         self._folder = Path(stack.enter_context(TemporaryDirectory(prefix="vedette-demo-")))
         bus = stack.enter_context(embedded_broker())
@@ -55,6 +66,8 @@ class _Demo:
         for site in self.feeders:
             settings = _shared(config) | {"agent__listen": "127.0.0.1:0", "device": config.device}
             settings |= {"agent__telemetry_seconds": 0.25, "agent__train_seconds": 0.5}
+            if self._acts:
+                settings[f"sites__{site}__response"] = json.dumps(APPROVING)
             if site == story.TEACHER:
                 settings[f"sites__{site}__labels"] = self._folder / "labels.csv"
             self._services.append(Service("agent", self._configs[f"agent-{site}"], settings))
@@ -84,6 +97,26 @@ class _Demo:
             lambda: all(self.audience.version(s) == len(models) for s in self.feeders), END_BY
         )
 
+    def stay_up(self, config: Config) -> str:
+        """Rounds go on at a calmer pace. Returns a link to the console."""
+        earlier, self._services = self._services, []
+        stop(*earlier)
+        calmer = {"agent__telemetry_seconds": 2, "agent__train_seconds": 20}
+        self._services += (s.again(calmer) for s in earlier if s.command == "agent")
+        pace = {"rounds": {"deadline_seconds": 30}, "rollout": {"shadow_seconds": 8}}
+        own = {"listen": "127.0.0.1:0", "steered_by": ["responder"], **pace}
+        settings = _shared(config) | {"aggregator": json.dumps(own)}
+        self._services.append(Service("aggregator", self._configs["aggregator"], settings))
+        console = Service(
+            "console", self._configs["responder"], {"console__listen": config.console.listen}
+        )
+        self._services.append(console)
+        self.wait(lambda: "Serving" in console.log.read_text(), inf)
+        served = load(self._configs["responder"], {"console.listen": config.console.listen})
+        from vedette.console.access import Access, User
+
+        return Access(served).link(User("demo", "responder"), 86_400)
+
     def wait(self, done: Callable[[], bool], until: float) -> bool:
         while not done() and self._elapsed() < until:
             for service in self._services:
@@ -98,7 +131,7 @@ class _Demo:
         return time.monotonic() - self._began
 
 
-def run(config: Config, paths: Sequence[Path], as_json: bool) -> None:
+def run(config: Config, paths: Sequence[Path], as_json: bool, console: bool = False) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     tell = say if as_json else lambda line: print(printable(line), flush=True)
     problems = Problems()
@@ -106,11 +139,15 @@ def run(config: Config, paths: Sequence[Path], as_json: bool) -> None:
         raise VedetteError(f"{absent[0]}: no such file or folder")
     sites = [f"site-{number}" for number in (1, 2, 3)] if paths else list(story.KNOWN_ATTACKS)
     with ExitStack() as stack:
-        demo = _Demo(sites, tell, stack)
+        demo = _Demo(sites, tell, stack, acts=console)
         if paths:
             extra = _on_files(demo, config, paths, tell, problems)
         else:
             extra = _on_simulation(demo, config, tell)
+        if console:
+            tell(f"The console is up until Ctrl-C. Open {demo.stay_up(config)}")
+            with suppress(KeyboardInterrupt):
+                demo.wait(lambda: False, inf)
     audience = demo.audience
     sent = sum(feeder.sent for feeder in demo.feeders.values())
     processed, version = sum(map(audience.processed, sites)), min(map(audience.version, sites))

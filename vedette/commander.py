@@ -1,0 +1,95 @@
+"""A signed command to a site's agents, and their answer."""
+
+import secrets
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from functools import partial
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from edge_agent.response.answers import Answers
+from streams.commands import MAX_VALID_SECONDS, URGENT_SECONDS, Command, Entry
+from streams.errors import BadConfiguration, VedetteError
+from streams.partitions import Run
+from streams.publisher import Publisher
+from streams.signing import GATEWAY_KEY, read_private_key, seal
+from streams.subscriber import Subscriber
+from streams.topics import SiteTopic
+from streams.trust import Identity
+from vedette.config import Config
+from vedette.terminal import utc
+
+Message = TypeVar("Message")
+ANSWER_SECONDS = 20
+
+
+class Unanswered(VedetteError):
+    """The command is on its topic, and may still be obeyed."""
+
+
+def ask(
+    config: Config, site: str, user: str, verb: str, own: Entry | None = None, /, **details: Any
+) -> Entry:
+    """`own` is the answer of this gateway's agent, where it is known already."""
+    valid = URGENT_SECONDS if verb in ("approve", "resume", "list") else MAX_VALID_SECONDS
+    given = {"site": site, "nonce": secrets.token_hex(16), "expires": time.time() + valid}
+    try:
+        given |= {"user": user, "verb": verb, **details}
+        command = msgspec.convert(msgspec.to_builtins(given), Command)
+    except msgspec.ValidationError as error:
+        raise BadConfiguration(str(error).replace("`$.", "`")) from error
+    sealed, answers = _signer(config)(command), Answers(verb)
+    if own:
+        answers.add(own)
+    with closing(subscribe(config, site, "audit")) as audit:
+        audit.skip_to_last(0)
+        publisher = Publisher(config.bus)
+        publisher.send(config.bus.site_topic("commands", site), sealed, site)
+        publisher.confirm()
+        deadline = time.monotonic() + ANSWER_SECONDS
+        while time.monotonic() < deadline and not answers.is_complete:
+            for entry in decoded(audit.read(1000, 0.05), decode_entry):
+                if entry.nonce == command.nonce:
+                    answers.add(entry)
+    if answer := answers.joined():
+        return answer
+    silent = "".join(f" {share}" for share in answers.silent)
+    raise Unanswered(
+        f"the agent{silent} of {site} has not answered: it is down, or does not know "
+        f"this key. The command holds until {utc(command.expires)} UTC"
+    )
+
+
+def subscribe(config: Config, site: str, kind: SiteTopic) -> Subscriber:
+    subscriber = Subscriber(config.bus, [config.bus.site_topic(kind, site)])
+    if missing := subscriber.discover({}):
+        raise VedetteError(f"there is no topic {missing[0]}: has the site's agent run?")
+    return subscriber
+
+
+def decode_entry(raw: bytes) -> Entry:
+    return msgspec.json.decode(raw, type=Entry)
+
+
+def decoded(runs: Iterable[Run], decode: Callable[[bytes], Message]) -> Iterator[Message]:
+    """Other programs may write to these topics too."""
+    for raw in (raw for run in runs for raw in run.values):
+        try:
+            yield decode(raw)
+        except (msgspec.MsgspecError, ValueError, RecursionError, OverflowError):
+            continue
+
+
+def _signer(config: Config) -> Callable[[Struct], bytes]:
+    own = config.state_dir / GATEWAY_KEY
+    if own.exists():
+        return partial(seal, key=read_private_key(own))
+    if not config.keys:
+        raise BadConfiguration(
+            f"no agent has run with the state in {config.state_dir}: give the agent's "
+            "configuration on its gateway, or a responder's from `vedette init`"
+        )
+    return Identity(config.keys, "responder").seal

@@ -1,0 +1,1 @@
+"""The analyst's console: a web page and a JSON API over a site's topics."""

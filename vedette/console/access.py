@@ -1,0 +1,95 @@
+"""Who is asking, and what they may do. There is no way in without a login."""
+
+import secrets
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from fastapi import HTTPException, Request
+from itsdangerous import BadData, URLSafeSerializer
+
+from streams.errors import BadConfiguration
+from streams.store import replace_file
+from vedette.config import Config
+
+Role = Literal["viewer", "responder"]
+Use = Literal["link", "session", "csrf"]
+KEY_FILE, SHORTEST_SECRET = "console.key", 24
+SESSION_SECONDS = 12 * 3600
+CSRF_HEADER, PROXY_HEADER = "X-CSRF-Token", "X-Vedette-Proxy"
+
+
+class User(NamedTuple):
+    name: str
+    role: Role
+
+
+class Access:
+    def __init__(self, config: Config) -> None:
+        settings, key = config.console, config.state_dir / KEY_FILE
+        if not key.exists():
+            replace_file(key, secrets.token_hex(32).encode())
+        self._key, self._proxy = _secret(key), settings.proxy
+        self._proxy_secret = _secret(settings.proxy.secret_file) if settings.proxy else b""
+        self._address, self.is_secure = settings.address, settings.address.startswith("https:")
+        # Browsers share cookies among the ports of a host.
+        self.cookie = f"vedette-{settings.listen.rpartition(':')[2]}"
+
+    def token(self, use: Use, user: User, seconds: float) -> str:
+        return URLSafeSerializer(self._key, use).dumps([*user, round(time.time() + seconds)])
+
+    def link(self, user: User, seconds: float) -> str:
+        return f"{self._address}/login?token={self.token('link', user, seconds)}"
+
+    def read(self, use: Use, token: str) -> tuple[User, float] | None:
+        """With the seconds for which it still holds."""
+        with suppress(BadData):
+            name, role, expires = URLSafeSerializer(self._key, use).loads(token)
+            if expires > time.time():
+                return User(name, role), expires - time.time()
+        return None
+
+    def user_of(self, request: Request) -> User:
+        """Raises 401 or 403. All but reading needs a responder, and proof that the page asked."""
+        scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+        by_token = self._holder("link", token) if scheme.lower() == "bearer" else None
+        user = by_token or self._of_proxy(request)
+        user = user or self._holder("session", request.cookies.get(self.cookie, ""))
+        if not user:
+            raise HTTPException(401, "Sign in first.", {"WWW-Authenticate": "Bearer"})
+        if request.method in ("GET", "HEAD"):
+            return user
+        if not by_token and self._holder("csrf", request.headers.get(CSRF_HEADER, "")) != user:
+            raise HTTPException(403, "The page's token is missing or old: reload the page.")
+        if user.role != "responder" and request.scope["path"] != "/logout":
+            raise HTTPException(403, "A viewer cannot act.")
+        return user
+
+    def _holder(self, use: Use, token: str) -> User | None:
+        found = self.read(use, token)
+        return found[0] if found else None
+
+    def _of_proxy(self, request: Request) -> User | None:
+        proxy, shown = self._proxy, request.headers.get(PROXY_HEADER, "").encode("latin-1")
+        if not proxy or not secrets.compare_digest(shown, self._proxy_secret):
+            return None
+        if not (name := request.headers.get(proxy.user_header, "")):
+            return None
+        listed = ",".join(request.headers.getlist(proxy.groups_header))
+        groups = {group.strip() for group in listed.split(",")}
+        if groups & {*proxy.responders}:
+            return User(name, "responder")
+        if groups & {*proxy.viewers}:
+            return User(name, "viewer")
+        raise HTTPException(403, f"{name} is in none of the groups that may use this console.")
+
+
+def _secret(path: Path) -> bytes:
+    try:
+        secret = path.read_bytes().strip()
+    except OSError as error:
+        raise BadConfiguration(f"{path} cannot be read: {error.strerror}") from error
+    if len(secret) < SHORTEST_SECRET:
+        raise BadConfiguration(f"{path} must hold a secret of {SHORTEST_SECRET} bytes or more")
+    return secret

@@ -1,0 +1,83 @@
+"""The web application, and the one gate that every request passes."""
+
+from collections.abc import Awaitable, Callable
+from importlib.metadata import version
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import HTMLResponse, JSONResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
+
+from streams.errors import BadConfiguration, VedetteError
+from streams.publisher import BusError
+from vedette.commander import Unanswered
+from vedette.console import api, pages
+from vedette.console.context import Console
+from vedette.console.rendering import STATIC, render
+from vedette.terminal import printable
+
+MAX_BODY_BYTES = 16 << 10
+_OPEN = ("/login", "/healthz", "/static/console.css", "/static/icon.svg")
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
+    "img-src 'self' data:; connect-src 'self'; form-action 'self'; base-uri 'none'; "
+    "frame-ancestors 'none'",
+    "Cache-Control": "no-store",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+}
+_STATUSES = {BadConfiguration: 400, Unanswered: 504, BusError: 503, VedetteError: 409}
+
+
+def create(console: Console) -> FastAPI:
+    app = FastAPI(
+        title="Vedette",
+        version=version("vedette"),
+        openapi_url="/api/openapi.json",
+        docs_url=None,  # those pages would load from a CDN
+        redoc_url=None,
+        exception_handlers=dict.fromkeys(
+            (HTTPException, RequestValidationError, VedetteError), _refusal
+        ),
+    )
+    app.state.console = console
+    app.include_router(api.router)
+    app.include_router(pages.router)
+    app.mount("/static", StaticFiles(directory=STATIC))
+    app.get("/healthz", include_in_schema=False)(lambda: "ok")
+    app.middleware("http")(_gate)
+    described = app.openapi()
+    described["components"]["schemas"] |= api.SCHEMAS
+    described["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+    described["security"] = [{"token": []}]
+    return app
+
+
+async def _gate(request: Request, go_on: Callable[[Request], Awaitable[Response]]) -> Response:
+    try:
+        if request.scope["path"] not in _OPEN:
+            request.state.user = request.app.state.console.access.user_of(request)
+        size = request.headers.get("Content-Length", "0")
+        if "Transfer-Encoding" in request.headers or int(size) > MAX_BODY_BYTES:
+            raise HTTPException(413, f"A body must state its length, of at most {MAX_BODY_BYTES}.")
+        response = await go_on(request)
+    except HTTPException as error:
+        response = await _refusal(request, error)
+    response.headers.update(_HEADERS)
+    return response
+
+
+async def _refusal(request: Request, error: Exception) -> Response:
+    headers = None
+    if isinstance(error, HTTPException):
+        status, detail, headers = error.status_code, error.detail, error.headers
+    elif isinstance(error, RequestValidationError):
+        status, detail = 422, "; ".join(f"{e['loc'][-1]}: {e['msg']}" for e in error.errors())
+    else:
+        status = next(code for kind, code in _STATUSES.items() if isinstance(error, kind))
+        detail = str(error)
+    detail = printable(detail)
+    if request.method == "GET" and not request.scope["path"].startswith("/api/"):
+        return HTMLResponse(render("refusal", status=status, detail=detail), status, headers)
+    return JSONResponse({"done": False, "detail": detail}, status, headers)

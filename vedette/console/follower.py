@@ -1,0 +1,107 @@
+"""Keeps the index, and the fleet's status, up with the topics."""
+
+import logging
+import sqlite3
+import threading
+import time
+from collections.abc import Callable
+from contextlib import closing, suppress
+from math import inf
+from pathlib import Path
+
+from confluent_kafka import KafkaException
+
+from streams.downlink import Downlink
+from streams.errors import VedetteError
+from streams.signing import Refused
+from streams.status import Status
+from streams.store import set_aside_if_torn
+from streams.subscriber import Subscriber
+from streams.trust import Trust
+from vedette.config import Config
+from vedette.console.index import KINDS, Index
+
+log = logging.getLogger(__name__)
+LOOK_SECONDS, RETRY_SECONDS = 10.0, 3.0
+
+
+class Follower:
+    """Each of its two threads tries again for ever, and says meanwhile what is wrong."""
+
+    def __init__(self, config: Config, path: Path, rebuild: bool = False) -> None:
+        self._config, self.path, self._stop = config, path, threading.Event()
+        if damage := set_aside_if_torn(path):
+            log.error("%s is damaged, and is built again from the topics: %s", path, damage)
+        with closing(Index(path)) as index:  # it is this console's alone, and can be read
+            if rebuild:
+                index.empty()
+        self.status: Status | None = None
+        self.changes = self.lag = 0
+        self.troubles: dict[str, str] = {}
+        jobs = {"sites": self._follow_sites} | (
+            {"fleet": self._follow_fleet} if config.keys else {}
+        )
+        self._threads = [threading.Thread(target=self._keep_at, args=job) for job in jobs.items()]
+
+    def __enter__(self) -> "Follower":
+        for thread in self._threads:
+            thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stop.set()
+        for thread in self._threads:
+            thread.join()
+
+    def _keep_at(self, name: str, job: Callable[[], None]) -> None:
+        while not self._stop.is_set():
+            try:
+                job()
+            except (VedetteError, sqlite3.Error, OSError, KafkaException) as error:
+                self._tell(name, str(error))
+                self._stop.wait(RETRY_SECONDS)
+
+    def _tell(self, name: str, trouble: str) -> None:
+        if trouble != self.troubles.get(name, ""):
+            self.troubles, self.changes = self.troubles | {name: trouble}, self.changes + 1
+            log.warning("Reading the %s: %s", name, trouble or "it goes on")
+
+    def _follow_sites(self) -> None:
+        bus, keep_seconds = self._config.bus, self._config.console.keep_days * 86_400
+        topics = {bus.site_topic(k, site): (site, k) for site in self._config.sites for k in KINDS}
+        with closing(Index(self.path)) as index, closing(Subscriber(bus, [*topics])) as subscriber:
+            ids, looked = subscriber.topic_ids(RETRY_SECONDS), -inf
+            with index.db:
+                index.forget_before(time.time() - keep_seconds)
+            until = time.monotonic() + 3600
+            while not self._stop.is_set() and time.monotonic() < until:
+                if time.monotonic() - looked > (1 if self.troubles.get("sites") else LOOK_SECONDS):
+                    if subscriber.topic_ids(RETRY_SECONDS) != ids:
+                        return  # a topic is new, or was made again
+                    missing = subscriber.discover(index.offsets(ids), RETRY_SECONDS)
+                    self._tell("sites", f"there is no topic {missing[0]} yet" if missing else "")
+                    looked = time.monotonic()
+                runs = subscriber.read(2000, 0.2)
+                with index.db:
+                    for partition, offsets, values in runs:
+                        for raw in values:
+                            index.add(*topics[partition.topic], raw)
+                        index.note_offset(partition, ids.get(partition.topic, ""), offsets[-1] + 1)
+                self.changes += bool(runs)
+                self.lag = sum(filter(None, subscriber.lags().values()))
+
+    def _follow_fleet(self) -> None:
+        keys = self._config.keys
+        assert keys
+        trust = Trust(keys.roster, keys.root_public_key, self._config.state_dir)
+        with closing(Downlink(self._config.fleet, "status", trust)) as downlink:
+            if missing := downlink.connect(RETRY_SECONDS):
+                raise VedetteError(f"there is no topic {missing[0]}: has the aggregator run?")
+            downlink.messages.skip_to_last(64)
+            self._tell("fleet", "")
+            while not self._stop.is_set():
+                for sealed in downlink.read(0.3):
+                    with suppress(Refused):
+                        status = trust.unseal(sealed, Status, "aggregator", "region")[1]
+                        if not self.status or status.sent > self.status.sent:
+                            self.status = status

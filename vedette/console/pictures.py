@@ -1,0 +1,188 @@
+"""Evidence as pictures. A figure is a list of SVG elements, which the templates escape."""
+
+import base64
+import io
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from math import isqrt, log1p
+from statistics import median
+from typing import NamedTuple
+
+from PIL import Image
+
+from edge_agent.detectors.wording import MEASURES, counted, duration, size
+from streams.findings import Evidence, Usual
+from vedette.console import views
+from vedette.console.records import FindingRecord
+
+WIDTH, HEIGHT = 440, 150
+LEFT, RIGHT, TOP, BOTTOM = 64, WIDTH - 10, 12, HEIGHT - 24
+MOST_PEERS, ROW = 8, 44
+
+
+class Mark(NamedTuple):
+    tag: str
+    attributes: dict[str, object]
+    text: str = ""
+    hint: str = ""
+
+
+class Figure(NamedTuple):
+    caption: str
+    marks: list[Mark]
+    height: float = HEIGHT
+
+
+class Comparison(NamedTuple):
+    """A value beside the site's usual range. Places are percentages of the scale."""
+
+    name: str
+    value: str
+    usual: str
+    places: tuple[float, float, float] | None  # of the value, and of the range's two ends
+
+
+def evidence(record: FindingRecord) -> Figure | None:
+    seen = record.unmapped.evidence or Evidence()
+    lists = seen.seconds, seen.sent, seen.peers, seen.ports, seen.failed
+    if len({*map(len, lists)}) > 1 or not 2 < len(seen.seconds) <= 64:
+        return None
+    if record.behaviour == "scan" or "probing" in record.unmapped.traits:
+        return _fan_out(seen)
+    if record.behaviour in ("exfiltration", "lateral"):
+        return _bars("Bytes sent in each of the last events", seen.sent, size, seen.failed)
+    gaps = [later - earlier for earlier, later in pairwise(seen.seconds)]
+    return _bars("Time between the last events", gaps, _seconds, seen.failed[1:])
+
+
+def byte_image(record: FindingRecord) -> str:
+    pixels = (record.unmapped.evidence or Evidence()).thumbnail
+    if not (side := isqrt(len(pixels))):
+        return ""
+    Image.frombytes("L", (side, side), pixels).save(png := io.BytesIO(), "PNG")
+    return f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"
+
+
+def comparisons(record: FindingRecord) -> list[Comparison]:
+    usual = (record.unmapped.evidence or Evidence()).usual
+    listed = {MEASURES[name]: name for name in record.observed.data if name in MEASURES}
+    return [
+        _comparison(words, name, record.observed.data[name], usual.get(name))
+        for words, name in listed.items()
+    ]
+
+
+def graph(incident: views.Incident) -> Figure:
+    """Those that came to the host on its left, and those that it went to on its right."""
+    sides: tuple[dict[str, dict[str, int]], ...] = ({}, {})
+    for record in (finding.record for finding in incident.findings):
+        outward = record.observed.src_endpoint.ip == incident.summary.host
+        file, many = record.observed.file, "many targets" if outward else "many sources"
+        told = sides[outward].setdefault(record.peer or (file.name if file else many), {})
+        told[record.behaviour] = max(told.get(record.behaviour, 0), record.severity_id)
+    inward, outward_peers = ([*side.items()][:MOST_PEERS] for side in sides)
+    height = ROW * max(len(inward), len(outward_peers), 2) + 8
+    both = bool(inward and outward_peers)
+    centre = WIDTH / 2 if both else WIDTH - 64 if inward else 64
+    marks = []
+    for peers, way in ((inward, -1), (outward_peers, 1)):
+        x = centre + way * (100 if both else 170)
+        for number, (peer, told) in enumerate(peers):
+            y, kind = height / 2 + ROW * (number - (len(peers) - 1) / 2), f"sev{max(told.values())}"
+            bend, anchor = (x + centre) / 2, "start" if way > 0 else "end"
+            curve = f"M{centre} {height / 2} C{bend} {height / 2} {bend} {y} {x - way * 8} {y}"
+            tip = x - 8 if way > 0 else centre - 13, y if way > 0 else height / 2
+            marks += [
+                Mark("path", {"d": curve, "class": f"edge {kind}"}),
+                Mark("path", {"d": f"M{tip[0]} {tip[1]} l-8 -4 v8 z", "class": f"dot {kind}"}),
+                Mark("circle", {"cx": x, "cy": y, "r": 6, "class": "node"}, hint=peer),
+                _text(
+                    x + way * 12, y - 1, _short(peer, 16 if both else 28), anchor, "strong", peer
+                ),
+                _text(x + way * 12, y + 13, _short(", ".join(told), 18 if both else 30), anchor),
+            ]
+    host = incident.summary.host or "no known host"
+    marks.append(Mark("circle", {"cx": centre, "cy": height / 2, "r": 11, "class": "node own"}))
+    marks.append(_text(centre, height / 2 + 28, _short(host, 18), "middle", "strong", host))
+    return Figure("Hosts and peers", marks, height)
+
+
+def _bars(
+    caption: str, values: Sequence[float], words: Callable[[float], str], failed: Sequence[bool]
+) -> Figure:
+    top, step = max(*values, 1e-3), (RIGHT - LEFT) / len(values)
+    marks = [_line(BOTTOM, "axis"), _line(TOP, "grid"), _text(LEFT - 6, TOP + 4, words(top), "end")]
+    marks += [_text(LEFT - 6, BOTTOM + 4, "0", "end"), _text(LEFT, HEIGHT - 6, "older", "start")]
+    marks.append(_text(RIGHT, HEIGHT - 6, "newer", "end"))
+    for number, (value, has_failed) in enumerate(zip(values, failed, strict=True)):
+        tall = max((BOTTOM - TOP) * value / top, 1)
+        box = {"x": round(LEFT + number * step + 1, 1), "y": round(BOTTOM - tall, 1)}
+        box |= {"width": round(min(step - 2, 40), 1), "height": round(tall, 1)}
+        marks.append(Mark("rect", {**box, "class": _outcome(has_failed)}, hint=words(value)))
+    told = f"{caption}: median {words(median(values))}"
+    return Figure(told + ". Red ones failed" * any(failed), marks)
+
+
+def _fan_out(seen: Evidence) -> Figure:
+    ports, peers = sorted({*seen.ports}), sorted({*seen.peers})
+    across, down = (RIGHT - LEFT) / len(peers), (BOTTOM - TOP) / len(ports)
+    marks = [_text((LEFT + RIGHT) / 2, HEIGHT - 6, "each column is one target", "middle")]
+    for row, port in list(enumerate(ports))[:: len(ports) // 8 + 1]:
+        y = TOP + (row + 0.5) * down
+        marks += [_line(y, "grid"), _text(LEFT - 6, y + 4, f"port {port}", "end")]
+    for peer, port, failed in zip(seen.peers, seen.ports, seen.failed, strict=True):
+        x, y = LEFT + (peers.index(peer) + 0.5) * across, TOP + (ports.index(port) + 0.5) * down
+        dot = {"cx": round(x, 1), "cy": round(y, 1), "r": 4 if down > 7 else 2.2}
+        marks.append(Mark("circle", {**dot, "class": _outcome(failed)}, hint=f"port {port}"))
+    reach = f"{counted(len(peers), 'target')} and {counted(len(ports), 'port')}"
+    return Figure(f"The last {len(seen.ports)} contacts: {reach}. Red ones failed", marks)
+
+
+def _comparison(words: str, name: str, value: float, usual: Usual | None) -> Comparison:
+    if not usual:
+        return Comparison(words, _amount(name, value), "", None)
+    is_share = name.endswith("share")
+    top = 1 if is_share else max(value, usual.high, 1e-3) * 1.3
+
+    def place(amount: float) -> float:
+        amount = min(max(amount, 0), top)
+        return round(3 + 94 * (amount if is_share else log1p(200 * amount / top) / log1p(200)), 1)
+
+    low, high = _amount(name, usual.low), _amount(name, usual.high)
+    places = place(value), place(usual.low), place(usual.high)
+    return Comparison(
+        words, _amount(name, value), low if low == high else f"{low} to {high}", places
+    )
+
+
+def _amount(name: str, value: float) -> str:
+    if name.endswith("share"):
+        return f"{value:.0%}"
+    if name in ("span", "age", "gap_median", "duration", "duration_median"):
+        return _seconds(value)
+    if name.startswith(("bytes", "day")) and not name.endswith("spread"):
+        return size(value)
+    return f"{value:,.0f}" if value >= 10 else f"{value:.2g}"
+
+
+def _seconds(seconds: float) -> str:
+    return duration(max(seconds, 0))
+
+
+def _outcome(failed: bool) -> str:
+    return "failed" if failed else "answered"
+
+
+def _short(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most // 2 - 1]}…{text[-most // 2 :]}"
+
+
+def _line(y: float, kind: str) -> Mark:
+    return Mark(
+        "line", {"x1": LEFT, "x2": RIGHT, "y1": round(y, 1), "y2": round(y, 1), "class": kind}
+    )
+
+
+def _text(x: float, y: float, text: str, anchor: str, kind: str = "", hint: str = "") -> Mark:
+    place = {"x": round(x, 1), "y": round(y, 1), "text-anchor": anchor, "class": kind or None}
+    return Mark("text", dict(place), text, hint)

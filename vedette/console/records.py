@@ -1,0 +1,129 @@
+"""The parts of Vedette's OCSF records that the console shows, checked as they are read."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from streams.events import Count
+from streams.findings import Evidence
+
+Milliseconds = Annotated[int, Meta(ge=0, le=253_402_300_799_000)]
+Id = Annotated[str, Meta(pattern=r"^[\w-]{1,64}\Z")]
+SEVERITIES = {1: "informational", 2: "low", 3: "medium", 4: "high", 5: "critical"}
+
+
+class Named(Struct, frozen=True):
+    uid: str = ""
+    name: str = ""
+
+
+class Attack(Struct, frozen=True):
+    tactic: Named = Named()
+    technique: Named = Named()
+
+
+class Analytic(Struct, frozen=True):
+    name: str = ""
+    version: str = ""
+
+
+class Info(Struct, frozen=True):
+    uid: Id
+    title: str
+    desc: str = ""
+    types: Annotated[tuple[str, ...], Meta(min_length=1)] = ("unknown",)
+    attacks: tuple[Attack, ...] = ()
+    analytic: Analytic = Analytic()
+
+
+class Endpoint(Struct, frozen=True):
+    ip: str = ""
+    port: int = 0
+    domain: str = ""
+
+
+class Connection(Struct, frozen=True):
+    protocol_name: str = ""
+    uid: str = ""
+    community_uid: str = ""
+
+
+class Hash(Struct, frozen=True):
+    value: str
+
+
+class File(Struct, frozen=True):
+    name: str = ""
+    size: Count = 0
+    hashes: tuple[Hash, ...] = ()
+
+
+class Observed(Struct, frozen=True):
+    src_endpoint: Endpoint = Endpoint()
+    dst_endpoint: Endpoint = Endpoint()
+    connection_info: Connection = Connection()
+    file: File | None = None
+    data: dict[str, float] = {}
+
+
+class Metadata(Struct, frozen=True):
+    uid: Id
+    correlation_uid: Id
+
+
+class Own(Struct, frozen=True):
+    host: str = ""
+    host_name: str = ""
+    traits: tuple[str, ...] = ()
+    stages: tuple[str, ...] = ()
+    evidence: Evidence | None = None
+
+
+class Record(Struct, frozen=True):
+    class_uid: int
+    severity_id: Annotated[int, Meta(ge=1, le=5)]
+    start_time: Milliseconds
+    end_time: Milliseconds
+    metadata: Metadata
+    unmapped: Own
+
+
+class FindingRecord(Record, frozen=True):
+    finding_info: Info
+    evidences: Annotated[tuple[Observed, ...], Meta(min_length=1)]
+    confidence_score: int = 0
+
+    @property
+    def observed(self) -> Observed:
+        return self.evidences[0]
+
+    @property
+    def behaviour(self) -> str:
+        return self.finding_info.types[0]
+
+    @property
+    def peer(self) -> str:
+        """The other end, or empty where there are many."""
+        source, target = self.observed.src_endpoint, self.observed.dst_endpoint
+        return target.domain or target.ip if source.ip == self.unmapped.host else source.ip
+
+    @property
+    def pivots(self) -> dict[str, str]:
+        seen, file = self.observed, self.observed.file or File()
+        named = {
+            "Source": seen.src_endpoint.ip,
+            "Destination": seen.dst_endpoint.ip,
+            "Domain": seen.dst_endpoint.domain,
+            "File": file.name,
+            "SHA-256": file.hashes[0].value if file.hashes else "",
+            "Sensor's id": seen.connection_info.uid,
+            "Community ID": seen.connection_info.community_uid,
+            "Finding": self.metadata.uid,
+        }
+        return {name: value for name, value in named.items() if value}
+
+
+class IncidentRecord(Record, frozen=True):
+    activity_id: int
+    finding_info_list: Annotated[tuple[Info, ...], Meta(min_length=1)]
+    count: Count = 1

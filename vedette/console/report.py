@@ -1,0 +1,43 @@
+"""`scan --html`: the console's incident views as one file that needs nothing else."""
+
+from collections.abc import Iterable
+from contextlib import closing
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import msgspec
+from markupsafe import Markup
+
+from edge_agent.pipeline import Output
+from streams import ocsf, openc2
+from streams.actions import Action, Proposal
+from streams.commands import Entry
+from streams.plans import Plan
+from vedette.console.index import Index
+from vedette.console.queries import Filter, Queries
+from vedette.console.rendering import STATIC, render
+
+MOST_INCIDENTS = 500
+
+
+def html(site: str, outputs: Iterable[Output], plan: Plan, least_severity: int, read: str) -> str:
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "index.sqlite")
+        with closing(Index(path)) as index, index.db:
+            for output in outputs:
+                if isinstance(output, Proposal):
+                    advice = Action(proposal=output, mode="advise", state="advised", changed=0)
+                    index.add(site, "actions", openc2.encode(advice))
+                else:
+                    index.add(site, "findings", ocsf.encode(output))
+            planned = Entry(time=0, by="agent", what="planned", plan=plan)
+            index.add(site, "audit", msgspec.json.encode(planned))
+        with closing(Queries(path)) as queries:
+            wanted = Filter(state="all", severity=least_severity)
+            listed = islice(queries.summaries(wanted), MOST_INCIDENTS)
+            incidents = [queries.incident(site, summary.id) for summary in listed]
+            total = queries.queue(wanted).total
+    style = Markup((STATIC / "console.css").read_text())
+    shown = {"can_act": False, "user": None, "fleet": None, "style": style}
+    return render("report", incidents=incidents, total=total, plan=plan, read=read, **shown)

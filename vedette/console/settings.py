@@ -1,0 +1,27 @@
+"""The console's part of the configuration."""
+
+from pathlib import Path
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+
+class ProxySettings(Struct, frozen=True, forbid_unknown_fields=True):
+    """A reverse proxy that has signed its user in, and says so in headers."""
+
+    secret_file: Path  # without its content in X-Vedette-Proxy, those headers are not believed
+    viewers: tuple[str, ...] = ()  # groups
+    responders: tuple[str, ...] = ()
+    user_header: str = "X-Forwarded-Email"
+    groups_header: str = "X-Forwarded-Groups"
+
+
+class ConsoleSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    listen: str = "127.0.0.1:9460"
+    url: Annotated[str, Meta(pattern=r"^(https?://[^/\s]+/?)?\Z")] = ""  # as browsers reach it
+    proxy: ProxySettings | None = None
+    keep_days: Annotated[float, Meta(gt=0)] = 90.0
+
+    @property
+    def address(self) -> str:
+        return self.url.rstrip("/") or f"http://{self.listen}"
