@@ -8,7 +8,7 @@ from pathlib import Path
 
 NAMES: tuple[str, ...] = ("network", "triage", "ensemble", "scan_files", "throughput", "zeroshot")
 NAMES += ("enforcement", "federation", "fleet", "faults", "train_flow", "train_mapper")
-NAMES += ("latency", "footprint", "cage", "train_policy", "inference")
+NAMES += ("latency", "footprint", "console", "cage", "train_policy", "inference")
 NAMES += ("captures", "scaling")
 
 parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)

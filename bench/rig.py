@@ -1,5 +1,6 @@
 """Real Kafka and Vedette's real processes on loopback, for benchmarks and tests."""
 
+import json
 import secrets
 import socket
 import subprocess
@@ -11,6 +12,7 @@ from http.client import HTTPConnection
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import httpx
 from prometheus_client.parser import text_string_to_metric_families
 
 from bench.secure_kafka import SecureKafka
@@ -110,6 +112,24 @@ class Watched(Service):
         return sum(
             s.value for s in samples if s.name == name and labels.items() <= s.labels.items()
         )
+
+
+class Console(Watched):
+    """With a client that is signed in as a responder."""
+
+    def __init__(self, config: Path, **settings: object) -> None:
+        super().__init__("console", config, **settings)
+        self.url, self.config = f"http://127.0.0.1:{self.port}", config
+        wait_for(lambda: self.get("/healthz")[0] == 200)
+        self.client = self.client_of("ana", "responder")
+
+    def token(self, name: str, role: str, valid: str = "1h") -> str:
+        asked = "--link", name, "--role", role, "--for", valid, "--json", "--config", self.config
+        return str(json.loads(vedette("console", *asked).stdout)["token"])
+
+    def client_of(self, name: str, role: str) -> httpx.Client:
+        headers = {"Authorization": f"Bearer {self.token(name, role)}"}
+        return httpx.Client(base_url=self.url, headers=headers, timeout=40, trust_env=False)
 
 
 def wait_for(done: Callable[[], object], seconds: float = 60, pause: float = 0.05) -> None:

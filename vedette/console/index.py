@@ -143,7 +143,8 @@ class Index(Store):
         """A finding and its incident may be in different partitions, so either can come first."""
         own, times = record.unmapped, (record.start_time / 1000, record.end_time / 1000)
         self.db.execute(
-            "INSERT OR IGNORE INTO incidents VALUES (?, ?, ?, 0, ?, ?, ?, '', ?, ?, 1, '', '', '', ?)",
+            """INSERT OR IGNORE INTO incidents
+            VALUES (?, ?, ?, 0, ?, ?, ?, '', ?, ?, 1, '', '', '', ?)""",
             (
                 site,
                 incident,

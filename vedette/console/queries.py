@@ -87,7 +87,8 @@ class Queries:
         listed = self._db.execute(
             f"""SELECT record, {_RULING} FROM findings
             JOIN records USING (site, id) LEFT JOIN rulings USING (site, id)
-            WHERE site = ? AND incident = ? ORDER BY severity DESC, start DESC LIMIT {MOST_FINDINGS}""",
+            WHERE site = ? AND incident = ?
+            ORDER BY severity DESC, start DESC LIMIT {MOST_FINDINGS}""",
             (site, identity),
         )
         findings = [
@@ -112,7 +113,8 @@ class Queries:
         return next((p.action for p in self._proposed("site = ? AND id = ?", site, identity)), None)
 
     def responses(self) -> views.Responses:
-        query = f"SELECT {_RULING} FROM rulings WHERE {SILENCING} ORDER BY time DESC LIMIT {MOST_LISTED}"
+        query = f"""SELECT {_RULING} FROM rulings WHERE {SILENCING}
+            ORDER BY time DESC LIMIT {MOST_LISTED}"""
         return views.Responses(
             [each for each in self._plans() if each.plan.steps],
             self._proposed("state = 'pending'"),

@@ -1,0 +1,81 @@
+"""The console in Chromium, as an analyst uses it."""
+
+import re
+import shutil
+import signal
+import subprocess
+import sys
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from bench.rig import free_port
+from tests.vedette.console import lab
+
+pytestmark = pytest.mark.deployment
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture
+def page():
+    chromium = shutil.which("chromium")
+    assert chromium, "these tests need Chromium"
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
+        page, complaints = browser.new_page(), []
+        page.on("pageerror", complaints.append)
+        page.on("console", lambda said: "Security Policy" in said.text and complaints.append(said))
+        page.on("dialog", lambda d: d.accept() if d.type == "confirm" else complaints.append(d))
+        yield page
+        browser.close()
+    assert not complaints
+
+
+def test_triage_by_keyboard_with_markup_in_names(page, tmp_path):
+    with lab.running(tmp_path) as console:
+        page.goto(f"{console.url}/login?token={console.token('ana', 'responder')}")
+        expect(page.locator(".queue")).to_contain_text("<img src=x onerror")
+        page.keyboard.press("j")
+        page.keyboard.press("j")
+        page.keyboard.press("t")
+        expect(page.locator("h1")).to_have_text("3 incidents")
+        page.keyboard.press("k")
+        page.keyboard.press("Enter")
+        expect(page.locator("h1")).to_contain_text("10.0.0.5")
+        assert page.locator("img[src=x]").count() == 0
+        page.keyboard.press("q")
+        expect(page.locator("h1")).to_have_text("3 incidents")
+        lab.publish(
+            console.bus, console.bus.site_topic("events.network", "lab"), lab.beacon("10.0.0.3")
+        )
+        expect(page.locator(".queue")).to_contain_text("10.0.0.3")
+        page.get_by_role("button", name="Sign out").click()
+        expect(page.locator("h1")).to_have_text("Sign in first.")
+
+
+def test_on_the_demo_a_block_is_undone_and_a_verdict_reaches_the_fleet(page, monkeypatch):
+    monkeypatch.setenv("VEDETTE_CONSOLE__LISTEN", f"127.0.0.1:{free_port()}")
+    command = [sys.executable, "-m", "vedette", "demo", "--console"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as demo:
+        try:
+            page.goto(next(line for line in demo.stdout if "/login" in line).split()[-1])
+            page.locator("[data-row]", has_text="factory").get_by_role("link").first.click()
+            block = page.locator("[data-response=block-peer]").first
+            block.get_by_role("button", name="Approve").click()
+            expect(page.locator(".response .tag.active")).to_have_count(1)
+            page.get_by_role("button", name="Undo").click()
+            expect(page.locator(".response .tag.undone")).to_have_count(1)
+
+            page.locator("[data-subject]").get_by_role("button", name="False").click()
+            expect(page.locator(".ruling").first).to_contain_text("teaches the class normal")
+            expect(page.locator(".ruling").first).to_contain_text("It has sent the fleet an update")
+
+            page.get_by_role("link", name="Fleet").click()
+            flow = page.locator("[data-task=flow]")
+            flow.get_by_role("button", name="Pin").click()
+            expect(flow.locator("h2")).to_contain_text("pinned")
+            flow.get_by_role("button", name="Roll back").first.click()
+            expect(flow).to_contain_text(re.compile("rollback by demo"))
+        finally:
+            demo.send_signal(signal.SIGINT)
+        assert demo.wait(30) == 0

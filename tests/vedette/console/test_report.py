@@ -1,0 +1,32 @@
+import json
+
+from bench.rig import vedette
+from streams.readers.message import encode
+from streams.simulation import attacks, habits
+from streams.simulation.world import World
+from tests import executables
+from tests.vedette.console.lab import MARKUP
+
+
+def test_a_scan_is_one_page_that_loads_nothing(tmp_path):
+    world = World(7, hours=8)
+    attacks.scan(world, habits.populate(world, 9)[0])
+    (tmp_path / "events.json").write_bytes(b"\n".join(map(encode, world.events())))
+    (tmp_path / f"{MARKUP}.exe").write_bytes(executables.suspicious())
+    told = vedette("scan", tmp_path, "--json", "--html", page := tmp_path / "report.html").stdout
+    text = page.read_text()
+    assert all(word in text for word in ("Network scan", "each column is one target", "image/png"))
+    assert "&lt;img src=x" in text
+    assert not any(mark in text for mark in ("<script", "<link", 'src="/', 'href="/', "<img src=x"))
+    records = (
+        record for record in map(json.loads, told.splitlines()) if record["class_uid"] == 2004
+    )
+    scan = next(r for r in records if r["finding_info"]["types"] == ["scan"])
+    usual = scan["unmapped"]["evidence"]["usual"]["failed_share"]
+    assert usual["middle"] < 0.5 < scan["evidences"][0]["data"]["failed_share"]
+
+
+def test_the_page_never_takes_an_inputs_place(tmp_path):
+    (log := tmp_path / "conn.log").write_text("kept")
+    assert vedette("scan", log, "--html", log, check=False).returncode == 2
+    assert log.read_text() == "kept"
