@@ -25,7 +25,9 @@ DAY = 86_400
 Days = Annotated[float, Field(gt=0, le=MAX_SILENT_SECONDS / DAY)]
 Text = Annotated[str, Field(max_length=1000)]
 _SHAPES = (views.Queue, views.Incident, views.Responses, views.Said, Status)
-_REFERENCES, SCHEMAS = msgspec.json.schema_components(_SHAPES, "#/components/schemas/{name}")
+_REFERENCES, SCHEMAS = msgspec.json.schema_components(
+    _SHAPES, ref_template="#/components/schemas/{name}"
+)
 
 router = APIRouter(prefix="/api")
 

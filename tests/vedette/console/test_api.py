@@ -134,7 +134,7 @@ def test_names_stay_text_in_pages_and_spreadsheets(console):
         assert "\u202e" not in page.text
         assert "script-src 'self';" in page.headers["Content-Security-Policy"]
     rows = csv.DictReader(io.StringIO(console.client.get("/api/export.csv?state=all").text))
-    assert {row["host"]: row["host_name"] for row in rows}["10.0.0.6"] == f"'{lab.FORMULA.lower()}"
+    assert {row["host"]: row["host_name"] for row in rows}["10.0.0.6"] == f"'{lab.FORMULA}"
 
 
 def test_search_and_filters_and_the_ocsf_export(console):
