@@ -11,6 +11,7 @@ from models.weights import Floats
 from streams.findings import Usual
 
 ROWS, FEWEST = 1024, 5
+_OF_STEPS = ("day_out", "day_in")  # zero except where a large upload has just doubled
 
 
 class Normal:
@@ -24,7 +25,7 @@ class Normal:
 
     def of(self, view: int, measures: Iterable[str]) -> dict[str, Usual]:
         """Among ordinary entities of the same kind."""
-        known = (name for name in measures if name in FEATURES)
+        known = (name for name in measures if name in FEATURES and name not in _OF_STEPS)
         return {name: usual for name in known if (usual := self._usual(view, name))}
 
     def snapshot(self) -> dict[str, Column]:

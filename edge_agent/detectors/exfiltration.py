@@ -28,7 +28,7 @@ def account(s: Sighting) -> Account:
         f"{s.event.src_ip} has sent {size(s['day_out'])} to {s.peer} so far that day, "
         f"and received {size(s['day_in'])}.",
         Attack("TA0010", "T1048", "Exfiltration Over Alternative Protocol"),
-        ("day_out", "day_in", "clients"),
+        ("day_out", "day_in", "bytes_out", "clients"),
     )
 
 

@@ -16,7 +16,7 @@ from vedette.console import views
 from vedette.console.records import FindingRecord
 
 WIDTH, HEIGHT = 440, 150
-LEFT, RIGHT, TOP, BOTTOM = 64, WIDTH - 10, 12, HEIGHT - 24
+LEFT, RIGHT, TOP, BOTTOM = 80, WIDTH - 10, 12, HEIGHT - 24
 MOST_PEERS, ROW = 8, 44
 
 
@@ -125,6 +125,10 @@ def _bars(
 
 def _fan_out(seen: Evidence) -> Figure:
     ports, peers = sorted({*seen.ports}), sorted({*seen.peers})
+    reach = f"{counted(len(peers), 'target')} and {counted(len(ports), 'port')}"
+    caption = f"The last {len(seen.ports)} contacts: {reach}. Red ones failed"
+    if min(len(ports), len(peers)) <= 2:
+        return Figure(caption, _rays(seen))
     across, down = (RIGHT - LEFT) / len(peers), (BOTTOM - TOP) / len(ports)
     marks = [_text((LEFT + RIGHT) / 2, HEIGHT - 6, "each column is one target", "middle")]
     for row, port in list(enumerate(ports))[:: len(ports) // 8 + 1]:
@@ -134,8 +138,18 @@ def _fan_out(seen: Evidence) -> Figure:
         x, y = LEFT + (peers.index(peer) + 0.5) * across, TOP + (ports.index(port) + 0.5) * down
         dot = {"cx": round(x, 1), "cy": round(y, 1), "r": 4 if down > 7 else 2.2}
         marks.append(Mark("circle", {**dot, "class": _outcome(failed)}, hint=f"port {port}"))
-    reach = f"{counted(len(peers), 'target')} and {counted(len(ports), 'port')}"
-    return Figure(f"The last {len(seen.ports)} contacts: {reach}. Red ones failed", marks)
+    return Figure(caption, marks)
+
+
+def _rays(seen: Evidence) -> list[Mark]:
+    centre, step = WIDTH / 2, (WIDTH - 20) / len(seen.ports)
+    marks = [_text(centre, HEIGHT - 4, "each ray is one contact, in order", "middle")]
+    for number, (port, failed) in enumerate(zip(seen.ports, seen.failed, strict=True)):
+        x = round(10 + (number + 0.5) * step, 1)
+        ray = {"x1": centre, "y1": TOP, "x2": x, "y2": BOTTOM, "class": "grid"}
+        dot = {"cx": x, "cy": BOTTOM, "r": 4, "class": _outcome(failed)}
+        marks += [Mark("line", ray), Mark("circle", dot, hint=f"port {port}")]
+    return [*marks, Mark("circle", {"cx": centre, "cy": TOP, "r": 8, "class": "node own"})]
 
 
 def _comparison(words: str, name: str, value: float, usual: Usual | None) -> Comparison:

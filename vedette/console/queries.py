@@ -126,7 +126,7 @@ class Queries:
     def _proposed(self, where: str, *values: str) -> list[views.Proposed]:
         incident = "SELECT incident FROM findings WHERE site = actions.site AND id = finding"
         query = f"""SELECT site, coalesce(({incident}), ''), action FROM actions WHERE {where}
-            ORDER BY minor, changed DESC LIMIT {MOST_LISTED}"""
+            ORDER BY state NOT IN ('pending', 'active'), minor, changed DESC LIMIT {MOST_LISTED}"""
         return [
             views.Proposed(site, of, msgspec.json.decode(raw, type=Action))
             for site, of, raw in self._db.execute(query, values)
