@@ -20,6 +20,7 @@ from models.model import starting_models
 from streams import ocsf
 from streams.admin import create_topics
 from streams.findings import Finding, stable_id
+from streams.share import WHOLE
 from streams.topics import Bus
 from vedette.demo import story
 from vedette.demo.processes import stop
@@ -32,7 +33,7 @@ def messages() -> Iterator[bytes]:
     with closing(Pipeline("lab", SiteSettings(), starting_models().values())) as pipeline:
         events = (event for stream in story.tell().streams.values() for event in stream)
         patterns = [o for o in offline.run(pipeline, events) if isinstance(o, Finding)]
-    draw, incidents = random.Random(0), Incidents({})
+    draw, incidents = random.Random(0), Incidents({}, WHOLE)
     numbers = sorted([0] * CROWDED + [draw.randrange(HOSTS) for _ in range(FINDINGS - CROWDED)])
     for count, number in enumerate(numbers):
         pattern, host = draw.choice(patterns), "10.9.{}.{}".format(*divmod(number, 250))
