@@ -5,13 +5,14 @@ from streams.readers.message import encode
 from streams.simulation import attacks, habits
 from streams.simulation.world import World
 from tests import executables
-from tests.vedette.console.lab import MARKUP
+from tests.vedette.console.lab import MARKUP, beacon
 
 
 def test_a_scan_is_one_page_that_loads_nothing(tmp_path):
     world = World(7, hours=8)
     attacks.scan(world, habits.populate(world, 9)[0])
     (tmp_path / "events.json").write_bytes(b"\n".join(map(encode, world.events())))
+    (tmp_path / "conn.log").write_bytes(b"\n".join(beacon(world.host(99))))
     (tmp_path / f"{MARKUP}.exe").write_bytes(executables.suspicious())
     told = vedette("scan", tmp_path, "--json", "--html", page := tmp_path / "report.html").stdout
     text = page.read_text()
@@ -21,9 +22,9 @@ def test_a_scan_is_one_page_that_loads_nothing(tmp_path):
     records = (
         record for record in map(json.loads, told.splitlines()) if record["class_uid"] == 2004
     )
-    scan = next(r for r in records if r["finding_info"]["types"] == ["scan"])
-    usual = scan["unmapped"]["evidence"]["usual"]["failed_share"]
-    assert usual["middle"] < 0.5 < scan["evidences"][0]["data"]["failed_share"]
+    calls = next(r for r in records if r["finding_info"]["types"] == ["beacon"])
+    usual = calls["unmapped"]["evidence"]["usual"]["gap_spread"]
+    assert calls["evidences"][0]["data"]["gap_spread"] <= usual["low"] < usual["high"]
 
 
 def test_the_page_never_takes_an_inputs_place(tmp_path):
