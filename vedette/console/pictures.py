@@ -97,13 +97,13 @@ def graph(incident: views.Incident) -> Figure:
                 Mark("path", {"d": f"M{tip[0]} {tip[1]} l-8 -4 v8 z", "class": f"dot {kind}"}),
                 Mark("circle", {"cx": x, "cy": y, "r": 6, "class": "node"}, hint=peer),
                 _text(
-                    x + way * 12, y - 1, _short(peer, 16 if both else 28), anchor, "strong", peer
+                    x + way * 12, y - 1, _short(peer, 13 if both else 23), anchor, "strong", peer
                 ),
-                _text(x + way * 12, y + 13, _short(", ".join(told), 18 if both else 30), anchor),
+                _text(x + way * 12, y + 13, _short(", ".join(told), 16 if both else 28), anchor),
             ]
-    host = incident.summary.host or "no known host"
+    host = incident.summary.host
     marks.append(Mark("circle", {"cx": centre, "cy": height / 2, "r": 11, "class": "node own"}))
-    marks.append(_text(centre, height / 2 + 28, _short(host, 18), "middle", "strong", host))
+    marks.append(_text(centre, height / 2 + 28, _short(host, 15), "middle", "strong", host))
     return Figure("Hosts and peers", marks, height)
 
 
