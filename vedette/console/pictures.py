@@ -136,7 +136,7 @@ def _fan_out(seen: Evidence) -> Figure:
         marks += [_line(y, "grid"), _text(LEFT - 6, y + 4, f"port {port}", "end")]
     for peer, port, failed in zip(seen.peers, seen.ports, seen.failed, strict=True):
         x, y = LEFT + (peers.index(peer) + 0.5) * across, TOP + (ports.index(port) + 0.5) * down
-        dot = {"cx": round(x, 1), "cy": round(y, 1), "r": 4 if down > 7 else 2.2}
+        dot = {"cx": round(x, 1), "cy": round(y, 1), "r": 4 if down > 7 else 2.8}
         marks.append(Mark("circle", {**dot, "class": _outcome(failed)}, hint=f"port {port}"))
     return Figure(caption, marks)
 
