@@ -1,6 +1,6 @@
 """Events in, findings out. It knows neither Kafka nor the wall clock."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 import msgspec
 import numpy as np
@@ -77,6 +77,7 @@ class Pipeline:
         images: ImageSettings = OFF,
     ) -> None:
         self._site, self._device, self._share = site, device, settings.own_share
+        self.on_repeat: Callable[[Finding], None] = lambda _: None  # of one that was reported
         self.models = {model.task.name: model for model in models}
         self.scorers = {
             name: Scorer(m, device) for name, m in self.models.items() if m.task.is_shipped
@@ -269,6 +270,7 @@ class Pipeline:
         reported = self._memory.reported
         if reported.get(finding.id, 0) >= finding.severity:
             self.incidents.refresh(finding)
+            self.on_repeat(finding)
             return
         reported[finding.id] = finding.severity
         if len(reported) > MAX_REMEMBERED:

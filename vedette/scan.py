@@ -51,6 +51,9 @@ def scan(
     models = starting_models(config.models).values()
     cores = os.cpu_count() or 1
     pipeline = Pipeline(name, settings, models, config.device, cores, images=config.images)
+    repeats: list[Finding] = []
+    if page:
+        pipeline.on_repeat = repeats.append
     with closing(pipeline):
         if is_recording:
             outputs = offline.replay(pipeline, paths[0], problems)
@@ -80,7 +83,7 @@ def scan(
         read = f"{', '.join(path.name for path in paths[:3])}{' and more' * (len(paths) > 3)}"
         read += f"; {problems.count:,} parts could not be read" * bool(problems.count)
         least = Severity.INFORMATIONAL if everything or problems.unexamined else Severity.MEDIUM
-        page.write_bytes(html(name, told, plan, least, read).encode())
+        page.write_bytes(html(name, told, repeats, plan, least, read).encode())
     problems.finish()
 
 

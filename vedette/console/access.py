@@ -1,5 +1,6 @@
 """Who is asking, and what they may do. There is no way in without a login."""
 
+import os
 import secrets
 import time
 from contextlib import suppress
@@ -29,7 +30,13 @@ class Access:
     def __init__(self, config: Config) -> None:
         settings, key = config.console, config.state_dir / KEY_FILE
         if not key.exists():
-            replace_file(key, secrets.token_hex(32).encode())
+            # Of two processes that start at once, the first one's key must stay.
+            replace_file(
+                draft := key.with_suffix(f".{os.getpid()}"), secrets.token_hex(32).encode()
+            )
+            with suppress(FileExistsError):
+                key.hardlink_to(draft)
+            draft.unlink()
         self._key, self._proxy = _secret(key), settings.proxy
         self._proxy_secret = _secret(settings.proxy.secret_file) if settings.proxy else b""
         self._address, self.is_secure = settings.address, settings.address.startswith("https:")

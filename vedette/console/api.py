@@ -1,5 +1,6 @@
 """The JSON API. The page does all that it does through these."""
 
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -21,7 +22,7 @@ from vedette.console.context import Asker, Console, Found, Page, Reading, Runnin
 from vedette.console.queries import Filter, Queries
 from vedette.overseer import Overseer
 
-DAY = 86_400
+DAY, INDEX_SECONDS = 86_400, 3
 Days = Annotated[float, Field(gt=0, le=MAX_SILENT_SECONDS / DAY)]
 Text = Annotated[str, Field(max_length=1000)]
 _SHAPES = (views.Queue, views.Incident, views.Responses, views.Said, Status)
@@ -78,6 +79,11 @@ def _tell(console: Console, site: str, user: str, *commands: dict[str, Any]) -> 
 
     with ThreadPoolExecutor(8) as pool:
         answers = list(pool.map(ask, commands))
+    # So that the caller's next request sees what this one did.
+    with closing(Queries(console.follower.path)) as queries:
+        until = time.monotonic() + INDEX_SECONDS
+        while time.monotonic() < until and not all(queries.has_heard(site, a) for a in answers):
+            time.sleep(0.03)
     done = all(answer.done for answer in answers)
     details = dict.fromkeys(a.detail or a.what for a in answers if a.done == done)
     return _json(views.Said(done, "\n".join(details)), 200 if done else 409)

@@ -3,6 +3,7 @@
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
@@ -28,6 +29,9 @@ CREATE TABLE incidents (
     behaviours TEXT DEFAULT '', words TEXT DEFAULT '', heard REAL, PRIMARY KEY (site, id)
 );
 CREATE INDEX by_urgency ON incidents (severity DESC, end DESC, closed, verdict, site);
+CREATE TABLE outlines (
+    site TEXT, id TEXT, last BLOB, fullest BLOB, heard REAL, PRIMARY KEY (site, id)
+);
 CREATE TABLE findings (
     site TEXT, id TEXT, incident TEXT, severity INTEGER, start REAL, heard REAL,
     PRIMARY KEY (site, id)
@@ -58,6 +62,17 @@ CREATE TABLE offsets (
 _MOST_WORDS = 4000  # characters by which an incident is found
 
 
+class _Outline(NamedTuple):
+    """An incident as its agent told of it."""
+
+    severity: int
+    title: str
+    stages: str
+    start: float
+    findings: int
+    closed: bool
+
+
 class Index(Store):
     def __init__(self, path: Path) -> None:
         super().__init__(path, FORMAT_VERSION, _SCHEMA)
@@ -84,7 +99,7 @@ class Index(Store):
                 self.db.execute(f"DELETE FROM {table}")
 
     def forget_before(self, heard: float) -> None:
-        for table in ("incidents", "findings", "records", "actions", "audit"):
+        for table in ("incidents", "outlines", "findings", "records", "actions", "audit"):
             self.db.execute(f"DELETE FROM {table} WHERE heard < ?", (heard,))
         self.db.execute(f"DELETE FROM rulings WHERE NOT ({SILENCING}) AND time < ?", (heard,))
 
@@ -107,7 +122,7 @@ class Index(Store):
         query = "SELECT behaviours, words FROM incidents WHERE site = ? AND id = ?"
         behaviours, words = self.db.execute(query, (site, incident)).fetchone()
         techniques = (attack.technique.uid for attack in record.finding_info.attacks)
-        named = own.host, own.host_name, record.finding_info.title, *techniques
+        named = site, own.host, own.host_name, record.finding_info.title, *techniques
         new = [word.lower() for word in (*named, *record.pivots.values())]
         words = " ".join([words, *(word for word in dict.fromkeys(new) if word not in words)])
         if len(words) > _MOST_WORDS:  # the first name the host, and the last are the newest
@@ -123,21 +138,37 @@ class Index(Store):
     def _incident(self, site: str, record: IncidentRecord) -> None:
         titles = " · ".join([*dict.fromkeys(info.title for info in record.finding_info_list)][:3])
         self._open(site, record.metadata.uid, record, titles)
-        own, times = record.unmapped, (record.start_time / 1000, record.end_time / 1000)
-        told = record.severity_id, record.activity_id == CLOSE, own.host_name, titles
+        own, about = record.unmapped, (site, record.metadata.uid)
+        told = record.severity_id, titles, "\n".join(own.stages), record.start_time / 1000
+        last = _Outline(*told, record.count, record.activity_id == CLOSE)
+        fullest = max((last, *self._outlines(*about)), key=lambda outline: outline.findings)
+        kept = map(msgspec.json.encode, (last, fullest))
         self.db.execute(
-            """UPDATE incidents SET severity = ?, closed = ?, host_name = ?, title = ?, stages = ?,
-            start = ?, end = ?, count = ?, heard = ? WHERE site = ? AND id = ?""",
-            (
-                *told,
-                "\n".join(own.stages),
-                *times,
-                record.count,
-                time.time(),
-                site,
-                record.metadata.uid,
-            ),
+            "REPLACE INTO outlines VALUES (?, ?, ?, ?, ?)", (*about, *kept, time.time())
         )
+        self.db.execute(
+            """UPDATE incidents SET host_name = coalesce(nullif(?, ''), host_name),
+            end = max(end, ?), heard = ? WHERE site = ? AND id = ?""",
+            (own.host_name, record.end_time / 1000, time.time(), *about),
+        )
+        self._outline(*about)
+
+    def _outlines(self, site: str, incident: str) -> list[_Outline]:
+        query = "SELECT last, fullest FROM outlines WHERE site = ? AND id = ?"
+        row = self.db.execute(query, (site, incident)).fetchone()
+        return [msgspec.json.decode(raw, type=_Outline) for raw in row or ()]
+
+    def _outline(self, site: str, incident: str) -> None:
+        """An agent never restores what a verdict removed. Here a retraction brings it back."""
+        if outlines := self._outlines(site, incident):
+            query = "SELECT verdict FROM incidents WHERE site = ? AND id = ?"
+            is_retracted = self.db.execute(query, (site, incident)).fetchone() == ("retract",)
+            shown = outlines[1]._replace(closed=False) if is_retracted else outlines[0]
+            self.db.execute(
+                """UPDATE incidents SET severity = ?, title = ?, stages = ?, start = ?, count = ?,
+                closed = ? WHERE site = ? AND id = ?""",
+                (*shown, site, incident),
+            )
 
     def _open(self, site: str, incident: str, record: Record, title: str) -> None:
         """A finding and its incident may be in different partitions, so either can come first."""
@@ -180,8 +211,14 @@ class Index(Store):
             proposal = entry.action.proposal
             finding = proposal.finding_id
             detail = "; ".join(filter(None, (f"{proposal.title}: {proposal.target}", detail)))
+        elif entry.what == "retract" and entry.done:
+            query = "SELECT kind, detail FROM rulings WHERE site = ? AND id = ?"
+            for kind, did in self.db.execute(query, (site, entry.subject)):
+                detail = f"{entry.subject[:12]} {kind} is ended, which said: {did}"
         said = site, entry.time, entry.by, entry.what, entry.subject, detail, entry.done, finding
-        self.db.execute("REPLACE INTO audit VALUES (?,?,?,?,?,?,?,?,?)", (*said, time.time()))
+        self.db.execute(
+            "INSERT OR IGNORE INTO audit VALUES (?,?,?,?,?,?,?,?,?)", (*said, time.time())
+        )
         if entry.done and not entry.action:
             self._ruling(site, entry)
 
@@ -209,3 +246,4 @@ class Index(Store):
             )
             query = "UPDATE incidents SET verdict = ? WHERE site = ? AND id = ?"
             self.db.execute(query, (verdict, site, incident))
+            self._outline(site, incident)

@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from streams.actions import Action
+from streams.commands import Entry
 from streams.plans import Plan
 from vedette.console import views
 from vedette.console.index import SILENCING, VERDICTS
@@ -16,8 +17,7 @@ from vedette.console.records import FindingRecord
 
 PAGE, MOST_FINDINGS, MOST_LISTED = 50, 25, 100
 _STATES = {
-    # A false verdict closes an incident for good, so one that is retracted brings it back here.
-    "new": "(NOT closed AND verdict = '' OR verdict = 'retract')",
+    "new": "NOT closed AND verdict IN ('', 'retract')",
     "confirmed": "NOT closed AND verdict = 'true'",
     "open": "NOT closed",
     "closed": "closed",
@@ -111,6 +111,10 @@ class Queries:
 
     def action(self, site: str, identity: str) -> Action | None:
         return next((p.action for p in self._proposed("site = ? AND id = ?", site, identity)), None)
+
+    def has_heard(self, site: str, entry: Entry) -> bool:
+        query = "SELECT 1 FROM audit WHERE site = ? AND time = ?"
+        return bool(self._db.execute(query, (site, entry.time)).fetchone())
 
     def responses(self) -> views.Responses:
         query = f"""SELECT {_RULING} FROM rulings WHERE {SILENCING}

@@ -161,17 +161,17 @@ def test_a_finding_carries_what_its_picture_needs(console):
     assert "data:image/png" in console.client.get(lab.path_of(console, "10.0.0.5")).text
 
 
-def test_a_false_verdict_closes_an_incident_and_retracting_it_brings_it_back(console):
-    path = f"/api{lab.path_of(console, '10.0.0.8')}/verdict"
-    assert (
-        "teaches the class normal"
-        in console.client.post(path, json={"verdict": "false"}).json()["detail"]
-    )
+def test_a_false_verdict_closes_an_incident_and_retracting_it_brings_all_of_it_back(console):
+    path, before = f"/api{lab.path_of(console, '10.0.0.5')}/verdict", incident(console, "10.0.0.5")
+    assert before["summary"]["findings"] == 2
+    answer = console.client.post(path, json={"verdict": "false"}).json()
+    assert "teaches the class normal" in answer["detail"]
+    assert incident(console, "10.0.0.5")["summary"]["verdict"] == "false"
     wait_for(lambda: console.client.get("/api/incidents?state=closed").json()["total"] == 1)
-    wait_for(lambda: incident(console, "10.0.0.8")["summary"]["verdict"] == "false")
-    assert not console.client.get("/api/incidents?q=10.0.0.8").json()["total"]
     assert console.client.post(path, json={"verdict": "retract"}).json()["done"]
-    wait_for(lambda: console.client.get("/api/incidents?q=10.0.0.8").json()["total"])
+    for state in ("new", "open"):
+        listed = console.client.get(f"/api/incidents?q=10.0.0.5&state={state}").json()
+        assert listed["incidents"] == [before["summary"]]
 
 
 def test_an_approval_binds_the_target_that_was_shown(console):

@@ -17,6 +17,7 @@ def test_a_scan_is_one_page_that_loads_nothing(tmp_path):
     told = vedette("scan", tmp_path, "--json", "--html", page := tmp_path / "report.html").stdout
     text = page.read_text()
     assert all(word in text for word in ("Port scan", "each ray is one contact", "image/png"))
+    assert "32 times so far" in text  # it was reported at 16
     assert "&lt;img src=x" in text
     assert not any(mark in text for mark in ("<script", "<link", 'src="/', 'href="/', "<img src=x"))
     records = (
