@@ -98,6 +98,7 @@ class Planner:
         signs = [sign for incident in incidents if incident.host for sign in signs_of(incident)]
         if not signs:
             return Plan(self._ordering), []
+        talk = talk if self._assets.vital or self._assets.important else ()  # it takes time to list
         neighbours = neighbours_of([*talk, *((sign.host, sign.finding.host) for sign in signs)])
         hosts, left_out = self._hosts(signs, neighbours, actions_of)
         offers = [[self._offer(host, option) for option in _RESPONSES] for host in hosts]
