@@ -125,7 +125,8 @@ def fleet(tmp_path_factory):
 
 def test_a_round_is_complete_and_every_pod_is_well(fleet):
     assert fleet.values('vedette_rounds_total{task="flow", outcome="accepted"}') == [1]
-    assert len(fleet.values('sum by (site) (vedette_findings_total{behaviour="scan"}) > 0')) == 3
+    scanned = 'sum by (site) (vedette_findings_total{behaviour="scan"}) > 0'
+    wait_for(lambda: len(fleet.values(scanned)) == 3, pause=0.5)  # the last may not be scraped yet
     assert all(pod.passes("livenessProbe") for pod in fleet.pods.values())
     assert "3 of 3 sites are alive" in fleet.pods["aggregator"].exec("status")
 

@@ -145,8 +145,12 @@ def run(config: Config, paths: Sequence[Path], as_json: bool, console: bool = Fa
         else:
             extra = _on_simulation(demo, config, tell)
         if console:
-            tell(f"The console is up until Ctrl-C. Open {demo.stay_up(config)}")
+            link = demo.stay_up(config)
+            # From here a signal is the ordinary end. A shell's background job ignores SIGINT.
+            for number in (signal.SIGINT, signal.SIGTERM):
+                signal.signal(number, signal.default_int_handler)
             with suppress(KeyboardInterrupt):
+                tell(f"The console is up until Ctrl-C. Open {link}")
                 demo.wait(lambda: False, inf)
     audience = demo.audience
     sent = sum(feeder.sent for feeder in demo.feeders.values())

@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -78,4 +79,7 @@ def test_on_the_demo_a_block_is_undone_and_a_verdict_reaches_the_fleet(page, mon
             expect(flow).to_contain_text(re.compile("rollback by demo"))
         finally:
             demo.send_signal(signal.SIGINT)
-        assert demo.wait(30) == 0
+            with suppress(subprocess.TimeoutExpired):
+                demo.wait(30)
+            demo.kill()
+    assert demo.returncode == 0
