@@ -111,7 +111,7 @@ class SiteWorker:
 
     @property
     def lag(self) -> int:
-        return sum(filter(None, self._intake.lags().values()))
+        return self._intake.backlog
 
     def connect(self, seconds: float) -> list[str]:
         """Start on any new partitions, and return the input topics that do not exist yet."""

@@ -154,6 +154,11 @@ class Subscriber:
             lags[partition] = max(end - position, 0) if end >= 0 else None
         return lags
 
+    @property
+    def backlog(self) -> int:
+        """Of the partitions whose lag is known."""
+        return sum(filter(None, self.lags().values()))
+
     def idle(self) -> set[Partition]:
         """The partitions that have nothing more for now."""
         long_ago = time.monotonic() - SILENCE_SECONDS

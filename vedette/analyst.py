@@ -48,23 +48,15 @@ class Analyst:
 
     def show_plan(self) -> None:
         """One plan for each of the site's agents."""
-        told = {
-            e.share: e for e in self._read("audit", commander.decode_entry) if e.plan is not None
-        }
-        plans = {
-            share: entry for share, entry in sorted(told.items()) if entry.plan and entry.plan.steps
-        }
-        lines = []
-        for share, entry in plans.items():
-            assert entry.plan
-            whose = f", share {share}" * (len(told) > 1)
-            lines += [
-                f"Ordered by {entry.plan.ordered_by}, {utc(entry.time)} UTC{whose}",
-                *entry.plan.lines(),
-            ]
-        report_result(
-            [e.plan for e in plans.values()], lines or ["No incident needs a plan."], self._as_json
-        )
+        entries = self._read("audit", commander.decode_entry)
+        newest = {entry.share: (entry.time, entry.plan) for entry in entries if entry.plan}
+        plans, lines = [], []
+        for share, (made, plan) in sorted(newest.items()):
+            if plan.steps:
+                whose = f", share {share}" * (len(newest) > 1)
+                plans.append(plan)
+                lines += [f"Ordered by {plan.ordered_by}, {utc(made)} UTC{whose}", *plan.lines()]
+        report_result(plans, lines or ["No incident needs a plan."], self._as_json)
 
     def show_log(self) -> None:
         entries = list(dict.fromkeys(self._read("audit", _decode_entry_text)))

@@ -88,7 +88,7 @@ class Follower:
                             index.add(*topics[partition.topic], raw)
                         index.note_offset(partition, ids.get(partition.topic, ""), offsets[-1] + 1)
                 self.changes += bool(runs)
-                self.lag = sum(filter(None, subscriber.lags().values()))
+                self.lag = subscriber.backlog
 
     def _follow_fleet(self) -> None:
         keys = self._config.keys

@@ -23,7 +23,7 @@ ENTROPY = 0.02
 class Reconnaissance(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        # A product over sliding windows: at this size several times faster than Conv1d.
+        # The convolution, as one product over sliding windows: the rows need no reshaping.
         self.kernel = nn.Linear(KERNEL * len(SIGNS), CHANNELS)
         self.score = perceptron((TICKS - KERNEL + 1) * CHANNELS + len(FEATURES) - HISTORY.stop, 1)
 
