@@ -108,9 +108,11 @@ def _info(finding: Finding) -> Record:
 
 @lru_cache(maxsize=1024)
 def _attack(attack: Attack) -> Record:
+    technique = _given(uid=attack.technique, name=attack.technique_name)
     return _given(
         tactic={"uid": attack.tactic, "name": STAGES[attack.tactic]},
-        technique=_given(uid=attack.technique, name=attack.technique_name),
+        technique=technique,
+        sub_technique=technique if "." in attack.technique else None,
     )
 
 

@@ -61,6 +61,12 @@ def test_every_behaviour_is_among_them(outputs):
     }
 
 
+def test_a_sub_technique_stands_where_ocsf_has_it(outputs):
+    attacks = [a for r in records(outputs, Finding) for a in r["finding_info"]["attacks"]]
+    told = {a["technique"]["uid"]: a.get("sub_technique", {}).get("uid") for a in attacks}
+    assert (told["T1568.002"], told["T1046"]) == ("T1568.002", None)
+
+
 def advised(proposal):
     return Action(proposal=proposal, mode="advise", state="advised", changed=EPOCH)
 
