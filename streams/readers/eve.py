@@ -21,6 +21,7 @@ from streams.readers.values import (
 
 FLOW_MARKER, DNS_MARKER = b'"event_type":"flow"', b'"event_type":"dns"'
 ANSWER_TYPES, ADDRESS_TYPES = ("answer", "response"), ("A", "AAAA")
+_SYSTEM_PORTS_END, _EPHEMERAL_PORTS_START = 1024, 32768
 _HexFlags = Annotated[str, Meta(pattern="^[0-9a-fA-F]{1,2}$")]
 _ZEEK_SERVICES = {"tls": "ssl", "dcerpc": "dce_rpc", "krb5": "krb", "failed": "", "unknown": ""}
 
@@ -65,6 +66,13 @@ class _Record(Struct, kw_only=True, gc=False):
         event = self.event("session", service, from_server=self.direction == "to_client")
         event.outcome, event.detail = outcome, detail
         return event
+
+    def is_from_server(self) -> bool:
+        """For a record that runs as its packet did. Before version 7 only the ports can tell."""
+        if self.direction:
+            return self.direction == "to_client"
+        bounds = _SYSTEM_PORTS_END, _EPHEMERAL_PORTS_START
+        return any(0 < self.src_port < bound <= self.dest_port for bound in bounds)
 
 
 class Counters(Struct):
@@ -200,10 +208,14 @@ class _Rule(Struct):
 
 class _Alert(_Record, kw_only=True):
     alert: _Rule
+    flow: Counters | None = None
 
 
 def _alert(record: _Alert) -> Event:
-    event, rule = record.event("alert", from_server=record.direction == "to_client"), record.alert
+    # A scanner sends from any port that it likes, but a server that has sent nothing is no sender.
+    may_be_answer = record.direction or not record.flow or record.flow.pkts_toclient
+    event = record.event("alert", from_server=bool(may_be_answer) and record.is_from_server())
+    rule = record.alert
     event.name = rule.signature
     techniques = rule.metadata.mitre_technique_id
     event.alert = Alert(rule.signature_id, rule.category, rule.severity, techniques)
@@ -341,7 +353,10 @@ class _Rdp(_Record, kw_only=True):
 
 def _rdp(record: _Rdp) -> Event | None:
     # Each step of the handshake has a record, and one connection is one session.
-    return record.session("rdp") if record.rdp.event_type == "initial_request" else None
+    if record.rdp.event_type != "initial_request":
+        return None
+    # A passive sensor logs a request with the packet that acknowledges it.
+    return record.event("session", "rdp", from_server=record.is_from_server())
 
 
 _TYPES: dict[str, tuple[type[_Record], Callable[[Any], Event | None]]] = {

@@ -10,6 +10,7 @@ from streams.events import Count, Event, FilePart, Kind, Outcome, Port, Seconds
 from streams.readers.outcomes import dns_outcome, ftp_outcome, http_outcome
 from streams.readers.values import (
     ADDRESSES,
+    LATEST_TIME,
     Memo,
     addresses_among,
     domain,
@@ -378,6 +379,8 @@ def from_json(record: dict[str, Any], tag: str = "") -> Event | None:
             raise BadInput("missing time: not a record of Zeek, Suricata or Vedette")
         return None
     fields = {name: value for name, value in record.items() if value is not None}
+    if type(ts := fields.get("ts")) is int and LATEST_TIME < ts <= 1000 * LATEST_TIME:
+        fields["ts"] = ts / 1000  # JSON::TS_MILLIS
     if "id_orig_h" in fields:
         fields |= {f"id.{n}": fields[f"id_{n}"] for n in ENDPOINT_FIELDS if f"id_{n}" in fields}
     return typed(fields, LOGS[log]).event()

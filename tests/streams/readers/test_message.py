@@ -47,6 +47,8 @@ EVE = {
     "proto": "TCP",
 }
 FROM_SERVER = {"src_ip": "192.0.2.7", "src_port": 53, "dest_ip": "10.0.0.1", "dest_port": 50000}
+SCANNER = {"src_port": 53, "dest_port": 50000}
+RDP_REQUEST = {"rdp": {"event_type": "initial_request"}}
 SVCCTL = {"interfaces": [{"uuid": "367abb81-9844-35f1-ad32-98f038001003"}]}
 
 
@@ -192,6 +194,14 @@ def test_a_download_in_an_old_files_log_runs_from_the_client():
             },
             {"name": "s", "alert": Alert(0, "", 1, ("T1",))},
         ),
+        ("alert", FROM_SERVER | {"alert": {}}, {"dst_port": 53}),
+        ("alert", FROM_SERVER | {"src_port": 3306, "alert": {}}, {"dst_port": 3306}),
+        ("alert", FROM_SERVER | {"alert": {}, "flow": {"pkts_toclient": 3}}, {"dst_port": 53}),
+        ("alert", SCANNER | {"alert": {}, "flow": {"pkts_toserver": 1}}, {"src_port": 53}),
+        ("alert", SCANNER | {"alert": {}, "direction": "to_server"}, {"src_port": 53}),
+        ("alert", SCANNER | {"src_port": 40000, "alert": {}}, {"src_port": 40000}),
+        ("rdp", RDP_REQUEST, {"service": "rdp"}),
+        ("rdp", FROM_SERVER | {"src_port": 3389} | RDP_REQUEST, {"dst_port": 3389}),
         ("fileinfo", FROM_SERVER | {"fileinfo": {"size": 3}}, {"file": FilePart(size=3)}),
         ("http", {"http": {"hostname": "A.test", "length": 8}}, {"name": "a.test", "bytes_in": 8}),
         ("tls", {"tls": {"sni": "A.test"}}, {"kind": "tls", "name": "a.test"}),
@@ -212,6 +222,13 @@ def test_eve_records(event_type, record, expected):
     assert fields(event, expected) == expected
 
 
+def test_zeeks_times_may_be_milliseconds():
+    message = raw(CONN | {"ts": 1700000000500})
+    assert decode(message) == FLOW
+    decoded = decode_batch([message] * 100)
+    assert (decoded.batch.event(99).ts, decoded.bad) == (FLOW.ts, [])
+
+
 @pytest.mark.parametrize(
     "record",
     [
@@ -230,7 +247,7 @@ def test_unused_types_give_nothing(record):
 BAD = {
     "not JSON": b'{"ts": 1',
     "missing time": raw({k: v for k, v in CONN.items() if k != "ts"}),
-    "bad time": raw(CONN | {"ts": 1700000000500}),
+    "bad time": raw(CONN | {"ts": 1700000000500000}),
     "bad address '10.0.0.256'": raw(CONN | {"id.orig_h": "10.0.0.256"}),
     "bad address ''": encode(Event("flow", 1.0)),
     "wrong type.*id.orig_p": raw(CONN | {"id.orig_p": 70000}),
