@@ -18,7 +18,6 @@ from streams.errors import VedetteError
 from streams.events import Event
 from streams.findings import Finding
 from streams.labels import Label, read_labels
-from streams.readers.files import read_events
 from vedette.config import Config
 from vedette.terminal import Problems, printable, report_result, with_progress
 
@@ -45,7 +44,7 @@ def evaluate(
     (name, settings), problems = config.site(site), Problems()
     attacks = [label for label in read_labels(labels, FLOW.classes) if label.behaviour != "normal"]
     began: dict[Label, float] = {}
-    events = _noting_starts(with_progress(read_events(paths, problems), "events"), attacks, began)
+    events = _noting_starts(with_progress(problems.read(paths), "events"), attacks, began)
     models = starting_models(config.models).values()
     with closing(Pipeline(name, settings, models, config.device)) as pipeline:
         findings = serious(offline.run(pipeline, events))

@@ -17,7 +17,7 @@ from streams.community import community_id
 from streams.errors import BadConfiguration
 from streams.events import MAX_FILE_BYTES, Event
 from streams.findings import Finding, Incident, Severity
-from streams.readers.files import Problem, executables, read_events
+from streams.readers.files import Problem, executables
 from vedette import report
 from vedette.config import Config
 from vedette.terminal import Problems, emit, with_progress
@@ -58,7 +58,7 @@ def scan(
         if is_recording:
             outputs = offline.replay(pipeline, paths[0], problems)
         else:
-            events = with_progress(read_events(paths, problems, but=programs), "events")
+            events = with_progress(problems.read(paths, but=programs), "events")
             events = _counting(events, streamed)
             files = with_progress(programs, f"of {len(programs):,} executables")
             outputs = chain(offline.run(pipeline, events), offline.examine(pipeline, files))
@@ -111,7 +111,7 @@ def print_events(paths: Sequence[Path]) -> None:
     if any(map(recording.is_recording, paths)):
         raise BadConfiguration("a recording is read by `vedette scan` and `vedette replay`")
     problems = Problems()
-    for event in read_events(paths, problems):
+    for event in problems.read(paths):
         if not (event.file and event.file.offset):  # a large file travels in chunks, and is one
             emit(msgspec.json.encode(_public(event)))
     problems.finish()

@@ -2,17 +2,20 @@
 
 import json
 import sys
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import TypeVar
 
 import msgspec
 from rich.console import Console
 
-from streams.readers.files import Problem
+from streams.events import Event
+from streams.readers.files import PassedOver, Problem, read_events
 
 Item = TypeVar("Item")
-MAX_PROBLEMS_SHOWN = 20
+MAX_PROBLEMS_SHOWN, MAX_NAMED = 20, 8
 
 
 def printable(text: str) -> str:
@@ -59,19 +62,37 @@ def with_progress(items: Iterable[Item], noun: str) -> Iterator[Item]:
 
 
 class Problems:
-    """Says what could not be read, and makes the command end with status 1."""
+    """Says what could not be read, and makes the command end with status 1.
+
+    What was passed over is said too, but is no failure.
+    """
 
     def __init__(self) -> None:
         self.count = self.unexamined = 0
+        self.passed_over: PassedOver = {}
 
     def __call__(self, problem: Problem | str) -> None:
         self.count += 1
         if self.count <= MAX_PROBLEMS_SHOWN:
             say(str(problem))
 
+    def read(self, paths: Sequence[Path], but: Collection[Path] = ()) -> Iterator[Event]:
+        return read_events(paths, self, but, self.passed_over)
+
     def finish(self) -> None:
         if self.count > MAX_PROBLEMS_SHOWN:
             say(f"... and {self.count - MAX_PROBLEMS_SHOWN:,} more that could not be read")
         sys.stdout.flush()
+        types = sum(self.passed_over.values(), Counter[str]())
+        if types:
+            counts = [f"{count:,} {name}" for name, count in types.most_common()]
+            say(f"Passed over, as records of no use to Vedette: {_some(counts)}")
+        if idle := sorted(path.name for path, unused in self.passed_over.items() if not unused):
+            say(f"Passed over, as files with no event for Vedette: {_some(idle)}")
         if self.count or self.unexamined:
             raise SystemExit(1)
+
+
+def _some(names: list[str]) -> str:
+    more = len(names) - MAX_NAMED
+    return ", ".join(names[:MAX_NAMED]) + (f" and {more:,} more" if more > 0 else "")

@@ -12,7 +12,6 @@ from models.tasks import FLOW, NOVELTY
 from models.training import flow, novelty
 from streams.errors import VedetteError
 from streams.labels import read_labels
-from streams.readers.files import read_events
 from vedette.config import Config
 from vedette.terminal import Problems, report_result, say, with_progress
 
@@ -26,7 +25,7 @@ def train(
     if taken := [str(path) for path in files.values() if path.exists()]:
         raise VedetteError(f"{taken[0]} exists, and is not overwritten")
     told, problems = read_labels(labels, FLOW.classes), Problems()
-    events = with_progress(read_events(paths, problems), "events")
+    events = with_progress(problems.read(paths), "events")
     real = corpus.examples_of(events, told, config.site(site)[1].network)
     counts = dict(
         zip(

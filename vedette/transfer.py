@@ -10,7 +10,6 @@ from streams import recording
 from streams.errors import BadInput, VedetteError
 from streams.feeder import Feeder
 from streams.publisher import Publisher
-from streams.readers.files import read_events
 from streams.recording import Entry, Recorded, Snapshot, Step
 from streams.subscriber import Subscriber
 from vedette.config import Config
@@ -25,7 +24,7 @@ def feed(config: Config, paths: Sequence[Path], site: str | None, as_json: bool)
     for path in recordings:
         feeder.replay(path)
     others = [path for path in paths if path not in recordings]
-    for event in with_progress(read_events(others, problems), "events sent"):
+    for event in with_progress(problems.read(others), "events sent"):
         try:
             feeder.send(event)
         except BadInput as error:

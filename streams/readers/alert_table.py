@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from streams.errors import BadInput
 from streams.events import Alert, Event
 from streams.readers import table
 from streams.readers.source import Source
@@ -26,11 +25,11 @@ def recognises(head: bytes) -> bool:
 
 
 def read(source: Source) -> Iterator[Event]:
+    return table.events(source, _is_header, _event)
+
+
+def _event(cells: table.Row) -> Event:
     """Such an alert is about one host, which stands as both source and destination."""
-    for number, cells in table.rows(source, _is_header):
-        try:
-            row = typed(cells, _Row)
-            host, signature = ADDRESSES[row.ip], row.name.removeprefix("Suricata: Alert - ")
-            yield Event("alert", epoch(row.time), host, dst_ip=host, name=signature, alert=Alert())
-        except BadInput as error:
-            source.complain(number, error)
+    row = typed(cells, _Row)
+    host, signature = ADDRESSES[row.ip], row.name.removeprefix("Suricata: Alert - ")
+    return Event("alert", epoch(row.time), host, dst_ip=host, name=signature, alert=Alert())

@@ -42,20 +42,17 @@ def recognises(head: bytes) -> bool:
 
 
 def read(source: Source) -> Iterator[Event]:
-    for number, row in table.rows(source, _is_header):
-        if row.get("proto") in _NOT_IP or _is_mac(row.get("srcaddr", "")):
-            continue
-        try:
-            yield _event(typed(row, _Row))
-        except BadInput as error:
-            source.complain(number, error)
+    return table.events(source, _is_header, _event)
 
 
 def _is_mac(address: str) -> bool:
     return address.count(":") == 5 and "::" not in address
 
 
-def _event(row: _Row) -> Event:
+def _event(cells: table.Row) -> Event | None:
+    if cells.get("proto") in _NOT_IP or _is_mac(cells.get("srcaddr", "")):
+        return None
+    row = typed(cells, _Row)
     proto = "udp" if row.proto in _OVER_UDP else protocol(row.proto)
     src_port, dst_port = _port(row.sport), _port(row.dport)
     if proto == "icmp" and row.sport.startswith("0x"):

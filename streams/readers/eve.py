@@ -359,7 +359,7 @@ def _rdp(record: _Rdp) -> Event | None:
     return record.event("session", "rdp", from_server=record.is_from_server())
 
 
-_TYPES: dict[str, tuple[type[_Record], Callable[[Any], Event | None]]] = {
+TYPES: dict[str, tuple[type[_Record], Callable[[Any], Event | None]]] = {
     "flow": (_Flow, flow_event),
     "dns": (_Dns, dns_event),
     "http": (_Http, _http),
@@ -382,7 +382,7 @@ class _Header(Struct):
 def from_json(record: dict[str, Any]) -> Event | None:
     event_type = typed(record, _Header).event_type
     # An alert on a frame that is not IP concerns no host.
-    if event_type not in _TYPES or (event_type == "alert" and not record.get("src_ip")):
+    if event_type not in TYPES or (event_type == "alert" and not record.get("src_ip")):
         return None
-    shape, to_event = _TYPES[event_type]
+    shape, to_event = TYPES[event_type]
     return to_event(typed(record, shape))

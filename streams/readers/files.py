@@ -4,6 +4,7 @@ import math
 import os
 import re
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
@@ -11,31 +12,16 @@ from pathlib import Path
 
 from streams.errors import BadInput
 from streams.events import Event
-from streams.readers import (
-    alert_table,
-    argus,
-    cicflowmeter,
-    executable,
-    json_lines,
-    ordering,
-    zeek_table,
-)
-from streams.readers.capture import pcap
+from streams.readers import executable, json_lines, ordering
+from streams.readers.formats import FORMATS, reader_of
 from streams.readers.source import STANDARD_INPUT, Problem, Report, Source, open_source
 
-__all__ = ["Problem", "executables", "list_files", "read_events"]
+__all__ = ["PassedOver", "Problem", "executables", "list_files", "read_events"]
 
-# Binary formats come first, since a capture or a program may hold the text of a log.
-_READERS: list[tuple[str, Callable[[bytes], bool], Callable[[Source], Iterator[Event]]]] = [
-    ("pcap, pcapng", pcap.recognises, pcap.read),
-    ("executables", executable.recognises, executable.read),
-    ("Zeek TSV", zeek_table.recognises, zeek_table.read),
-    ("Zeek or EVE JSON lines", json_lines.recognises, json_lines.read),
-    ("Argus", argus.recognises, argus.read),
-    ("CICFlowMeter", cicflowmeter.recognises, cicflowmeter.read),
-    ("alert table", alert_table.recognises, alert_table.read),
-]
-_FORMATS = ", ".join(name for name, _, _ in _READERS)
+# Of each file that gave no event or held records of unused types: how many of each such type.
+PassedOver = dict[Path, Counter[str]]
+
+_FORMATS = ", ".join(FORMATS)
 _LOG_NAME = re.compile(
     r"(^(conn|dns|http|ssl)\.(.*\.)?log|^eve\.json|\.pcap(ng)?|\.binetflow)(\.(\d+|gz|xz|zst))*$"
 )
@@ -75,18 +61,22 @@ def executables(paths: Sequence[Path]) -> list[Path]:
 
 
 def read_events(
-    paths: Sequence[Path], report: Report, but: Collection[Path] = ()
+    paths: Sequence[Path],
+    report: Report,
+    but: Collection[Path] = (),
+    passed_over: PassedOver | None = None,
 ) -> Iterator[Event]:
     """The events of all files in order of their end. What cannot be read goes to `report`.
 
-    The caller reads the files in `but` by itself.
+    The caller reads the files in `but` by itself. `passed_over` is filled as files end.
     """
+    unused = {} if passed_over is None else passed_over
     recognised = set(but)
     files = [path for path in list_files(paths, report) if path not in recognised]
     named = set(paths)
 
     def events_of(path: Path, report: Report) -> Iterator[Event]:
-        return ordering.reordered(_read_file(path, path in named, recognised.add, report))
+        return ordering.reordered(_read_file(path, path in named, recognised.add, report, unused))
 
     streams = []
     for path in files:
@@ -109,15 +99,18 @@ def read_events(
 
 
 def _read_file(
-    path: Path, was_named: bool, on_recognised: Callable[[Path], None], report: Report
+    path: Path,
+    was_named: bool,
+    on_recognised: Callable[[Path], None],
+    report: Report,
+    passed_over: PassedOver,
 ) -> Iterator[Event]:
     try:
         with open_source(path, report) as source:
-            known = (read for _, knows, read in _READERS if knows(source.head))
-            read = None if source.head.startswith(_UTF16) else next(known, None)
-            if read:
+            reader, first = None if source.head.startswith(_UTF16) else reader_of(source.head), None
+            if reader:
                 on_recognised(path)
-                events = read(source)
+                events = reader.read(source)
                 if first := next(events, None):
                     yield first
                     yield from events
@@ -125,8 +118,10 @@ def _read_file(
                     source.complain(None, "no event could be read")
             if source.damage:
                 source.complain(None, source.damage)
-            elif not read and (cause := _why_unread(source, was_named)):
+            elif not reader and (cause := _why_unread(source, was_named)):
                 source.complain(None, cause)
+            elif source.unused or not (first or source.bad_lines):
+                passed_over[path] = source.unused
     except (OSError, BadInput) as error:
         report(Problem(path, None, _reason(error)))
 
@@ -136,7 +131,7 @@ def _why_unread(source: Source, was_named: bool) -> str:
     head = source.head
     if head.startswith(_UTF16):
         text = head.decode("utf-16", errors="replace").encode()
-        if was_named or any(knows(text) for _, knows, _ in _READERS):
+        if was_named or reader_of(text):
             return "it is UTF-16: save it as UTF-8"
     if json_lines.is_one_document(head):
         return "it is not one JSON record on each line: convert it with jq -c, or jq -c '.[]'"

@@ -7,13 +7,16 @@ from itertools import islice
 
 from streams.errors import BadInput
 from streams.events import Event
+from streams.readers import eve, zeek
 from streams.readers.message import decode
 from streams.readers.source import Complain, Source
 
 _RECORD_KEY = re.compile(rb'"(ts|event_type|schema_version|id[._]orig_h)\\*"\s*:')
 _SENSOR_KEY = re.compile(rb'"(flow_id|id[._]orig_h)"\s*:')
 _OBJECT_START = re.compile(rb'\{\s*"')
-_MAX_RESTARTS = 32
+_TYPE = re.compile(rb'"(?:event_type|_path|@stream)\\*"\s*:\s*\\*"([\w-]{1,40})')
+_USED_TYPES = frozenset(name.encode() for name in (*eve.TYPES, *zeek.LOGS))
+_MAX_RESTARTS, _MAX_UNUSED_TYPES = 32, 256
 
 
 def recognises(head: bytes) -> bool:
@@ -28,7 +31,14 @@ def is_one_document(head: bytes) -> bool:
 
 
 def read(source: Source) -> Iterator[Event]:
-    return source.parsed(events)
+    def parse(line: bytes, complain: Complain) -> Sequence[Event]:
+        found = events(line, complain)
+        if not found and (named := _TYPE.search(line)) and named[1] not in _USED_TYPES:
+            is_full = len(source.unused) >= _MAX_UNUSED_TYPES
+            source.unused["others" if is_full else named[1].decode()] += 1
+        return found
+
+    return source.parsed(parse)
 
 
 def events(line: bytes, complain: Complain) -> Sequence[Event]:

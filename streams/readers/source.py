@@ -3,6 +3,7 @@
 import io
 import sys
 from codecs import BOM_UTF8
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -74,6 +75,7 @@ class Source:
         self.head = self._bytes.head
         self.stream = io.BufferedReader(self._bytes, _HEAD_BYTES)
         self.bad_lines = 0
+        self.unused: Counter[str] = Counter()  # records of types that give no event
         self._report = report
 
     @property

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from streams.errors import BadInput
+from streams.events import Event
 from streams.readers.source import Source
 from streams.readers.values import MAX_TEXT, clip
 
@@ -85,5 +86,17 @@ def rows(source: Source, is_header: IsHeader) -> Iterator[tuple[int, Row]]:
             if len(raw) > MAX_TEXT:
                 row = {column: clip(cell) for column, cell in row.items()}
             yield number, row
+        except BadInput as error:
+            source.complain(number, error)
+
+
+def events(
+    source: Source, is_header: IsHeader, event_of: Callable[[Row], Event | None]
+) -> Iterator[Event]:
+    """`event_of` gives None for a row to pass over, and raises BadInput for one to report."""
+    for number, row in rows(source, is_header):
+        try:
+            if event := event_of(row):
+                yield event
         except BadInput as error:
             source.complain(number, error)

@@ -107,3 +107,19 @@ def test_what_only_looks_like_an_executable_is_reported_as_not_examined(log):
     text = " ".join(result.stdout.lower().split())
     assert (result.returncode, text.count("not examined,")) == (1, 4)
     assert "40 events and 4 executables" in text
+
+
+@pytest.mark.parametrize("command", ["scan", "events"])
+@pytest.mark.parametrize("others", [0, 20])  # of many files, each is opened twice
+def test_what_is_passed_over_is_named_and_is_no_failure(log, command, others):
+    ends = {"timestamp": "2026-01-05T08:00:00", "src_ip": "10.0.0.1", "dest_ip": "10.0.0.2"}
+    records = [{"event_type": name} | ends for name in ("netflow", "ssh", "quic", "netflow")]
+    records.append({"event_type": "dns", "dns": {"type": "query"}} | ends)
+    log.with_name("eve.json").write_text("\n".join(map(json.dumps, records)))
+    log.with_name("weird.log").write_text("#separator \\x09\n#path\tweird\n#fields\tts\n1\n")
+    log.with_name("samples.zip").write_bytes(b"PK\3\4")
+    for number in range(others):
+        log.with_name(f"conn.{number}.log").write_bytes(log.read_bytes())
+    records, files = vedette(command, log.parent).stderr.splitlines()
+    assert records.endswith(": 2 netflow, 1 quic")
+    assert files.endswith(": samples.zip, weird.log")
