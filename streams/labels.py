@@ -87,7 +87,7 @@ def _label(row: dict[str, str], behaviours: tuple[str, ...]) -> Label:
         raise ValueError("a label needs a source or a target")
     label = Label(
         behaviour,
-        source and str(ip_address(source)),
+        source and _address(source, "source", "one address"),
         target and _target(target),
         _port(port) if port else None,
         _seconds(start) if start else 0.0,
@@ -98,9 +98,16 @@ def _label(row: dict[str, str], behaviours: tuple[str, ...]) -> Label:
     return label
 
 
+def _address(text: str, column: str, wanted: str) -> str:
+    try:
+        return str(ip_address(text))
+    except ValueError:
+        raise ValueError(f"{column} {text[:60]!r} is not {wanted}") from None
+
+
 def _target(text: str) -> str:
     if ":" in text or text[-1].isdigit():
-        return str(ip_address(text))
+        return _address(text, "target", "one address or domain, with no port or range")
     if not re.fullmatch(r"[\w.-]+", text):
         raise ValueError(f"target {text[:60]!r} is not one address or domain")
     return text.strip(".")

@@ -1,10 +1,11 @@
 """`evaluate`: detection, false findings and time to detect on a user's labelled logs."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 from statistics import median
 
+from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 from msgspec import Struct
 
@@ -14,11 +15,11 @@ from edge_agent.evaluation import Episode, serious
 from edge_agent.pipeline import Pipeline
 from models.model import starting_models
 from models.tasks import FLOW
-from streams.errors import VedetteError
-from streams.events import Event
+from streams.errors import BadConfiguration, VedetteError
 from streams.findings import Finding
 from streams.labels import Label, read_labels
 from vedette.config import Config
+from vedette.labelled import noting_starts, title, unmatched
 from vedette.terminal import Problems, printable, report_result, with_progress
 
 MAX_PLOTTED = 40
@@ -41,19 +42,24 @@ class Evaluation(Struct):
 def evaluate(
     config: Config, paths: Sequence[Path], labels: Path, plot: Path, site: str | None, as_json: bool
 ) -> None:
+    is_picture = plot.suffix[1:].lower() in FigureCanvasBase.get_supported_filetypes()
+    if not (is_picture and plot.parent.is_dir()):
+        raise BadConfiguration(
+            f"--plot cannot write {plot}: name a .png, .svg or .pdf file in a folder that exists"
+        )
     (name, settings), problems = config.site(site), Problems()
     attacks = [label for label in read_labels(labels, FLOW.classes) if label.behaviour != "normal"]
     began: dict[Label, float] = {}
-    events = _noting_starts(with_progress(problems.read(paths), "events"), attacks, began)
+    events = noting_starts(with_progress(problems.read(paths), "events"), attacks, began)
     models = starting_models(config.models).values()
     with closing(Pipeline(name, settings, models, config.device)) as pipeline:
         findings = serious(offline.run(pipeline, events))
-    if absent := [label for label in attacks if label not in began]:
-        raise VedetteError(f"no event in the logs matches the label {_title(absent[0])}")
+    if absent := unmatched(attacks, began):
+        raise VedetteError("\n".join(absent))
     if not pipeline.host_days:
         raise VedetteError("the logs hold no traffic from a local host")
 
-    episodes = [Episode(_title(label), [label]) for label in attacks]
+    episodes = [Episode(title(label), [label]) for label in attacks]
     attackers = {label.source for label in attacks} - {""}
     false = [
         f
@@ -73,23 +79,6 @@ def evaluate(
     _draw(result, false, plot)
     report_result(result, [*_lines(result, len(delays)), f"The plot is in {plot}."], as_json)
     problems.finish()
-
-
-def _noting_starts(
-    events: Iterable[Event], labels: list[Label], began: dict[Label, float]
-) -> Iterator[Event]:
-    waiting = list(dict.fromkeys(labels))
-    for event in events:
-        for label in waiting:
-            during = label.start <= event.end and event.ts <= label.end
-            if during and label.covers(event.src_ip, event.dst_ip, event.name, event.dst_port):
-                began[label] = max(event.ts, label.start)
-                waiting = [other for other in waiting if other != label]
-        yield event
-
-
-def _title(label: Label) -> str:
-    return f"{label.behaviour} {label.source or 'any'} > {label.target or 'any'}"
 
 
 def _outcome(episode: Episode, began: float, findings: list[Finding]) -> Outcome:
@@ -141,7 +130,4 @@ def _draw(result: Evaluation, false: list[Finding], path: Path) -> None:
     )
     if not false:
         right.set_xticks([])
-    try:
-        figure.savefig(path)
-    except ValueError as error:  # an ending that names no picture format
-        raise VedetteError(f"{path}: {error}") from error
+    figure.savefig(path)

@@ -3,16 +3,15 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-
 from models import corpus
 from models.federation.reference import ReferenceCheck
 from models.model import Model, starting_models
 from models.tasks import FLOW, NOVELTY
 from models.training import flow, novelty
 from streams.errors import VedetteError
-from streams.labels import read_labels
+from streams.labels import Label, read_labels
 from vedette.config import Config
+from vedette.labelled import noting_starts, unmatched
 from vedette.terminal import Problems, report_result, say, with_progress
 
 REHEARSED_SITES = range(40)
@@ -25,15 +24,12 @@ def train(
     if taken := [str(path) for path in files.values() if path.exists()]:
         raise VedetteError(f"{taken[0]} exists, and is not overwritten")
     told, problems = read_labels(labels, FLOW.classes), Problems()
-    events = with_progress(problems.read(paths), "events")
+    began: dict[Label, float] = {}
+    events = noting_starts(with_progress(problems.read(paths), "events"), told, began)
     real = corpus.examples_of(events, told, config.site(site)[1].network)
-    counts = dict(
-        zip(
-            FLOW.classes,
-            np.bincount(real.labels, minlength=len(FLOW.classes)).tolist(),
-            strict=True,
-        )
-    )
+    for absent in unmatched(told, began):
+        say(absent)
+    counts = {name: int((real.labels == at).sum()) for at, name in enumerate(FLOW.classes)}
     if not real:
         raise VedetteError("the logs give no example: no host does anything ten times")
     if unmet := sorted({label.behaviour for label in told if not counts[label.behaviour]}):
@@ -48,7 +44,8 @@ def train(
     if not ReferenceCheck(starts[FLOW.name])(trained[0]):
         raise VedetteError(
             "the new model forgets attacks that the old one knew, and was not written: "
-            "do the logs hold attacks that are not labelled?"
+            "do the logs hold attacks that are not labelled? `vedette evaluate` with the same "
+            "labels lists them as false findings"
         )
     out.mkdir(parents=True, exist_ok=True)
     for model in trained:

@@ -21,13 +21,13 @@ def test_a_file_from_a_spreadsheet_reads_like_a_clean_one(tmp_path, delimiter):
     ("text", "cause"),
     [
         ("behaviour,source\nworm,10.0.0.5", "line 2: behaviour 'worm'"),
-        ("behaviour,source\nbeacon,10.0.0", "line 2: '10.0.0'"),
+        ("behaviour,source\nbeacon,10.0.0", "line 2: source '10.0.0'"),
         ("behaviour,source\nbeacon,", "needs a source or a target"),
         ("behaviour,src\nbeacon,10.0.0.5", "line 1: expected"),
         ("behaviour,source,start\nbeacon,10.0.0.5,01/02/2026", "line 2: write the time"),
         ("behaviour,source,traget\nbeacon,10.0.0.5,", "did you mean target"),
         ("behaviour,source,dst_ip\nbeacon,10.0.0.5,", "did you mean target"),
-        ("behaviour,target\nbeacon,10.0.0.0/8", "line 2: '10.0.0.0/8'"),
+        ("behaviour,target\nbeacon,10.0.0.0/8", "line 2: target '10.0.0.0/8'"),
         ("behaviour,target\nbeacon,a.example b.example", "not one address or domain"),
     ],
 )

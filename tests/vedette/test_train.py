@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from bench.rig import vedette
 from streams.readers.message import encode
 from streams.simulation import attacks
@@ -34,8 +36,14 @@ def test_training_on_one_sites_labels_finds_the_attack_at_another(tmp_path):
 
 def test_a_label_that_matches_nothing_is_an_error_and_not_a_miss(tmp_path):
     logs = labelled_logs(tmp_path, 6001)
-    logs[2].write_text("behaviour,source\nscan,10.99.99.99")
+    logs[2].write_text("behaviour,source\nscan,10.99.99.98\nscan,10.99.99.99")
     for command in (["evaluate"], ["train", "--out", tmp_path / "own"]):
         result = vedette(*command, *logs, check=False)
         assert result.returncode == 1
-        assert "scan" in result.stderr
+        assert all(f"scan 10.99.99.{n}" in result.stderr for n in (98, 99))
+
+
+@pytest.mark.parametrize("plot", ["plot.txt", "plot", "missing/plot.png"])
+def test_a_plot_that_cannot_be_written_is_refused_before_any_log_is_read(tmp_path, plot):
+    result = vedette("evaluate", "no.log", "--labels", "x", "--plot", tmp_path / plot, check=False)
+    assert (result.returncode, "--plot" in result.stderr) == (2, True)
