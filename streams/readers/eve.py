@@ -212,10 +212,13 @@ class _Alert(_Record, kw_only=True):
 
 
 def _alert(record: _Alert) -> Event:
-    # A scanner sends from any port that it likes, but a server that has sent nothing is no sender.
-    may_be_answer = record.direction or not record.flow or record.flow.pkts_toclient
-    event = record.event("alert", from_server=bool(may_be_answer) and record.is_from_server())
     rule = record.alert
+    # A scanner sends from any port that it likes, but a server that has sent nothing is no sender.
+    may_be_answer = bool(record.direction or not record.flow or record.flow.pkts_toclient)
+    # These rules match what a host says once it is taken over, so the alert is about that host.
+    betrays_sender = "ATTACK_RESPONSE" in rule.signature
+    turned = may_be_answer and record.is_from_server() and not betrays_sender
+    event = record.event("alert", from_server=turned)
     event.name = rule.signature
     techniques = rule.metadata.mitre_technique_id
     event.alert = Alert(rule.signature_id, rule.category, rule.severity, techniques)
