@@ -1,5 +1,6 @@
 """Who is asking, and what they may do. There is no way in without a login."""
 
+import hashlib
 import os
 import secrets
 import time
@@ -16,7 +17,7 @@ from vedette.config import Config
 
 Role = Literal["viewer", "responder"]
 Use = Literal["link", "session", "csrf"]
-KEY_FILE, SHORTEST_SECRET = "console.key", 24
+KEY_FILE, SPENT_FOLDER, SHORTEST_SECRET = "console.key", "console.spent", 24
 SESSION_SECONDS = 12 * 3600
 CSRF_HEADER, PROXY_HEADER = "X-CSRF-Token", "X-Vedette-Proxy"
 
@@ -24,6 +25,12 @@ CSRF_HEADER, PROXY_HEADER = "X-CSRF-Token", "X-Vedette-Proxy"
 class User(NamedTuple):
     name: str
     role: Role
+
+
+class _Grant(NamedTuple):
+    user: User
+    expires: float
+    mark: Path  # exists once the token is spent
 
 
 class Access:
@@ -37,6 +44,7 @@ class Access:
             with suppress(FileExistsError):
                 key.hardlink_to(draft)
             draft.unlink()
+        self._spent = config.state_dir / SPENT_FOLDER
         self._key, self._proxy = _secret(key), settings.proxy
         self._proxy_secret = _secret(settings.proxy.secret_file) if settings.proxy else b""
         self._address, self.is_secure = settings.address, settings.address.startswith("https:")
@@ -44,25 +52,35 @@ class Access:
         self.cookie = f"vedette-{settings.listen.rpartition(':')[2]}"
 
     def token(self, use: Use, user: User, seconds: float) -> str:
-        return URLSafeSerializer(self._key, use).dumps([*user, round(time.time() + seconds)])
+        # Its end, to the microsecond, also tells it from the person's other tokens.
+        return URLSafeSerializer(self._key, use).dumps([*user, time.time() + seconds])
 
     def link(self, user: User, seconds: float) -> str:
         return f"{self._address}/login?token={self.token('link', user, seconds)}"
 
-    def read(self, use: Use, token: str) -> tuple[User, float] | None:
-        """With the seconds for which it still holds."""
-        with suppress(BadData):
-            name, role, expires = URLSafeSerializer(self._key, use).loads(token)
-            if expires > time.time():
-                return User(name, role), expires - time.time()
-        return None
+    def spend(self, use: Use, token: str) -> tuple[User, float] | None:
+        """Ends a token. If it held until now: whose it was, and the seconds that it had left."""
+        if not (grant := self._grant(use, token)):
+            return None
+        self._spent.mkdir(mode=0o700, exist_ok=True)
+        for mark in self._spent.iterdir():
+            if int(mark.name.partition("-")[0]) < time.time():
+                mark.unlink(missing_ok=True)
+        try:
+            grant.mark.touch(exist_ok=False)  # of two requests at once, one gets it
+        except FileExistsError:
+            return None
+        return grant.user, grant.expires - time.time()
+
+    def session_of(self, request: Request) -> User | None:
+        return self._holder("session", request.cookies.get(self.cookie, ""))
 
     def user_of(self, request: Request) -> User:
         """Raises 401 or 403. All but reading needs a responder, and proof that the page asked."""
         scheme, _, token = request.headers.get("Authorization", "").partition(" ")
         by_token = self._holder("link", token) if scheme.lower() == "bearer" else None
         user = by_token or self._of_proxy(request)
-        user = user or self._holder("session", request.cookies.get(self.cookie, ""))
+        user = user or self.session_of(request)
         if not user:
             raise HTTPException(401, "Sign in first.", {"WWW-Authenticate": "Bearer"})
         if request.method in ("GET", "HEAD"):
@@ -74,8 +92,18 @@ class Access:
         return user
 
     def _holder(self, use: Use, token: str) -> User | None:
-        found = self.read(use, token)
-        return found[0] if found else None
+        grant = self._grant(use, token)
+        return grant.user if grant and not grant.mark.exists() else None
+
+    def _grant(self, use: Use, token: str) -> _Grant | None:
+        try:
+            name, role, expires = URLSafeSerializer(self._key, use).loads(token)
+        except BadData:
+            return None
+        # By what it says, since base64 can spell one signature in several ways.
+        digest = hashlib.sha256(repr((use, name, role, expires)).encode()).hexdigest()
+        mark = self._spent / f"{int(expires) + 1}-{digest}"
+        return _Grant(User(name, role), expires, mark) if expires > time.time() else None
 
     def _of_proxy(self, request: Request) -> User | None:
         proxy, shown = self._proxy, request.headers.get(PROXY_HEADER, "").encode("latin-1")

@@ -34,10 +34,12 @@ def _page(console: Console, request: Request, name: str, **values: object) -> Re
 
 
 @router.get("/login")
-def sign_in(console: Running, token: str = "") -> Response:
+def sign_in(request: Request, console: Running, token: str = "") -> Response:
     access = console.access
-    if not (found := access.read("link", token)):
-        raise HTTPException(401, "This link is not valid, or has expired.")
+    if not (found := access.spend("link", token)):
+        if access.session_of(request):
+            return RedirectResponse("/", 303)
+        raise HTTPException(401, "This link was used before, has expired or is not valid.")
     user, seconds = found[0], min(found[1], SESSION_SECONDS)
     response, session = RedirectResponse("/", 303), access.token("session", user, seconds)
     response.set_cookie(
@@ -47,7 +49,8 @@ def sign_in(console: Running, token: str = "") -> Response:
 
 
 @router.post("/logout")
-def sign_out(console: Running) -> Response:
+def sign_out(request: Request, console: Running) -> Response:
+    console.access.spend("session", request.cookies.get(console.access.cookie, ""))
     response = Response("{}", media_type="application/json")
     response.delete_cookie(console.access.cookie)
     return response

@@ -1,8 +1,11 @@
 """Reading the index."""
 
+import re
 import sqlite3
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
+from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 from typing import Any
 
@@ -24,13 +27,14 @@ _STATES = {
     "all": "1",
 }
 _SUMMARY = "site, id, severity, closed, host, host_name, title, stages, start, end, count, verdict"
+_LIKE_AN_ADDRESS = re.compile(r"(?<!\S)(?:[\d.]{7,15}|[\da-f]*:[\da-f]*:[\da-f:]*)(?!\S)")
 _RULING = "site, id, kind, who, time, detail"
 _DEED = "site, time, who, what, detail, done"
 
 
 @dataclass(frozen=True)
 class Filter:
-    q: str = ""  # every word must occur: an address, name, title, technique, hash or id
+    q: str = ""  # every word must occur: an address, range, name, title, technique, hash or id
     state: views.State = "new"
     severity: int = 3  # the least
     site: str = ""
@@ -40,7 +44,10 @@ class Filter:
         terms: list[tuple[str, object]] = [("severity >= ?", min(max(self.severity, 0), 6))]
         terms += [("site = ?", self.site)] * bool(self.site)
         terms += [("instr(behaviours, ?)", f" {self.behaviour} ")] * bool(self.behaviour)
-        terms += [("instr(words, ?)", word) for word in self.q.lower().split()[:8]]
+        terms += [
+            ("within(words, ?)" if "/" in word and _range(word) else "instr(words, ?)", word)
+            for word in self.q.lower().split()[:8]
+        ]
         return " AND ".join([_STATES[self.state], *(t for t, _ in terms)]), [v for _, v in terms]
 
 
@@ -51,6 +58,7 @@ class Queries:
         self._db = sqlite3.connect(
             f"{path.absolute().as_uri()}?mode=ro", uri=True, check_same_thread=False
         )
+        self._db.create_function("within", 2, _within, deterministic=True)
 
     def close(self) -> None:
         self._db.close()
@@ -144,6 +152,19 @@ class Queries:
     def _plans(self) -> list[views.SitePlan]:
         rows = self._db.execute("SELECT site, plan FROM plans ORDER BY site, share")
         return [views.SitePlan(site, msgspec.json.decode(raw, type=Plan)) for site, raw in rows]
+
+
+@lru_cache(maxsize=1 << 14)
+def _range(text: str) -> IPv4Network | IPv6Network | None:
+    try:
+        return ip_network(text, strict=False)
+    except ValueError:
+        return None
+
+
+def _within(words: str, cidr: str) -> bool:
+    wanted, named = _range(cidr), map(_range, _LIKE_AN_ADDRESS.findall(words))
+    return any(wanted and each and each.network_address in wanted for each in named)
 
 
 def _summary(row: Any) -> views.Summary:

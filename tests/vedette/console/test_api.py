@@ -74,6 +74,21 @@ def test_without_a_login_nothing_is_read_or_changed(console):
     assert commands(console) == before
 
 
+def test_a_link_signs_in_once_and_signing_out_ends_the_session(console):
+    token, browser = console.token("dee", "viewer"), stranger(console)
+    for _ in range(2):  # its owner may click it again
+        page = browser.get(f"/login?token={token}", follow_redirects=True)
+        assert page.status_code == 200
+    for copy in (token, f"{token}="):
+        assert stranger(console).get(f"/login?token={copy}").status_code == 401
+        assert stranger(console, Authorization=f"Bearer {copy}").get("/").status_code == 401
+    thief = stranger(console, Cookie=page.request.headers["Cookie"])
+    assert thief.get("/").status_code == 200
+    csrf = re.search('data-csrf="(.*?)"', page.text)[1]
+    browser.post("/logout", headers={"X-CSRF-Token": csrf})
+    assert thief.get("/").status_code == 401
+
+
 def test_a_viewer_reads_and_cannot_act(console):
     viewer, before = console.client_of("vic", "viewer"), commands(console)
     page = viewer.get(lab.path_of(console, "10.0.0.5")).text
@@ -144,6 +159,9 @@ def test_search_and_filters_and_the_ocsf_export(console):
 
     assert hosts("q=T1046") == hosts("behaviour=scan") == {"10.0.0.7"}
     assert hosts("q=192.0.2.9+10.0.0.6") == {"10.0.0.6"}
+    assert hosts("q=10.0.0.6/31") == {"10.0.0.6", "10.0.0.7"}
+    assert hosts("q=192.0.2.1/24+10.0.0.8/32") == {"10.0.0.8"}
+    assert hosts("q=::/0") == hosts("q=10.0.0.0/99") == set()
     assert hosts("q=%25") == hosts("site=elsewhere") == hosts("q=' OR 1 --") == set()
     exported = console.client.get("/api/export.ocsf?state=all&q=T1046").content.splitlines()
     assert [json.loads(line)["class_uid"] for line in exported] == [2005, 2004]
