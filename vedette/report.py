@@ -1,9 +1,10 @@
 """Incidents as a person reads them."""
 
+import sys
 from collections.abc import Iterable
+from textwrap import fill
 
 from rich.console import Console
-from rich.padding import Padding
 from rich.text import Text
 
 from edge_agent.detectors.wording import counted
@@ -15,9 +16,14 @@ _STYLES = {Severity.MEDIUM: "bold yellow", Severity.HIGH: "bold red", Severity.C
 
 
 def print_incidents(
-    incidents: Iterable[Incident], plan: Plan, events: int, programs: int, everything: bool
+    incidents: Iterable[Incident],
+    plan: Plan,
+    events: int,
+    programs: int,
+    unexamined: int,
+    everything: bool,
 ) -> None:
-    console = Console(highlight=False)
+    console = Console(highlight=False, soft_wrap=True)
     ranked = sorted(incidents, key=lambda incident: (-incident.severity, incident.start))
     serious = sum(incident.severity >= Severity.MEDIUM for incident in ranked)
     hidden = 0
@@ -35,6 +41,8 @@ def print_incidents(
             console.print(Text(printable(line)))
     read = [counted(n, noun) for n, noun in ((events, "event"), (programs, "executable")) if n]
     summary = f"{' and '.join(read) or '0 events'}: {counted(serious, 'incident')} to look at."
+    if unexamined:
+        summary += f" {counted(unexamined, 'file')} could not be examined."
     if hidden:
         summary += f" {counted(hidden, 'minor finding')} elsewhere; --all shows them."
     console.print(summary)
@@ -49,7 +57,11 @@ def _matters(finding: Finding, incident: Incident) -> bool:
 
 def _print_incident(console: Console, incident: Incident, shown: list[Finding]) -> None:
     def line(text: str, indent: int, style: str = "") -> None:
-        console.print(Padding.indent(Text(printable(text), style), indent))
+        # Into a pipe a sentence stays whole, for grep.
+        width = max(console.width, 40) if console.is_terminal else sys.maxsize
+        margin = " " * indent
+        lines = fill(printable(text), width, initial_indent=margin, subsequent_indent=margin)
+        console.print(Text(lines, style))
 
     who = incident.host or next(finding.file.name for finding in shown if finding.file)
     if incident.host_name:

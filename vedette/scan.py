@@ -16,7 +16,7 @@ from streams import ocsf, recording
 from streams.community import community_id
 from streams.errors import BadConfiguration
 from streams.events import MAX_FILE_BYTES, Event
-from streams.findings import Finding, Incident, Severity
+from streams.findings import Finding, Incident
 from streams.readers.files import Problem, executables
 from vedette import report
 from vedette.config import Config
@@ -70,20 +70,19 @@ def scan(
     if not (pipeline.events or programs or problems.count):
         for path in paths:
             problems(Problem(path, None, "holds no event of a kind that Vedette reads"))
-    if as_json:
-        for incident in incidents.values():
-            emit(ocsf.encode(incident, plan))
-    elif pipeline.events or programs:
-        counts = pipeline.events - streamed["chunks"], len(programs) + streamed["programs"]
-        report.print_incidents(incidents.values(), plan, *counts, everything)
-    if page:
+    if page:  # first, since a pager that is closed early ends the command
         from vedette.console.report import html
 
         told = chain(kept, planned, incidents.values())
         read = f"{', '.join(path.name for path in paths[:3])}{' and more' * (len(paths) > 3)}"
         read += f"; {problems.count:,} parts could not be read" * bool(problems.count)
-        least = Severity.INFORMATIONAL if everything or problems.unexamined else Severity.MEDIUM
-        page.write_bytes(html(name, told, repeats, plan, least, read).encode())
+        page.write_bytes(html(name, told, repeats, plan, everything, read).encode())
+    if as_json:
+        for incident in incidents.values():
+            emit(ocsf.encode(incident, plan))
+    elif pipeline.events or programs:
+        counts = pipeline.events - streamed["chunks"], len(programs) + streamed["programs"]
+        report.print_incidents(incidents.values(), plan, *counts, problems.unexamined, everything)
     problems.finish()
 
 

@@ -1,6 +1,7 @@
 import gzip
 import json
 import os
+import re
 
 import pytest
 
@@ -21,7 +22,9 @@ def alerts(*paths):
 
 
 def test_scan_says_who_what_when_why_and_what_to_do(log):
-    text = " ".join(vedette("scan", log).stdout.split())
+    printed = vedette("scan", log).stdout
+    assert re.search("^    10.0.0.7 .{80,} of them failed.$", printed, re.MULTILINE)
+    text = " ".join(printed.split())
     for part in (
         "MEDIUM 10.0.0.7",
         "Port scan [T1046], 2026-01-05 08:00:0",
@@ -107,6 +110,7 @@ def test_what_only_looks_like_an_executable_is_reported_as_not_examined(log):
     text = " ".join(result.stdout.lower().split())
     assert (result.returncode, text.count("not examined,")) == (1, 4)
     assert "40 events and 4 executables" in text
+    assert "4 files could not be examined" in text
 
 
 @pytest.mark.parametrize("command", ["scan", "events"])
@@ -123,3 +127,18 @@ def test_what_is_passed_over_is_named_and_is_no_failure(log, command, others):
     records, files = vedette(command, log.parent).stderr.splitlines()
     assert records.endswith(": 2 netflow, 1 quic")
     assert files.endswith(": samples.zip, weird.log")
+
+
+@pytest.mark.parametrize("version", [{}, {"direction": "to_client"}])
+@pytest.mark.parametrize(
+    ("signature", "host"),
+    [
+        ("ET SCAN Multiple MySQL Login Failures Possible Brute Force Attempt", "10.0.0.66"),
+        ("ET ATTACK_RESPONSE Net User Command Response", "10.0.0.2"),
+    ],
+)
+def test_an_alert_on_a_servers_answer_is_about_the_host_to_contain(log, version, signature, host):
+    record = {"timestamp": "2026-01-05T08:00:00", "event_type": "alert", "proto": "TCP"}
+    record |= {"src_ip": "10.0.0.2", "src_port": 3306, "dest_ip": "10.0.0.66", "dest_port": 50000}
+    log.write_text(json.dumps(record | version | {"alert": {"signature": signature}}))
+    assert [found["unmapped"]["host"] for found in alerts(log)] == [host]

@@ -124,7 +124,7 @@ class Index(Store):
         techniques = (attack.technique.uid for attack in record.finding_info.attacks)
         named = site, own.host, own.host_name, record.finding_info.title, *techniques
         new = [word.lower() for word in (*named, *record.pivots.values())]
-        words = " ".join([words, *(word for word in dict.fromkeys(new) if word not in words)])
+        words = " ".join(dict.fromkeys(" ".join([words, *new]).split()))
         if len(words) > _MOST_WORDS:  # the first name the host, and the last are the newest
             words = f"{words[: _MOST_WORDS // 2]} {words[-_MOST_WORDS // 2 :]}"
         behaviours = " ".join(dict.fromkeys([*behaviours.split(), record.behaviour]))
@@ -133,6 +133,9 @@ class Index(Store):
             WHERE site = ? AND id = ?""",
             (f" {behaviours} ", words, record.end_time / 1000, time.time(), site, incident),
         )
+        if not own.host and (file := record.observed.file):  # all that tells such incidents apart
+            query = "UPDATE incidents SET host_name = ? WHERE site = ? AND id = ?"
+            self.db.execute(query, (file.name, site, incident))
         self._sum_verdicts(site, record.metadata.uid)
 
     def _incident(self, site: str, record: IncidentRecord) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from contextlib import closing
-from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,7 +13,7 @@ from edge_agent.pipeline import Output
 from streams import ocsf, openc2
 from streams.actions import Action, Proposal
 from streams.commands import Entry
-from streams.findings import Finding
+from streams.findings import Finding, Severity
 from streams.plans import Plan
 from vedette.console.index import Index
 from vedette.console.queries import Filter, Queries
@@ -28,7 +27,7 @@ def html(
     outputs: Iterable[Output],
     repeats: Iterable[Finding],
     plan: Plan,
-    least_severity: int,
+    everything: bool,
     read: str,
 ) -> str:
     fullest = {f.id: f for f in sorted(repeats, key=lambda f: f.events) if f.evidence}
@@ -48,13 +47,14 @@ def html(
             planned = Entry(time=0, by="agent", what="planned", plan=plan)
             index.add(site, "audit", msgspec.json.encode(planned))
         with closing(Queries(path)) as queries:
-            wanted = Filter(state="all", severity=least_severity)
-            listed = islice(queries.summaries(wanted), MOST_INCIDENTS)
-            incidents = [queries.incident(site, summary.id) for summary in listed]
-            total = queries.queue(wanted).total
+            least = Severity.INFORMATIONAL if everything else Severity.MEDIUM
+            # Silence about a file that was not examined would read as "clean".
+            wanted = Filter("", "all", least), Filter("", "all", 0, behaviour="unexamined")
+            ids = [*dict.fromkeys(s.id for each in wanted for s in queries.summaries(each))]
+            incidents = [queries.incident(site, identity) for identity in ids[:MOST_INCIDENTS]]
     style = Markup((STATIC / "console.css").read_text())
     shown = {"can_act": False, "user": None, "fleet": None, "style": style}
-    return render("report", incidents=incidents, total=total, plan=plan, read=read, **shown)
+    return render("report", incidents=incidents, total=len(ids), plan=plan, read=read, **shown)
 
 
 def _brought_up(first: Finding, later: Finding) -> Finding:

@@ -1,11 +1,14 @@
 import json
+import subprocess
+import sys
 
 from bench.rig import vedette
+from streams.events import Event
 from streams.readers.message import encode
 from streams.simulation import attacks, habits
 from streams.simulation.world import World
 from tests import executables
-from tests.vedette.console.lab import MARKUP, beacon
+from tests.vedette.console.lab import MARKUP, START, beacon
 
 
 def test_a_scan_is_one_page_that_loads_nothing(tmp_path):
@@ -32,3 +35,24 @@ def test_the_page_never_takes_an_inputs_place(tmp_path):
     (log := tmp_path / "conn.log").write_text("kept")
     assert vedette("scan", log, "--html", log, check=False).returncode == 2
     assert log.read_text() == "kept"
+
+
+def test_the_page_names_an_unexamined_file_and_leaves_out_what_is_minor(tmp_path):
+    alert = Event("alert", START, "10.0.0.5", dst_ip="192.0.2.9", name="ET CHAT Skype")
+    (tmp_path / "alerts.json").write_bytes(encode(alert))
+    (tmp_path / "fake.exe").write_text("text")
+    (tmp_path / "conn.log").write_bytes(b"\n".join(beacon("10.0.0.6")))
+    page = tmp_path / "report.html"
+    vedette("scan", tmp_path, "--html", page, check=False)
+    assert "<h1>2 incidents" in page.read_text()
+    assert "fake.exe</small>" in page.read_text()
+    vedette("scan", tmp_path, "--html", page, "--all", check=False)
+    assert "<h1>3 incidents" in page.read_text()
+
+
+def test_the_page_is_written_also_when_nobody_reads_the_terminals_part(tmp_path):
+    (log := tmp_path / "conn.log").write_bytes(b"\n".join(beacon("10.0.0.6")))
+    command = [sys.executable, "-m", "vedette", "scan", log, "--html", tmp_path / "report.html"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as scan:
+        scan.stdout.close()
+    assert "Beacon" in (tmp_path / "report.html").read_text()
