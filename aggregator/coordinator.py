@@ -3,7 +3,6 @@
 import logging
 from collections import deque
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from math import inf
 from typing import TYPE_CHECKING
 
@@ -12,18 +11,18 @@ from msgspec.structs import replace
 
 from aggregator import metrics
 from aggregator.lineage import Lineage
+from aggregator.published import newest_releases
 from aggregator.registry import Registry, Waiting
 from aggregator.settings import AggregatorSettings
 from aggregator.tier import Tier, check_encryption, count_round
 from models.federation import privacy, rounds
 from models.federation.contribution import Contribution
 from models.federation.reference import ReferenceCheck
-from models.federation.release import verify
 from models.images.rounds import ImageRounds
 from models.model import Model
 from models.tasks import IMAGE, TASKS, Task
 from streams.errors import BadInput, VedetteError
-from streams.messages import Member, Release, Steering, Update
+from streams.messages import Member, Steering, Update
 from streams.signing import Refused
 from streams.status import Answer, Status, TaskStatus
 from streams.trust import Identity
@@ -50,7 +49,7 @@ class Coordinator(Tier):
         self._steered_by = settings.steered_by
         self._checks = {n: ReferenceCheck(m) for n, m in starts.items() if m.task.is_averaged}
         self._answers: deque[Answer] = deque(maxlen=20)
-        with registry.db:
+        with registry.changing():
             self._lineages = {
                 name: Lineage(registry, start, now)
                 for name, start in starts.items()
@@ -65,13 +64,8 @@ class Coordinator(Tier):
         self._account()
 
     def resume(self, published: Iterable[bytes], now: float) -> None:
-        newest: dict[tuple[str, str], Release] = {}
-        for sealed in published:
-            with suppress(Refused):
-                release = verify(sealed, self.identity, now=0)  # an expired one counts too
-                key = release.task, release.stage
-                newest[key] = max(release, newest.get(key, release), key=lambda r: r.version)
-        with self._registry.db:
+        newest = newest_releases(published, self.identity, now=0)  # an expired one counts too
+        with self._registry.changing():
             for name, lineage in self._lineages.items():
                 lost = lineage.recover([each for each in newest.values() if each.task == name], now)
                 if lost:
@@ -89,12 +83,15 @@ class Coordinator(Tier):
         except Refused as refusal:
             log.warning("A word on a model was refused: %r", str(refusal))
             return
-        with self._registry.db:
+        with self._registry.changing():
             if told.expires < now or not self._registry.is_new(told.nonce):
                 return
             try:
                 if sender.role != "aggregator" and sender.name not in self._steered_by:
-                    raise VedetteError(f"{sender.name} is not in aggregator.steered_by")
+                    raise VedetteError(
+                        f"{sender.name} is not in aggregator.steered_by: "
+                        "list it there, or use the aggregator's configuration"
+                    )
                 self._answers.append(Answer(told.nonce, True, self._steer(told, now)))
             except VedetteError as error:
                 self._answers.append(Answer(told.nonce, False, str(error)))
@@ -123,7 +120,7 @@ class Coordinator(Tier):
 
     def _advance(self, now: float) -> None:
         for name, lineage in self._lineages.items():
-            with self._registry.db:
+            with self._registry.changing():
                 if not self._hindrance(lineage.task) and (due := self._due(lineage.task, now)):
                     self._close(lineage, [part for _, part in due], now)
                 lineage.roll_out(self.view, self._rollout, now)

@@ -1,6 +1,6 @@
 """One task's versions, from the head through the canaries to the fleet, and back.
 
-Callers hold the registry's transaction.
+Callers are within the registry's `changing`.
 """
 
 import logging
@@ -203,7 +203,7 @@ class Lineage:
         record = replace(record, state=state, note=note or record.note)
         self._registry.describe(self.task.name, record)
         if version and state != "trained":
-            log.info("%s model %d: %s %s", self.task.name, version, state, note)
+            log.info("%s model %d: %s", self.task.name, version, f"{state} {note}".strip())
         return record
 
     def _save(self) -> None:

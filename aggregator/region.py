@@ -46,7 +46,7 @@ class Region(Tier):
             course = registry.course(name)
             if not course or course.schema != start.task.schema:
                 course = Course(start.task.schema, bases={0: start.sha256})
-                with registry.db:
+                with registry.changing():
                     registry.save(name, course, {})
             self._courses[name] = course
 
@@ -62,7 +62,7 @@ class Region(Tier):
             if release.stage == "head" and course and release.version >= course.head:
                 self._heads[release.task] = model_of(release)
                 course.head, course.bases = release.version, release.bases
-                with self._registry.db:
+                with self._registry.changing():
                     self._registry.save(release.task, course)
         except Refused as refusal:
             log.warning("A release was refused: %r", str(refusal))
@@ -95,12 +95,12 @@ class Region(Tier):
                 continue  # after a restart, until it has come from above again
             task, fewest = TASKS[name], privacy.FEWEST_IN_A_SUM if self._sum_key else 1
             if due := self._due(task, now, fewest):
-                with self._registry.db:
+                with self._registry.changing():
                     self._close(task, course, due)
                 self._send_up(course)
 
     def _close(self, task: Task, course: Course, due: list[tuple[Waiting, Contribution]]) -> None:
-        parts, head, cases = [part for _, part in due], self._head(task), b""
+        parts, head, cases = [part for _, part in due], self._heads[task.name], b""
         found = Aggregate(np.zeros(0, np.float32), self._registry.memory(task.name))
         if self._sum_key:
             tensors = self._sum_key.add((waiting.update.tensors for waiting, _ in due), head.size)
@@ -140,9 +140,11 @@ class Region(Tier):
 
     def _screen(self, waiting: Waiting) -> Contribution:
         sender, arrived, update = waiting
-        head = self._head(TASKS[update.task])
+        course, held = self._courses[update.task], self._heads[update.task]
+        # After a restart these are the starting weights; screening needs only their shape.
+        head = Model(held.task, held.weights, course.head)
         check_encryption(update, wanted=bool(self._sum_key))
-        age = rounds.age_of(head, update, self._courses[update.task].bases)
+        age = rounds.age_of(head, update, course.bases)
         if not self._sum_key:
             return rounds.screen(head, update, sender, arrived, age)
         try:
@@ -150,6 +152,3 @@ class Region(Tier):
         except BadInput as error:
             raise Refused("tensors", str(error)) from error
         return Contribution(sender, arrived, 1, np.zeros(0, np.float32))
-
-    def _head(self, task: Task) -> Model:
-        return Model(task, self._heads[task.name].weights, self._courses[task.name].head)

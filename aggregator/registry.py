@@ -1,10 +1,13 @@
 """The aggregator's SQLite store: the one authority on rounds, versions and privacy spent.
 
-Nothing here commits. A caller changes all that belongs together `with registry.db`, and only then
-signs, so a version never gets two sets of weights.
+A caller changes all that belongs together within one `changing`, and only then signs, so a version
+never gets two sets of weights.
 """
 
+import logging
+import sqlite3
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,11 +19,13 @@ from models.model import Model, unpack
 from models.tasks import Task
 from models.weights import Weights, to_bytes
 from streams import chunks
+from streams.errors import VedetteError
 from streams.messages import Update
 from streams.recording import Snapshot
 from streams.status import Version
-from streams.store import Store
+from streams.store import Store, set_aside_if_torn
 
+log = logging.getLogger(__name__)
 FORMAT_VERSION = 1
 KEPT_RELEASES, KEPT_OTHERS = 20, 20
 _SCHEMA = f"""
@@ -61,7 +66,22 @@ class Waiting(NamedTuple):
 
 class Registry(Store):
     def __init__(self, folder: Path) -> None:
-        super().__init__(folder / "aggregator.sqlite", FORMAT_VERSION, _SCHEMA)
+        self._path, self._failure = folder / "aggregator.sqlite", ""
+        if damage := set_aside_if_torn(self._path):  # `resume` finds the fleet's releases again
+            log.error("%s is set aside as .torn, and begun anew: %s", self._path, damage)
+        super().__init__(self._path, FORMAT_VERSION, _SCHEMA)
+
+    @contextmanager
+    def changing(self) -> Iterator[None]:
+        """One transaction. After one has failed all do, since memory is then ahead of the disk."""
+        if self._failure:
+            raise VedetteError(self._failure)
+        try:
+            with self.db:
+                yield
+        except sqlite3.DatabaseError as error:
+            self._failure = f"{self._path} cannot be written: {error}"
+            raise VedetteError(self._failure) from error
 
     def course(self, task: str) -> Course | None:
         row = self.db.execute("SELECT course FROM tasks WHERE task = ?", (task,)).fetchone()

@@ -136,7 +136,7 @@ class Tier(ABC):
             raise Refused("task", f"{update.task!r} is not trained by this fleet")
         self._admit(sender, update)
         self._screen(Waiting(sender.name, now, update))
-        with self._registry.db:
+        with self._registry.changing():
             if not self._registry.add_update(sender.name, update, now):
                 raise Refused("duplicate", "it has sent one for this round already")
         self._arrivals[update.task][sender.name] = now

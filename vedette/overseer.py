@@ -3,12 +3,13 @@
 import getpass
 import secrets
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import msgspec
 
+from aggregator.published import newest_releases
 from models.federation.release import model_of, verify
 from streams import bundle
 from streams.downlink import Downlink
@@ -74,14 +75,11 @@ class Overseer:
 
     def export(self, path: Path) -> None:
         with self._downlink("models") as downlink:
-            newest = self._newest(list(downlink.read_all()))
+            newest = self._in_use(downlink.read_all())
         if not newest:
             raise VedetteError("the fleet has released no model yet")
-        made = bundle.Bundle(
-            1, self._trust.sealed_roster, [sealed for _, sealed in newest.values()]
-        )
-        path.write_bytes(msgspec.msgpack.encode(made))
-        self._tell([release for release, _ in newest.values()], f"is in {path}")
+        path.write_bytes(self._bundle(newest))
+        self._tell(newest.values(), f"is in {path}")
 
     def import_(self, path: Path) -> None:
         found = bundle.read(path)
@@ -94,21 +92,17 @@ class Overseer:
         kept = self._config.state_dir / bundle.IMPORTED
         earlier = bundle.read(kept) if kept.exists() else found
         self._trust.offer(earlier.roster)
-        newest = self._newest([*earlier.releases, *found.releases]).values()
-        both = bundle.Bundle(1, self._trust.sealed_roster, [sealed for _, sealed in newest])
-        replace_file(kept, msgspec.msgpack.encode(both))
+        newest = self._in_use([*earlier.releases, *found.releases])
+        replace_file(kept, self._bundle(newest))
         fate = "is the newest imported: the agent adopts it, unless it has a newer one"
-        self._tell([release for release, _ in newest], fate)
+        self._tell(newest.values(), fate)
 
-    def _newest(self, found: list[bytes]) -> dict[str, tuple[Release, bytes]]:
-        newest: dict[str, tuple[Release, bytes]] = {}
-        for sealed in found:
-            with suppress(Refused):
-                release = verify(sealed, self._trust, time.time())
-                rival = newest.get(release.task, (release, b""))[0]
-                if release.stage == "fleet" and release.version >= rival.version:
-                    newest[release.task] = release, sealed
-        return newest
+    def _in_use(self, found: Iterable[bytes]) -> dict[bytes, Release]:
+        newest = newest_releases(found, self._trust, time.time())
+        return {sealed: release for sealed, release in newest.items() if release.stage == "fleet"}
+
+    def _bundle(self, releases: Iterable[bytes]) -> bytes:
+        return msgspec.msgpack.encode(bundle.Bundle(1, self._trust.sealed_roster, [*releases]))
 
     def status(self) -> Status:
         with self._downlink("status") as downlink:
@@ -138,7 +132,7 @@ class Overseer:
                 raise VedetteError(f"there is no topic {missing[0]}: has the aggregator run?")
             yield downlink
 
-    def _tell(self, releases: list[Release], fate: str) -> None:
+    def _tell(self, releases: Iterable[Release], fate: str) -> None:
         versions = {release.task: release.version for release in releases}
         lines = [f"{task} model {version} {fate}" for task, version in versions.items()]
         report_result(versions, lines, self._as_json)

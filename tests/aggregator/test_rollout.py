@@ -2,6 +2,7 @@ import pytest
 from msgspec.structs import replace
 
 from models.federation.rollout import draw_canaries, objection
+from streams.errors import VedetteError
 from streams.messages import Steering, Trial
 from tests.aggregator.hub import START, Hub
 
@@ -45,12 +46,16 @@ def test_a_model_is_released_only_after_its_time_in_shadow(hub):
     assert hub.tick()["canary"] == 2
 
 
-def test_a_lost_registry_goes_on_above_the_fleet_with_its_released_weights(hub):
+@pytest.mark.parametrize("is_torn", [False, True])
+def test_a_lost_registry_goes_on_above_the_fleet_with_its_released_weights(hub, is_torn):
     release_next(hub)
     released, published = hub.releases["fleet"], [message.value for message in hub.sent]
     hub.play_round()
     published += [message.value for message in hub.sent]
-    hub.config = replace(hub.config, state_dir=hub.config.state_dir.with_name("empty"))
+    hub.config = replace(hub.config, state_dir=hub.config.state_dir.with_name("other"))
+    if is_torn:
+        hub.config.state_dir.mkdir()
+        (hub.config.state_dir / "aggregator.sqlite").write_bytes(b"SQLite format 3\0" * 500)
     hub.restart()
     hub.tier.resume(published, hub.now)
     assert hub.tick()["fleet"] == 3
@@ -121,3 +126,21 @@ def test_canaries_are_a_tenth_and_change_with_the_candidate():
     agents = [f"agent-{number}" for number in range(100)]
     assert len(draw_canaries(agents, "x")) == 10
     assert draw_canaries(agents, "x") != draw_canaries(agents, "y")
+
+
+def test_after_a_full_disk_nothing_is_signed_until_a_restart(hub):
+    release_next(hub)
+    db = hub.tier._registry.db
+    db.execute("VACUUM")
+    db.execute("PRAGMA max_page_count = 1")  # as many as it has now
+    told = Steering("rollback", "flow", None, "ada", "n" * 32, hub.now + 60)
+    sealed = hub.tier.identity.seal(told)
+    with pytest.raises(VedetteError, match="disk is full"):
+        hub.tier.receive_steering(sealed, hub.now)
+    db.execute("PRAGMA max_page_count = 1000000")
+    with pytest.raises(VedetteError, match="disk is full"):
+        hub.tick()
+    hub.restart()
+    assert hub.tick()["fleet"] == 1
+    hub.tier.receive_steering(sealed, hub.now)
+    assert hub.tick()["fleet"] == 2
