@@ -1,6 +1,5 @@
 """Actions as OpenC2 commands."""
 
-from base64 import urlsafe_b64encode
 from typing import Any
 
 import msgspec
@@ -37,7 +36,8 @@ def encode(action: Action) -> bytes:
 def cancel(action: Action) -> bytes:
     identity = action.proposal.id
     command = {"action": "cancel", "target": {"command": identity}}
-    return msgspec.json.encode(command | {"command_id": f"{identity}-end"})
+    arguments = {"response_requested": "none"}
+    return msgspec.json.encode(command | {"args": arguments, "command_id": f"{identity}-end"})
 
 
 def decode(raw: bytes) -> Action:
@@ -52,8 +52,7 @@ def _target(target: Target) -> dict[str, Any]:
         case "domain":
             return {"domain_name": target.domain}
         case "file":
-            digest = urlsafe_b64encode(bytes.fromhex(target.sha256)).decode()
-            return {"file": {"hashes": {"sha256": digest}}}
+            return {"file": {"hashes": {"sha256": target.sha256.upper()}}}  # Base16 has capitals
         case "host" | "source":
             return {f"{family}_net": target.src}
     ends = {
