@@ -3,6 +3,7 @@
 import getpass
 import logging
 import re
+import sqlite3
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
@@ -28,6 +29,7 @@ from vedette.config import Config
 from vedette.terminal import report_result, utc
 
 Message = TypeVar("Message")
+IN_FULL = 20  # one infected host can have hundreds of actions
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 _OPEN = ("pending", "active", "advised", "failed", "refused")
 
@@ -43,7 +45,9 @@ class Analyst:
             for action in sorted(self._actions().values(), key=lambda action: action.changed)
             if everything or (action.state in _OPEN and not action.proposal.minor)
         ]
-        lines = [line for action in actions for line in action_lines(action)]
+        shown = sorted(actions, key=lambda action: action.state == "active")  # nearest the prompt
+        lines = [f"{_heading(action)}  {action.proposal.target}" for action in shown[:-IN_FULL]]
+        lines += [line for action in shown[-IN_FULL:] for line in _lines(action)]
         report_result(actions, lines or ["No action is open."], self._as_json)
 
     def show_plan(self) -> None:
@@ -65,11 +69,15 @@ class Analyst:
         )
 
     def decide(self, verb: str, start: str) -> None:
-        found = [action for name, action in self._actions().items() if name.startswith(start)]
-        if len(found) != 1 or len(start) < desk.SHORTEST_ID:
-            trouble = "give more of the action's id than" if found else "no action is listed as"
-            raise VedetteError(f"{trouble} {start!r}")
-        proposal = found[0].proposal
+        proposals = [action.proposal for action in self._actions().values()]
+        found = [each for each in proposals if each.id.startswith(start)]
+        if len(found) > 1 or len(start) < desk.SHORTEST_ID:
+            raise VedetteError(f"give more of the action's id than {start!r}")
+        if not found:
+            meant = [each.id[:12] for each in proposals if each.finding_id.startswith(start)]
+            hint = f": that is a finding, whose actions are {', '.join(meant)}" * bool(meant)
+            raise VedetteError(f"no action is listed as {start!r}{hint}")
+        proposal = found[0]
         if proposal.minor:
             raise VedetteError("advice on a minor finding takes no decision: give it a verdict")
         self.ask(verb, subject=proposal.id, target=proposal.target)
@@ -79,11 +87,15 @@ class Analyst:
         if not Ledger.path(self._config.state_dir, self._site).exists():
             return self.ask("lift")
         logging.getLogger("edge_agent").addHandler(logging.NullHandler())  # the answer says it all
-        responder = responder_of(self._site, self._settings, self._config.state_dir)
-        with closing(responder.ledger) as ledger, ledger.alone():
-            asked = Entry(time=time.time(), by=f"{getpass.getuser()} (gateway)", what="lift")
-            answer = desk.lift(responder, asked)
-            ledger.write(answer)
+        asked = Entry(time=time.time(), by=f"{getpass.getuser()} (gateway)", what="lift")
+        try:
+            Ledger.free_reserve(self._config.state_dir, self._site)
+            responder = responder_of(self._site, self._settings, self._config.state_dir)
+            with closing(responder.ledger) as ledger, ledger.alone():
+                answer = desk.lift(responder, asked)
+                ledger.write(answer)
+        except (OSError, sqlite3.OperationalError) as error:
+            raise VedetteError(f"the ledger cannot be written: {error}") from error
         if (share := self._settings.own_share).of == 1 or not answer.done:
             return self._tell(answer)
         try:
@@ -97,7 +109,7 @@ class Analyst:
     def _tell(self, answer: Entry) -> None:
         if not answer.done:
             raise VedetteError(answer.detail)
-        lines = action_lines(answer.action) if answer.action else answer.detail.splitlines()
+        lines = _lines(answer.action) if answer.action else answer.detail.splitlines()
         report_result(replace(answer, feedback=None), lines, self._as_json)
 
     def _actions(self) -> dict[str, Action]:
@@ -132,20 +144,24 @@ def seconds_of(duration: str) -> int:
     return seconds
 
 
-def action_lines(action: Action) -> list[str]:
+def _heading(action: Action) -> str:
     proposal = action.proposal
     until = f" until {utc(action.expires)} UTC" if action.state == "active" else ""
+    return f"{proposal.id[:12]}  {action.state}{until}  {proposal.title} [{proposal.response}]"
+
+
+def _lines(action: Action) -> list[str]:
+    proposal = action.proposal
     nearest = ", ".join(f"{name} ({near:.2f})" for name, near in proposal.nearest.items())
     details = {
         "Target": str(proposal.target),
-        "State": action.detail,
+        "Detail": action.detail,
         "Finding": f"{proposal.finding_id[:12]}, {proposal.behaviour}, {utc(proposal.seen)} UTC",
         "Cuts": ", ".join(proposal.cuts),
         "Nearest known attacks": nearest,
         "Runners-up": ", ".join(proposal.runners_up),
     }
-    heading = f"{proposal.id[:12]}  {action.state}{until}  {proposal.title} [{proposal.response}]"
-    return [heading, *(f"  {name}: {text}" for name, text in details.items() if text)]
+    return [_heading(action), *(f"  {name}: {text}" for name, text in details.items() if text)]
 
 
 def _decode_entry_text(raw: bytes) -> tuple[bytes, str]:

@@ -6,8 +6,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from edge_agent.response import firewall
-from edge_agent.response.actuators import nftables
 from edge_agent.response.actuators.actuator import Actuator, Failed
+from edge_agent.response.actuators.nftables import Nftables
 from edge_agent.response.actuators.orders import Orders
 from edge_agent.response.actuators.quarantine import Quarantine
 from edge_agent.response.actuators.webhook import Webhook
@@ -27,13 +27,11 @@ def responder_of(site: str, settings: SiteSettings, state_dir: Path) -> Responde
         max_active=share.portion(settings.response.max_active),
         max_burst=share.portion(settings.response.max_burst),
     )
-    # A table is written whole, so agents on one gateway need one each. A name has 63 characters.
-    table = site if share.number == 1 else share.own_name(site[:60])
     # The first that takes a response does it, so an operator's choice goes before the built-in.
     actuators: dict[str, Actuator] = {
         **({"webhook": Webhook(response.webhook)} if response.webhook else {}),
         "openc2": Orders(response.openc2),
-        "nftables": nftables.Nftables(table, ledger, response),
+        "nftables": Nftables(site, share, ledger, response),
         "quarantine": Quarantine(settings.files.watch, state_dir / f"quarantine-{site}"),
     }
     resolvers = [str(resolver.range) for resolver in settings.network.resolvers or ()]

@@ -8,6 +8,7 @@ set element with a timeout, so the kernel ends it also when the agent is dead.
 import subprocess
 from collections.abc import Iterator
 from ipaddress import ip_address
+from math import ceil
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
@@ -67,10 +68,11 @@ def run(script: str) -> None:
 def _contents(blocks: list[Block]) -> Iterator[str]:
     chains: dict[str, list[str]] = {"forward": [], "input": []}
     for number, block in enumerate(blocks):
-        target, (seconds, rest) = block.target, divmod(block.milliseconds, 1000)
+        # Older kernels round a timeout under one tick down to zero, which means never.
+        target, seconds = block.target, ceil(block.milliseconds / 1000)
         anchor = ip_address(target.src or target.dst)
         yield f"set a{number} {{ type ipv{anchor.version}_addr; flags timeout;"
-        yield f"elements = {{ {anchor} timeout {seconds}s{rest}ms }}; }}"
+        yield f"elements = {{ {anchor} timeout {seconds}s }}; }}"
         verdict = f'{_VERDICTS[block.effect]} comment "{block.id}"'
         out, back = (f"{_match(target, f'@a{number}', *way)} {verdict}" for way in ("sd", "ds"))
         chains["forward"] += [out, back]

@@ -1,6 +1,7 @@
 """A site's actions, its breaker and its audit log on disk. The agent and `action lift` share it."""
 
 import fcntl
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -16,6 +17,7 @@ from streams.store import Store
 FORMAT_VERSION = 1
 KEPT_SECONDS = 90 * 86_400
 KEPT_ROWS = 100_000
+RESERVE_BYTES = 8 << 20  # SQLite's log at its longest, and the entries of 1,000 actions
 _SCHEMA = """
 CREATE TABLE actions (
     id TEXT PRIMARY KEY, finding TEXT, host TEXT, state TEXT, changed REAL, action BLOB
@@ -31,11 +33,20 @@ CREATE TABLE halt (reason TEXT)"""
 class Ledger(Store):
     def __init__(self, folder: Path, site: str) -> None:
         super().__init__(self.path(folder, site), FORMAT_VERSION, _SCHEMA, writer=False)
-        self._quarantine = folder / f"quarantine-{site}"
+        self._reserve = self.path(folder, site).with_suffix(".reserve")
 
     @staticmethod
     def path(folder: Path, site: str) -> Path:
         return folder / f"actions-{site}.sqlite"
+
+    def keep_reserve(self) -> None:
+        """A lift that is not recorded would be undone, so it must find room on a full disk."""
+        with suppress(OSError), self._reserve.open("ab") as file:
+            os.posix_fallocate(file.fileno(), 0, RESERVE_BYTES)
+
+    @classmethod
+    def free_reserve(cls, folder: Path, site: str) -> None:
+        cls.path(folder, site).with_suffix(".reserve").unlink(missing_ok=True)
 
     @contextmanager
     def alone(self) -> Iterator[None]:
@@ -144,11 +155,6 @@ class Ledger(Store):
             ))""",
             (long_ago, KEPT_ROWS),
         )
-        # With its action forgotten, nothing can restore a quarantined file any more.
-        for file in self._quarantine.glob("*"):
-            with suppress(OSError):
-                if file.stat().st_mtime < long_ago and not self.action(file.stem):
-                    file.unlink()
 
     def _actions(self, where: str, *values: object) -> list[Action]:
         rows = self.db.execute(f"SELECT action FROM actions WHERE {where} ORDER BY rowid", values)

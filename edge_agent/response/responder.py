@@ -114,7 +114,10 @@ class Responder:
     def mend(self, cause: Cause) -> None:
         """After a reboot or a flushed firewall, put back what should be in force."""
         self.ledger.forget_old(cause.now)
+        for actuator in self._actuators.values():
+            actuator.tidy(self.ledger, cause.now)
         if self.ledger.in_state("active"):
+            self.ledger.keep_reserve()
             self._keep()
 
     def _weigh(self, proposal: Proposal, earlier: Sequence[Action], cause: Cause) -> Action:
@@ -162,6 +165,7 @@ class Responder:
         action = replace(action, state="active", expires=cause.now + seconds, detail="")
         self.ledger.keep(replace(action, detail=_UNFINISHED))
         self.ledger.db.commit()
+        self.ledger.keep_reserve()
         try:
             action = replace(action, detail=self._actuators[action.actuator].apply(action))
         except Failed as failure:
@@ -211,9 +215,8 @@ class Responder:
         if action is None:
             raise Unknown(f"the agent keeps no action {identity}")
         if action.state not in states:
-            raise Declined(
-                ": ".join(filter(None, (f"the action is {action.state}", action.detail)))
-            )
+            why = f" ({action.detail})" * bool(action.detail)
+            raise Declined(f"the action is {action.state}{why}, not {' or '.join(states)}")
         return action
 
     def _record(self, action: Action, what: str, cause: Cause, outcome: float = 0) -> None:

@@ -1,6 +1,5 @@
 """Each fault's outcome and its metric, on a site's real worker, state and broker."""
 
-import os
 import sqlite3
 import time
 from contextlib import closing, contextmanager
@@ -17,7 +16,6 @@ from bench.rig import wait_for
 from edge_agent.fleet.packer import Packer
 from edge_agent.fleet.trainer import WeightTrainer
 from edge_agent.pipeline import Pipeline
-from edge_agent.response.ledger import Ledger
 from edge_agent.settings import AgentSettings
 from edge_agent.worker import SiteWorker
 from models.examples import Examples
@@ -356,14 +354,3 @@ def test_followed_logs_go_on_from_the_checkpoint_with_no_broker(site):
         site.judge([], 32)
     assert beaconing(site.bus, site.name) == site.witness.blocked
     assert site.faults("log_unreadable") == 1
-
-
-def test_quarantined_files_go_once_their_action_is_forgotten(tmp_path):
-    old, new = (tmp_path / "quarantine-lab" / name for name in ("old", "new"))
-    old.parent.mkdir()
-    for file in (old, new):
-        file.touch()
-    os.utime(old, (0, time.time() - 91 * DAY))
-    with closing(Ledger(tmp_path, "lab")) as ledger, ledger.alone():
-        ledger.forget_old(time.time())
-    assert (old.exists(), new.exists()) == (False, True)

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 
+from edge_agent.response.ledger import Ledger
 from streams.actions import Action, Proposal
 from streams.errors import VedetteError
 
@@ -24,3 +25,6 @@ class Actuator(ABC):
 
     def keep(self) -> None:  # noqa: B027
         """Make the world agree with the ledger, where something else may have changed it."""
+
+    def tidy(self, ledger: Ledger, now: float) -> None:  # noqa: B027
+        """Delete what was kept for the undoing of actions that the ledger has forgotten."""

@@ -8,11 +8,14 @@ from edge_agent.response.firewall import Block, Table
 from edge_agent.response.ledger import Ledger
 from edge_agent.response.settings import ResponseSettings
 from streams.actions import Action, Proposal
+from streams.share import Share
 
 
 class Nftables(Actuator):
-    def __init__(self, site: str, ledger: Ledger, settings: ResponseSettings) -> None:
-        self._site, self._ledger, self._settings = site, ledger, settings
+    def __init__(self, site: str, share: Share, ledger: Ledger, settings: ResponseSettings) -> None:
+        # A table is written whole, so agents on one gateway need one each. A name has 63 letters.
+        self._site = site if share.number == 1 else share.own_name(site[:60])
+        self._ledger, self._settings = ledger, settings
         # A gateway that only ever advises needs neither the program nor the right to use it.
         self._used = (settings.nftables and settings.acts) or bool(self._in_force())
 

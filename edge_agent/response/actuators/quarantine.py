@@ -4,7 +4,7 @@ import hashlib
 import os
 import stat
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -12,6 +12,7 @@ import msgspec
 
 from edge_agent.files.folders import read_file
 from edge_agent.response.actuators.actuator import Actuator, Failed
+from edge_agent.response.ledger import KEPT_SECONDS, Ledger
 from streams.actions import Action, Proposal
 from streams.errors import BadInput
 
@@ -51,6 +52,12 @@ class Quarantine(Actuator):
             kept.unlink()
             kept.with_suffix(".json").unlink()
         return f"restored to {path}"
+
+    def tidy(self, ledger: Ledger, now: float) -> None:
+        for file in self._folder.glob("*"):
+            with suppress(OSError):
+                if file.stat().st_mtime < now - KEPT_SECONDS and not ledger.action(file.stem):
+                    file.unlink()
 
     def _holds(self, path: Path) -> bool:
         real = Path(os.path.realpath(path))

@@ -1,8 +1,11 @@
 import hashlib
 import hmac
 import json
+import os
 import threading
+import time
 from base64 import b64encode
+from contextlib import closing
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
@@ -11,7 +14,11 @@ from bench import enforcement
 from edge_agent.response.actuators.actuator import Failed
 from edge_agent.response.actuators.quarantine import Quarantine
 from edge_agent.response.actuators.webhook import Webhook
+from edge_agent.response.assembly import responder_of
+from edge_agent.response.responder import Cause
 from edge_agent.response.settings import WebhookSettings
+from edge_agent.settings import SiteSettings
+from streams import openc2
 from streams.actions import Action, Target
 from tests.responses import NOW, proposal
 
@@ -92,3 +99,22 @@ def test_a_webhook_is_signed_and_reports_its_answer(tmp_path):
 def test_a_webhook_in_the_clear_is_refused(tmp_path):
     with pytest.raises(ValueError, match="https"):
         WebhookSettings("http://soar.example/hook", tmp_path, ("block-peer",))
+
+
+def test_quarantined_files_go_once_their_action_is_forgotten(tmp_path):
+    old, new = (tmp_path / "quarantine-lab" / name for name in ("old", "new"))
+    old.parent.mkdir()
+    for file in (old, new):
+        file.touch()
+    os.utime(old, (0, time.time() - 91 * 86_400))
+    responder = responder_of("lab", SiteSettings(), tmp_path)
+    with closing(responder.ledger) as ledger, ledger.alone():
+        responder.mend(Cause(time.time()))
+    assert (old.exists(), new.exists()) == (False, True)
+
+
+def test_openc2_gets_a_hash_in_base16_and_is_asked_for_no_response():
+    action = active(target=Target("file", sha256="ab" * 32))
+    order, cancel = json.loads(openc2.encode(action)), json.loads(openc2.cancel(action))
+    assert order["target"] == {"file": {"hashes": {"sha256": "AB" * 32}}}
+    assert [each["args"]["response_requested"] for each in (order, cancel)] == ["none", "none"]
