@@ -1,8 +1,8 @@
 """Ed25519 keys and signed envelopes."""
 
+import fcntl
 import os
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Literal, TypeVar
 
@@ -61,20 +61,17 @@ def unseal(raw: bytes, kind: type[Body], signers: Mapping[bytes, Member]) -> tup
 def gateway_responder(state_dir: Path, sites: tuple[str, ...]) -> Member:
     """Whoever can read an agent's state may command it, also where there is no fleet."""
     path = state_dir / GATEWAY_KEY
-    existed = path.exists()
+    state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    folder = os.open(state_dir, os.O_RDONLY)
     try:
-        read_private_key(path)
+        fcntl.flock(folder, fcntl.LOCK_EX)  # another site's agent may share the folder
+        key = read_private_key(path)
     except BadConfiguration:  # absent or torn; no roster names it, so a new one does as well
-        if existed:
-            path.unlink(missing_ok=True)
-        state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-        draft = path.with_suffix(f".{os.getpid()}")
-        draft.unlink(missing_ok=True)
-        write_private_key(draft, Ed25519PrivateKey.generate())
-        with suppress(FileExistsError):  # another site's agent shares the folder, and was first
-            path.hardlink_to(draft)
-        draft.unlink()
-    return Member("gateway", "responder", public_bytes(read_private_key(path)), sites)
+        path.unlink(missing_ok=True)
+        write_private_key(path, key := Ed25519PrivateKey.generate())
+    finally:
+        os.close(folder)
+    return Member("gateway", "responder", public_bytes(key), sites)
 
 
 def write_private_key(path: Path, key: Ed25519PrivateKey) -> None:

@@ -84,12 +84,17 @@ def decoded(runs: Iterable[Run], decode: Callable[[bytes], Message]) -> Iterator
 
 
 def _signer(config: Config) -> Callable[[Struct], bytes]:
+    """A responder's key goes first: no agent knows a gateway key that lies in its folder."""
     own = config.state_dir / GATEWAY_KEY
-    if own.exists():
-        return partial(seal, key=read_private_key(own))
-    if not config.keys:
+    if config.keys:
+        try:
+            return Identity(config.keys, "responder").seal
+        except BadConfiguration:
+            if not own.exists():
+                raise
+    if not own.exists():
         raise BadConfiguration(
             f"no agent has run with the state in {config.state_dir}: give the agent's "
             "configuration on its gateway, or a responder's from `vedette init`"
         )
-    return Identity(config.keys, "responder").seal
+    return partial(seal, key=read_private_key(own))

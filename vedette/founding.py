@@ -10,6 +10,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from msgspec.structs import replace
 
 from models.federation.privacy import FEWEST_IN_A_SUM
+from streams import yaml_file
 from streams.errors import BadConfiguration
 from streams.messages import Member, Role, Roster
 from streams.share import WHOLE, Share
@@ -145,6 +146,8 @@ class FleetFolder:
         bus, places = self.bus, _places(self._members)
         for name, key in self._new.items():
             self._furnish(self._members[name], key, bus, places[name])
+        if everywhere := self._members.get("responder"):
+            _list_sites(self._folder / everywhere.name / "vedette.yaml", everywhere.sites)
         for home in (self._folder, *(self._folder / name for name in self._members)):
             if home.is_dir():
                 replace_file(home / "roster", roster)
@@ -208,6 +211,15 @@ class FleetFolder:
                 site: {} if share == WHOLE else {"share": str(share)} for site in member.sites
             }
         return settings
+
+
+def _list_sites(config: Path, sites: Sequence[str]) -> None:
+    """A responder's commands and console reach only the sites that its configuration names."""
+    settings = yaml_file.read(config) if config.exists() else None
+    if isinstance(settings, dict):
+        listed = settings.get("sites") or {}
+        if new := {site: dict[str, Any]() for site in sites if site not in listed}:
+            config.write_text(yaml.safe_dump(settings | {"sites": listed | new}, sort_keys=False))
 
 
 def _places(members: Mapping[str, Member]) -> dict[str, int]:

@@ -21,7 +21,9 @@ def fleet(status: Status, now: float) -> Iterator[str]:
         yield f"Privacy spent: ε {status.epsilon:.2f} of {status.budget:g}{stopped}."
     heading = "SITE", "HEARD", "EVENTS", "LAG", "MODELS", "LAST UPDATE", "NOTE"
     yield from ("", *_columns([heading, *(_site(site, now) for site in status.sites)]), "")
-    for task in (task for task in status.tasks if task.updates or task.head or task.waiting_for):
+    # An agent that never reported is awaited for every task, also for those that nobody trains.
+    unheard = {site.agent for site in status.sites if not site.heard}
+    for task in (t for t in status.tasks if t.updates or t.head or {*t.waiting_for} - unheard):
         waits = f", and waits for {_some(task.waiting_for)}" * bool(task.waiting_for)
         left = task.deadline and max(task.deadline - now, 0)
         ends = f" (deadline in {left:.0f} s)" if left else " (past its deadline)" * (left == 0)

@@ -9,6 +9,7 @@ from models.federation.settings import RoundSettings
 from models.weights import flatten, to_bytes
 from streams.chunks import split
 from tests.aggregator.hub import START, Hub, update
+from vedette import status_text
 from vedette.founding import FleetFolder
 
 
@@ -140,3 +141,10 @@ def test_epsilon_survives_restarts_and_the_budget_stops_training(tmp_path):
 def test_privacy_is_refused_beside_a_rule_that_would_void_it():
     with pytest.raises(ValueError, match="rule: mean"):
         RoundSettings(rule="median", privacy=Privacy(epsilon=8))
+
+
+def test_status_shows_no_round_that_only_an_unheard_agent_is_awaited_for(hub):
+    hub.report("a")
+    shown = "\n".join(status_text.fleet(hub.tier.status(hub.now), hub.now))
+    assert "flow: round 1" in shown
+    assert "triage" not in shown

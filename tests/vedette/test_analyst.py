@@ -7,10 +7,17 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from bench.rig import vedette, wait_for
+from streams import openc2
+from streams.actions import Action
 from streams.commands import Command
+from streams.errors import VedetteError
 from streams.publisher import Publisher
-from streams.signing import GATEWAY_KEY, read_private_key, seal
+from streams.signing import GATEWAY_KEY, gateway_responder, read_private_key, seal
+from tests.responses import proposal
 from tests.rig import port_scan, publish, published, read_topic, zeek_conn
+from vedette.analyst import IN_FULL, Analyst
+from vedette.config import Config, load
+from vedette.founding import found_fleet
 
 DAY = 86_400
 
@@ -113,3 +120,27 @@ def test_commands_that_are_forged_expired_or_for_another_site_are_not_obeyed(lab
     publisher.confirm()
     wait_for(lambda: lab.agent.metric("vedette_commands_refused_total") == 3)
     assert "lifted" not in lab.run("action", "log").stdout
+
+
+def test_a_responder_is_obeyed_after_an_agent_was_started_in_its_folder(embedded, start, tmp_path):
+    configs = found_fleet(tmp_path / "fleet", ["lab"], embedded)
+    gateway_responder(load(configs["responder"]).state_dir, ("lab",))
+    agent = start("agent", configs["agent-lab"])
+    wait_for(lambda: agent.get("/readyz")[0] == 200)
+    assert "nothing" in vedette("suppress", "--list", "--config", configs["responder"]).stdout
+
+
+def test_a_long_list_is_brief_and_ends_with_what_is_in_force(embedded, tmp_path, capsys):
+    states = ["active", *["pending"] * 99]
+    actions = [
+        Action(proposal=proposal(number), mode="approve", state=state, changed=number)
+        for number, state in enumerate(states, 1)
+    ]
+    publish(embedded, embedded.site_topic("actions", "lab"), map(openc2.encode, actions))
+    analyst = Analyst(Config(bus=embedded, state_dir=tmp_path), "lab", as_json=False)
+    analyst.list_actions(everything=False)
+    shown = capsys.readouterr().out
+    assert (shown.count("to 192.0.2.9"), shown.count("Finding:")) == (100, IN_FULL)
+    assert shown.rindex("active") > shown.rindex("pending")
+    with pytest.raises(VedetteError, match="that is a finding"):
+        analyst.decide("approve", "finding-77")

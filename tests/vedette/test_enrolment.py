@@ -7,7 +7,8 @@ from bench.rig import vedette
 from bench.simulated_agents import identity_of
 from streams.signing import write_private_key, write_public_key
 from streams.topics import Bus
-from vedette.founding import found_fleet
+from vedette.config import load
+from vedette.founding import FleetFolder, found_fleet
 
 
 @pytest.fixture
@@ -47,3 +48,11 @@ def test_a_mistake_changes_nothing(folder, words):
     before = {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
     assert vedette(words[0], folder, *words[1:], check=False).returncode == 2
     assert {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()} == before
+
+
+def test_the_responder_can_command_a_site_that_is_enrolled_later(folder):
+    config, fleet = folder / "responder" / "vedette.yaml", FleetFolder(folder)
+    config.write_text(config.read_text() + "log_format: json\n")
+    fleet.enrol(["b"])
+    fleet.sign()
+    assert ([*load(config).sites], load(config).log_format) == (["a", "b"], "json")
