@@ -17,7 +17,8 @@ MAPS = {"type": "array", "items": MAP}
 LABELS = {**MAP, "additionalProperties": TEXT}
 NAME = {**TEXT, "pattern": "^[a-z0-9]([a-z0-9-]*[a-z0-9])?$"}
 SET_BY_THE_CHART = {
-    "Config": ("sites", "keys", "state_dir", "console"),
+    "Config": ("sites", "keys", "state_dir"),
+    "ConsoleSettings": ("listen",),
     "AgentSettings": ("listen",),
     "AggregatorSettings": ("listen",),
     "SiteSettings": ("share",),
@@ -102,10 +103,11 @@ def schema() -> str:
             enabled=FLAG, forceAdvice=FLAG, settings=ref("SiteSettings"), sites=named(ref("Agent"))
         ),
         aggregator=ref("Tier"),
+        console=ref("Tier"),
         regions=named(ref("Tier")),
         topics=only(enabled=FLAG, user=TEXT, secret=TEXT),
         monitoring=only(serviceMonitor=FLAG, rules=FLAG, dashboards=FLAG, labels=LABELS),
-        networkPolicy=only(enabled=FLAG, scrapers=MAPS, egress=MAPS),
+        networkPolicy=only(enabled=FLAG, scrapers=MAPS, consoleClients=MAPS, egress=MAPS),
         **{"global": MAP},  # Helm adds it to a subchart's values
     )
     whole = {

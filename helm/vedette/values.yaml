@@ -51,6 +51,16 @@ aggregator:
 # north: {}
 regions: {}
 
+# The analyst's page for all sites above. It takes the keys of `common`, as the member `responder`.
+console:
+  enabled: false
+  config:
+    console:
+      url: http://127.0.0.1:9460  # where browsers reach it; this one suits `kubectl port-forward`
+  resources:
+    requests: {cpu: 100m, memory: 256Mi}
+    limits: {memory: 1Gi}
+
 # A Job for each bus creates the topics of the sites above, also of those that run elsewhere.
 topics:
   enabled: true
@@ -68,5 +78,6 @@ networkPolicy:
   scrapers:
     - namespaceSelector:
         matchLabels: {kubernetes.io/metadata.name: monitoring}
+  consoleClients: []  # peers like those above, such as your ingress controller
   egress:  # besides DNS; add a webhook's port
     - ports: [{port: 9092, endPort: 9096}]

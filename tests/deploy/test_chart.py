@@ -48,6 +48,8 @@ def test_it_lints_renders_alike_and_vedette_takes_its_configurations(example, tm
         (plant(settings={"response": {"never_tuch": ["10.0.0.1"]}}), "never_tuch"),
         (plant(settings={"response": {"mode": "enforcing"}}), "mode"),
         (plant(settings={"response": {"mode": "enforce"}}), "plant.node"),
+        ({"common": {"config": {"bus": {"tls": {"ca_file": "/ca.pem"}}}}}, "topics.secret"),
+        ({"console": {"enabled": True}}, "agents.sites"),
     ],
 )
 def test_a_mistaken_value_is_refused_by_name(values, named):
@@ -75,6 +77,20 @@ def test_each_share_of_a_site_is_a_member_and_its_topic_gets_a_partition_for_eac
     assert {"name": "VEDETTE_SITES", "value": '{"plant":{"share":"1/2"}}'} in job["env"]
     clash = template(check=False, agents={"sites": {"plant": {"shares": 2}, "plant-2": {}}})
     assert "would be two agents" in clash.stderr
+
+
+def test_each_share_of_an_enforcing_site_has_an_enforcer():
+    enforcers = render("enforcing", **plant(shares=2))["Deployment"]
+    assert enforcers.keys() == {"v-enforcer-plant", "v-enforcer-plant-2"}
+
+
+def test_the_console_admits_only_the_listed_clients():
+    def ingress(**policy):
+        policies = render("console", networkPolicy=policy)["NetworkPolicy"]
+        return policies["v-console"]["spec"].get("ingress", [])
+
+    assert [len(rule["from"]) for rule in ingress()] == [1]
+    assert ingress(consoleClients=[]) == []
 
 
 def test_a_gateway_runs_the_agent_alone():

@@ -207,3 +207,18 @@ def test_a_region_with_encrypted_sums_joins_its_agents_to_the_aggregator(embedde
             wait_for(lambda: pod.passes("readinessProbe"), pause=0.5)
         heard = 'vedette_site_events{site="oslo"}'
         wait_for(lambda: heard in http_get(f"{network}.1", 9464, "/metrics")[1], pause=0.5)
+
+
+def test_the_console_starts_with_the_responders_secret_and_makes_a_link(embedded, tmp_path):
+    bus = {"brokers": embedded.brokers, "prefix": embedded.prefix}
+    resources, port = render("console", common={"config": {"bus": bus}}), free_port()
+    home = found_fleet(tmp_path / "fleet", ["plant", "office"], embedded)["responder"].parent
+    moved = json.dumps(resources["StatefulSet"]["v-console"]).replace("9460", str(port))
+    resource = json.loads(moved.replace("0.0.0.0", "127.0.0.1"))
+    pod = Pod(resource, resources, {"vedette-responder": home}, tmp_path / "console").start()
+    try:
+        wait_for(lambda: pod.passes("readinessProbe"), pause=0.3)
+        assert pod.exec("console", "--link", "ada").startswith("https://vedette.example/login")
+    finally:
+        stop(pod)
+    assert "Serving office, plant" in pod.log.read_text()

@@ -37,3 +37,10 @@ readOnlyRootFilesystem: true
 capabilities:
   drop: [ALL]
 {{- end }}
+
+{{- define "vedette.egress" -}}
+- ports: [{port: 53, protocol: UDP}, {port: 53, protocol: TCP}]
+{{- range .Values.networkPolicy.egress }}
+- {{ toJson . }}
+{{- end }}
+{{- end }}

@@ -56,6 +56,14 @@
     {{- $_ := set $fleet $member $agent }}
   {{- end }}
 {{- end }}
+{{- if .Values.console.enabled }}
+  {{- $m := include "vedette.member" (dict "root" . "own" .Values.console) | fromJson }}
+  {{- $sites := dict }}
+  {{- range $name, $_ := .Values.agents.sites }}{{ $_ := set $sites $name dict }}{{ end }}
+  {{- if not $sites }}{{ fail "the console shows the sites under agents.sites, and none is listed" }}{{ end }}
+  {{- $_ := set $m.config "sites" $sites }}
+  {{- $_ := set $fleet "responder" (set $m "command" "console") }}
+{{- end }}
 {{- toJson $fleet }}
 {{- end }}
 
@@ -64,7 +72,7 @@
 {{- $members := dict }}
 {{- range $name, $m := include "vedette.fleet" . | fromJson }}
   {{- if $m.enabled }}
-    {{- $_ := set $m "fullname" (print $.Release.Name "-" $name) }}
+    {{- $_ := set $m "fullname" (print $.Release.Name "-" (eq $m.command "console" | ternary "console" $name)) }}
     {{- if gt (len $m.fullname) 52 }}{{ fail (print $m.fullname " is over the 52 characters of a StatefulSet's name") }}{{ end }}
     {{- range $key, $path := dig "bus" "tls" dict $m.config }}
       {{- if not (isAbs $path) }}{{ fail (print "bus.tls." $key " must be a path under a mounted Secret") }}{{ end }}
@@ -72,14 +80,14 @@
     {{- $_ := set $m.config "state_dir" "/var/lib/vedette/state" }}
     {{- if $m.keySecret }}
       {{- $keys := dict "private_key" "../keys/private.key" "roster" "../keys/roster" "root_public_key" "../keys/root.pub" }}
-      {{- if $m.encrypt }}
+      {{- if and $m.encrypt (ne $m.command "console") }}
         {{- $_ := set $keys "sum_key" (eq $name "aggregator" | ternary "../keys/sum.key" "../keys/sum.pub") }}
         {{- $_ := merge $m.config (dict "aggregator" (dict "rounds" (dict "rule" "mean"))) }}
       {{- end }}
       {{- $_ := set $m.config "keys" $keys }}
     {{- else if not $m.site }}{{ fail (print $name " needs a keySecret") }}
     {{- end }}
-    {{- if eq $m.image.flavour "gpu" }}
+    {{- if and (eq $m.image.flavour "gpu") (ne $m.command "console") }}
       {{- $_ := merge $m (dict "config" (dict "device" "cuda") "resources" (dict "limits" (dict "nvidia.com/gpu" 1))) }}
     {{- end }}
     {{- $_ := set $members $name (toJson $m | replace "{member}" $name | fromJson) }}

@@ -6,7 +6,7 @@
 apiVersion: apps/v1
 kind: Deployment
 metadata:
-  name: {{ $.Release.Name }}-enforcer-{{ .site }}
+  name: {{ $.Release.Name }}-enforcer-{{ trimPrefix "agent-" $name }}
   labels: {{- include "vedette.labels" $ | nindent 4 }}
 spec:
   replicas: 1

@@ -18,9 +18,5 @@ spec:
         {{- range .Values.networkPolicy.scrapers }}
         - {{ toJson . }}
         {{- end }}
-  egress:
-    - ports: [{port: 53, protocol: UDP}, {port: 53, protocol: TCP}]
-    {{- range .Values.networkPolicy.egress }}
-    - {{ toJson . }}
-    {{- end }}
+  egress: {{- include "vedette.egress" . | nindent 4 }}
 {{- end }}

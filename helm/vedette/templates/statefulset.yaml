@@ -1,4 +1,5 @@
 {{- range $name, $m := include "vedette.members" . | fromJson }}
+{{- $isConsole := eq .command "console" }}
 ---
 apiVersion: apps/v1
 kind: StatefulSet
@@ -15,7 +16,7 @@ spec:
   template:
     metadata:
       labels: {{- include "vedette.labels" $ | nindent 8 }}
-        app.kubernetes.io/component: member
+        app.kubernetes.io/component: {{ $isConsole | ternary "console" "member" }}
         vedette/member: {{ $name }}
       annotations:
         checksum/config: {{ toJson .config | sha256sum | quote }}
@@ -31,10 +32,15 @@ spec:
           args: [{{ .command }}]
           env:
             - {name: VEDETTE_CONFIG, value: /etc/vedette/config/vedette.yaml}
+            {{- if $isConsole }}
+            {{- /* `kubectl port-forward` comes in over loopback. */}}
+            - {name: VEDETTE_CONSOLE__LISTEN, value: "0.0.0.0:9460"}
+            {{- else }}
             - {name: POD_IP, valueFrom: {fieldRef: {fieldPath: status.podIP}}}
             - {name: VEDETTE_{{ upper .command }}__LISTEN, value: "$(POD_IP):9464"}
+            {{- end }}
           ports:
-            - {name: http, containerPort: 9464}
+            - {name: http, containerPort: {{ $isConsole | ternary 9460 9464 }}}
           startupProbe:
             httpGet: {path: /healthz, port: http}
             periodSeconds: 5
@@ -44,7 +50,7 @@ spec:
             timeoutSeconds: 5
             failureThreshold: 6
           readinessProbe:
-            httpGet: {path: /readyz, port: http}
+            httpGet: {path: {{ $isConsole | ternary "/healthz" "/readyz" }}, port: http}
             timeoutSeconds: 5
           resources: {{ toJson .resources }}
           securityContext: {{- include "vedette.unprivileged" . | nindent 12 }}

@@ -2,7 +2,7 @@
 {{- $jobs := dict }}
 {{- $shared := dict }}
 {{- range include "vedette.fleet" . | fromJson }}
-  {{- if or .enabled $.Values.aggregator.enabled }}
+  {{- if and (ne .command "console") (or .enabled $.Values.aggregator.enabled) }}
     {{- $buses := pick .config "bus" "fleet_bus" | toJson | replace "{member}" $.Values.topics.user }}
     {{- $_ := set $jobs $buses (append (get $jobs $buses | default list) .site | compact | uniq) }}
     {{- if gt (int .shares) 1 }}{{ $_ := set $shared .site (dict "share" (print "1/" .shares)) }}{{ end }}
@@ -10,6 +10,9 @@
 {{- end }}
 {{- $m := include "vedette.member" (dict "root" . "own" dict) | fromJson }}
 {{- range $buses, $sites := $jobs }}
+{{- if and (contains "_file\":" $buses) (not $.Values.topics.secret) }}
+  {{- fail "topics.secret must name a Secret with the files of the bus's tls and sasl, or topics.enabled be false" }}
+{{- end }}
 ---
 {{- /*
 A Job cannot be changed, so its name follows its content. As a hook after the install it would never

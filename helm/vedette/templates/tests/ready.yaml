@@ -24,7 +24,9 @@ spec:
               urllib.request.urlopen(f"http://{host}:9464/readyz", timeout=10)
       args:
         {{- range include "vedette.members" . | fromJson }}
+        {{- if ne .command "console" }}
         - {{ .fullname }}-0.{{ $.Release.Name }}-members
+        {{- end }}
         {{- end }}
       resources:
         requests: {cpu: 10m, memory: 32Mi}
