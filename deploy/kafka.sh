@@ -88,6 +88,7 @@ offsets.topic.replication.factor=1
 offsets.topic.num.partitions=1
 transaction.state.log.replication.factor=1
 transaction.state.log.min.isr=1
+transaction.state.log.num.partitions=1
 group.initial.rebalance.delay.ms=0
 PROPERTIES
   [ -f "$folder/data/meta.properties" ] || java -cp "$jars/*" kafka.tools.StorageTool format \

@@ -75,8 +75,7 @@ def _message(bus: Bus, partition: Partition, offset: int) -> bytes:
     with closing(Subscriber(bus, [partition.topic])) as subscriber:
         subscriber.discover({partition: offset})
         subscriber.pause_only(subscriber.positions.keys() - {partition})
-        while partition in subscriber.positions and partition not in subscriber.idle():
-            for run in subscriber.read(1, 0.1):
-                if run.partition == partition:
-                    return run.values[0] if run.offsets[0] == offset else b""
+        for run in subscriber.read_to_end():
+            if run.partition == partition:
+                return run.values[0] if run.offsets[0] == offset else b""
     return b""

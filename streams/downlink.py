@@ -1,9 +1,10 @@
 """What comes down a fleet bus: rosters, and releases or the status."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from streams.chunks import Assembler
+from streams.partitions import Run
 from streams.signing import Refused
 from streams.subscriber import Subscriber
 from streams.topics import Bus, FleetTopic
@@ -42,7 +43,19 @@ class Downlink:
 
     def read(self, seconds: float = 0) -> Iterator[bytes]:
         """Whole messages, not yet verified."""
-        for raw in (raw for run in self._rosters.read(100, 0) for raw in run.values):
+        self._take_rosters(self._rosters.read(100, 0))
+        yield from self._assembled(self.messages.read(100, seconds))
+
+    def read_all(self) -> Iterator[bytes]:
+        self._take_rosters(self._rosters.read_to_end())
+        yield from self._assembled(self.messages.read_to_end())
+
+    def close(self) -> None:
+        self._rosters.close()
+        self.messages.close()
+
+    def _take_rosters(self, runs: Iterable[Run]) -> None:
+        for raw in (raw for run in runs for raw in run.values):
             try:
                 self._trust.offer(raw)
             except Refused as refusal:
@@ -50,19 +63,12 @@ class Downlink:
         if (signers := self._trust.members("aggregator", "region")) != self._signers:
             self._signers = signers
             self.messages.rewind()  # what a new key signed may have come before its roster
-        for raw in (raw for run in self.messages.read(100, seconds) for raw in run.values):
+
+    def _assembled(self, runs: Iterable[Run]) -> Iterator[bytes]:
+        for raw in (raw for run in runs for raw in run.values):
             try:
                 if (sealed := self._chunks.add(raw)) is not None:
                     self._chunks.forget(sealed)
                     yield sealed
             except Refused as refusal:
                 self._refused(refusal)
-
-    def read_all(self) -> Iterator[bytes]:
-        yield from self.read()
-        while not self.is_current:
-            yield from self.read(0.05)
-
-    def close(self) -> None:
-        self._rosters.close()
-        self.messages.close()

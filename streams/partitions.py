@@ -63,7 +63,8 @@ class Merger:
         gapless = len(run.offsets) == queue.end - run.offsets[0]
         offsets = run.offsets[0] + places if gapless else np.array(run.offsets)[places]
         queue.parts.append(Batch(batch.columns | {"offset": offsets}))
-        return bad
+        # A tombstone says that a key is deleted, and is no fault of its writer.
+        return [(place, reason) for place, reason in bad if run.values[place]]
 
     def next_cut(self, awaited: Collection[Partition]) -> Offsets:
         """The furthest cut that no event still to come on an awaited partition belongs below."""

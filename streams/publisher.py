@@ -119,6 +119,8 @@ class Publisher:
             return denied(self.bus, f"write topic {topic}")
         if error.code() == KafkaError.CLUSTER_AUTHORIZATION_FAILED:
             return denied(self.bus, "write any topic")
+        if error.code() == KafkaError.INVALID_TIMESTAMP:  # Kafka 4 allows an hour ahead
+            return BusError(f"this clock is too far from Kafka's to write {topic}: set both by NTP")
         if error.code() == KafkaError._MSG_TIMED_OUT:
             return BusAway(f"{self.bus.brokers} did not confirm a message for {topic} in time")
         kind = Unacceptable if error.code() in _OF_THE_MESSAGE else BusError

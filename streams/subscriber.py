@@ -19,13 +19,12 @@ from confluent_kafka import (
 from streams import rights
 from streams.clients import BusAway, make_admin, make_client, unreachable
 from streams.partitions import Offsets, Partition, Run
-from streams.publisher import Publisher
+from streams.publisher import PATIENCE_SECONDS, Publisher
 from streams.share import WHOLE, Share
 from streams.topics import Bus
 
 log = logging.getLogger(__name__)
-# After this long a partition counts as read to its end, whatever the broker claims: the last
-# offsets may hold transaction markers, or the leader may be down.
+# After this long nothing waits for a partition: a transaction may be open, or its leader down.
 SILENCE_SECONDS = 5.0
 PATIENT_MS = 500  # for an agent: each empty fetch costs it time, and a message ends the wait
 
@@ -48,6 +47,7 @@ class Subscriber:
         self.unkeyed: set[str] = set()  # shared topics that were seen to hold a message with no key
         self.topics = topics
         self.positions: Offsets = {}  # the next offset to read, for each assigned partition
+        self._passed: Offsets = {}  # where each partition last turned out to end
         self._last_heard: dict[Partition, float] = {}
         self._paused: set[Partition] = set()
         self._consumer = make_client(
@@ -58,6 +58,8 @@ class Subscriber:
                 "enable.auto.commit": False,
                 "enable.auto.offset.store": False,
                 "auto.offset.reset": "earliest",
+                # Nothing else tells that the last offsets hold markers, or what was aborted.
+                "enable.partition.eof": True,
                 "fetch.wait.max.ms": wait_ms,
                 "queued.max.messages.kbytes": 4 << 10,
                 # The default of a second starves a fast reader once its queue has been full.
@@ -95,15 +97,10 @@ class Subscriber:
         return self._consumer.get_watermark_offsets(TopicPartition(*partition), cached=True)
 
     def skip_to_last(self, messages: int) -> None:
-        self.positions |= {p: max(end - messages, 0) for p, end in self._ends().items()}
-        self._consumer.incremental_unassign(_named(self.positions))
-        self._assign(self.positions)
+        self._seek({p: max(end - messages, 0) for p, end in self._ends().items()})
 
     def rewind(self) -> None:
-        self._consumer.incremental_unassign(_named(self.positions))
-        self.positions = dict.fromkeys(self.positions, 0)
-        self._last_heard = dict.fromkeys(self.positions, time.monotonic())
-        self._assign(self.positions)
+        self._seek(dict.fromkeys(self.positions, 0))
 
     @property
     def is_current(self) -> bool:
@@ -124,15 +121,13 @@ class Subscriber:
         rights.require(self._bus, [rights.Right("Read", "topic", t) for t in sorted(unread)])
         if new:
             self._assign(new)
-            self.positions |= new
-            self._last_heard |= dict.fromkeys(new, time.monotonic())
         return [topic for topic in self.topics if topic not in present]
 
     def read(self, limit: int, seconds: float) -> list[Run]:
         messages = self._consumer.consume(limit, seconds)
         if any(map(Message.error, messages)):
-            for error in filter(None, map(Message.error, messages)):
-                log.warning("Kafka: %s", error.str())
+            for notice in filter(Message.error, messages):
+                self._take_notice(notice)
             messages = [message for message in messages if message.error() is None]
         if self._share.of > 1 and messages and messages[0].key() is None:
             self.unkeyed.add(cast(str, messages[0].topic()))
@@ -149,9 +144,9 @@ class Subscriber:
     def lags(self) -> dict[Partition, int | None]:
         """Messages not read yet, as of each partition's last fetch; None before the first."""
         lags: dict[Partition, int | None] = {}
-        for partition, position in self.positions.items():
+        for partition in self.positions:
             end = self.span(partition)[1]
-            lags[partition] = max(end - position, 0) if end >= 0 else None
+            lags[partition] = max(end - self._reached(partition), 0) if end >= 0 else None
         return lags
 
     @property
@@ -170,14 +165,15 @@ class Subscriber:
         }
 
     def read_to_end(self) -> Iterator[Run]:
-        """Everything that the topics hold now."""
-        ends = self._ends()
-        while unread := {p for p, end in ends.items() if self.positions[p] < end}:
-            runs = self.read(10_000, 0.1)
-            yield from runs
-            # The last offsets may be no messages; asking again tells that from a broker that left.
-            if not runs and unread <= self.idle() and self._ends():
-                return
+        """All that the partitions not paused hold now. Raises BusAway rather than give a part."""
+        ends = {p: end for p, end in self._ends().items() if p not in self._paused}
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while unread := [p.topic for p, end in ends.items() if self._reached(p) < end]:
+            if runs := self.read(10_000, 0.1):
+                yield from runs
+                deadline = time.monotonic() + PATIENCE_SECONDS
+            elif time.monotonic() > deadline:
+                raise BusAway(f"{self._bus.brokers} does not send the rest of {unread[0]}")
 
     def pause_only(self, partitions: set[Partition]) -> None:
         if stopping := partitions - self._paused:
@@ -189,8 +185,10 @@ class Subscriber:
 
     def commit(self, offsets: Mapping[Partition, int]) -> None:
         """For lag monitoring only: a restart takes its offsets from the checkpoint."""
-        if offsets:
-            self._consumer.commit(offsets=[TopicPartition(*p, at) for p, at in offsets.items()])
+        # Past the markers too, or a topic written in transactions would never show as read.
+        done = {p: self._reached(p) for p, at in offsets.items() if at == self.positions.get(p)}
+        if places := [TopicPartition(*p, at) for p, at in {**offsets, **done}.items()]:
+            self._consumer.commit(offsets=places)
 
     def close(self) -> None:
         self._consumer.close()
@@ -198,6 +196,24 @@ class Subscriber:
     def _assign(self, offsets: Offsets) -> None:
         starts = [TopicPartition(*p, offset or OFFSET_BEGINNING) for p, offset in offsets.items()]
         self._consumer.incremental_assign(starts)
+        self.positions |= offsets
+        self._passed |= dict.fromkeys(offsets, 0)
+        self._last_heard |= dict.fromkeys(offsets, time.monotonic())
+
+    def _seek(self, offsets: Offsets) -> None:
+        self._consumer.incremental_unassign(_named(offsets))
+        self._assign(offsets)
+
+    def _reached(self, partition: Partition) -> int:
+        return max(self.positions[partition], self._passed[partition])
+
+    def _take_notice(self, notice: Message) -> None:
+        error = cast(KafkaError, notice.error())
+        if error.code() == KafkaError._PARTITION_EOF:
+            partition = Partition(cast(str, notice.topic()), cast(int, notice.partition()))
+            self._passed[partition] = cast(int, notice.offset())
+        else:
+            log.warning("Kafka: %s", error.str())
 
     def _ends(self) -> Offsets:
         try:

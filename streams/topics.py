@@ -66,6 +66,9 @@ class Bus(Struct, frozen=True, forbid_unknown_fields=True):
     def fleet_topic(self, kind: FleetTopic) -> str:
         return f"{self.prefix}.{kind}"
 
+    def owns(self, topic: str) -> bool:
+        return topic.startswith(f"{self.prefix}.")
+
     def inputs(self, site: str, existing: tuple[str, ...]) -> tuple[str, ...]:
         """What a site's agent reads: existing topics or else our own, and the file topic."""
         network = existing or (self.site_topic("events.network", site),)

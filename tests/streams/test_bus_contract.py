@@ -1,17 +1,23 @@
 """What Vedette relies on from a broker. Each test runs on the embedded one and on Apache Kafka."""
 
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 import pytest
 from confluent_kafka import Consumer, TopicPartition
+from confluent_kafka.admin import NewTopic
+from msgspec.structs import replace
 
 from bench.rig import free_port, wait_for
 from streams.admin import create_topics
+from streams.clients import make_admin
+from streams.embedded import embedded_broker
 from streams.partitions import Partition
 from streams.publisher import BusAway, BusError, Publisher
+from streams.security import ClientSettings
 from streams.subscriber import Subscriber
 from streams.topics import Bus
 from tests.rig import read_topic
+from tests.transactions import write_and_abort
 
 
 @pytest.fixture
@@ -110,3 +116,41 @@ def test_an_absent_broker_is_named():
     bus = Bus(f"127.0.0.1:{free_port()}")
     with pytest.raises(BusAway, match=bus.brokers):
         Publisher(bus).partitions("any", seconds=0.3)
+
+
+def test_markers_and_aborted_messages_at_the_end_are_no_lag(kafka):
+    topic = f"{kafka.prefix}.transactions"
+    write_and_abort(kafka, topic, [b"kept"], aborted=3)
+    partition, group = Partition(topic, 0), {"bootstrap.servers": kafka.brokers, "group.id": topic}
+    with closing(Subscriber(kafka, [topic], topic)) as subscriber:
+        subscriber.discover({})
+        for _ in range(2):
+            subscriber.rewind()
+            assert [run.values for run in subscriber.read_to_end()] == [[b"kept"]]
+            assert subscriber.lags() == {partition: 0}
+        subscriber.commit({partition: 1})
+        with closing(Consumer(group)) as monitor:
+            wait_for(lambda: monitor.committed([TopicPartition(topic, 0)], 10)[0].offset == 6)
+
+
+def test_a_broker_that_falls_silent_does_not_pass_for_the_end(monkeypatch):
+    monkeypatch.setattr("streams.subscriber.PATIENCE_SECONDS", 1)
+    with ExitStack() as readers, ExitStack() as broker:
+        bus = broker.enter_context(embedded_broker())
+        publish(bus, "long", [b"%d" % number for number in range(25_000)])
+        small = replace(bus, client=ClientSettings({"queued.min.messages": 1}))
+        subscriber = readers.enter_context(closing(Subscriber(small, ["long"])))
+        subscriber.discover({})
+        runs = subscriber.read_to_end()
+        next(runs)
+        broker.close()
+        with pytest.raises(BusAway, match="the rest of long"):
+            list(runs)
+
+
+def test_a_time_stamp_that_kafka_refuses_is_blamed_on_the_clock(kafka):
+    topic = NewTopic(f"{kafka.prefix}.strict", 1, config={"message.timestamp.before.max.ms": "0"})
+    (admin := make_admin(kafka)).create_topics([topic])[topic.topic].result()
+    wait_for(lambda: topic.topic in admin.list_topics().topics)
+    with pytest.raises(BusError, match="clock"):
+        publish(kafka, topic.topic, [b"a"])

@@ -36,6 +36,12 @@ def test_messages_without_an_event_move_the_cut():
     assert merger.next_cut({A}) == {A: 2}
 
 
+def test_a_tombstone_is_passed_over_and_is_no_dead_letter():
+    merger = Merger()
+    assert [place for place, _ in merger.add(Run(A, [0, 1, 2], [b"", b"junk", b""]))] == [1]
+    assert merger.next_cut({A}) == {A: 3}
+
+
 def test_a_clock_far_ahead_cannot_hold_a_partition_for_ever():
     merger = Merger()
     add(merger, A, [7e9] + [1] * MAX_HELD)

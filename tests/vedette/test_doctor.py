@@ -8,8 +8,10 @@ from bench.rig import free_port, vedette
 from streams.admin import Admin, create_topics
 from streams.topics import FLEET_TOPICS, SITE_TOPICS, Bus
 from tests.rig import port_scan, publish
+from tests.transactions import write_and_abort
 from vedette.config import load
 from vedette.doctor.run import run
+from vedette.doctor.sample import SAMPLE, check_input
 from vedette.founding import FleetFolder, found_fleet
 
 
@@ -70,3 +72,9 @@ def test_the_input_and_the_clocks_are_judged(doctor, kafka, tmp_path):
     failed = doctor(config)
     assert "200 of 200 are unreadable" in failed["input"]
     assert "the aggregator has written" in failed["clock"]
+
+
+def test_the_sample_reaches_back_past_an_aborted_transaction(kafka):
+    topic = f"{kafka.prefix}.eve"
+    write_and_abort(kafka, topic, [*port_scan(start=time.time()), None], aborted=SAMPLE)
+    assert [check.found for check in check_input(kafka, topic)] == [f"{topic}: 40 flow"]

@@ -44,7 +44,7 @@ def check_bus(bus: Bus, needed: Sequence[Right]) -> Iterator[Check]:
 
 def _check_topics(bus: Bus, admin: Admin, topics: Sequence[str]) -> Iterator[Check]:
     if absent := [topic for topic in topics if not admin.exists(topic)]:
-        mend = "run `vedette topics`, and check the names in sites.SITE.topics"
+        mend = "; ".join(dict.fromkeys(_how_to_get(bus, topic) for topic in absent))
         yield Check("topics", "failed", f"there is no {', '.join(absent)}", mend)
     try:
         risks = admin.risks({topic: keeping_of(bus, topic) for topic in topics})
@@ -54,7 +54,12 @@ def _check_topics(bus: Bus, admin: Admin, topics: Sequence[str]) -> Iterator[Che
     for topic, risk in ((topic, risk) for topic, found in risks.items() for risk in found):
         cause, _, mend = risk.partition(": ")
         # How long other programs' topics keep their messages is their owner's choice.
-        ours = topic.startswith(f"{bus.prefix}.")
-        yield Check("topics", "failed" if ours else "warning", f"{topic}: {cause}", mend)
+        yield Check("topics", "failed" if bus.owns(topic) else "warning", f"{topic}: {cause}", mend)
     if topics and not (absent or risks):
         yield Check("topics", "ok", f"{len(topics)} exist{note}")
+
+
+def _how_to_get(bus: Bus, topic: str) -> str:
+    if topic.startswith(bus.site_topic("events.network", "")):
+        return "name your own topic in sites.SITE.topics, or create this one with `vedette topics`"
+    return "run `vedette topics`" if bus.owns(topic) else "correct the name in sites.SITE.topics"

@@ -14,7 +14,7 @@ from streams.subscriber import Subscriber
 from streams.topics import Bus
 from vedette.doctor.check import Check, span
 
-SAMPLE = 200  # of each partition
+SAMPLE, FAR_BACK = 200, 20_000  # offsets of each partition
 AHEAD_SECONDS, STALE_SECONDS = 300, 3600
 
 
@@ -24,8 +24,8 @@ def check_input(bus: Bus, topic: str) -> Iterator[Check]:
         with closing(Subscriber(bus, [topic])) as subscriber:
             if subscriber.discover({}):
                 return
-            subscriber.skip_to_last(SAMPLE)
-            messages = [value for run in subscriber.read_to_end() for value in run.values]
+            # The newest offsets may all be tombstones, or of an aborted transaction.
+            messages = _newest(subscriber, SAMPLE) or _newest(subscriber, FAR_BACK)
     except BusError as error:
         yield Check("input", "warning", f"{topic} was not sampled: {error}", "mend that first")
         return
@@ -44,6 +44,11 @@ def check_input(bus: Bus, topic: str) -> Iterator[Check]:
     elif not bad:
         found = f"{topic} {'holds no kind of record that is read' if messages else 'is empty'}"
         yield Check("input", "warning", found, "send it Zeek's or Suricata's flows and DNS")
+
+
+def _newest(subscriber: Subscriber, offsets: int) -> list[bytes]:
+    subscriber.skip_to_last(offsets)
+    return [value for run in subscriber.read_to_end() for value in run.values if value]
 
 
 def _judge(topic: str, events: list[Event]) -> Check:
