@@ -65,6 +65,13 @@ def of_feeder(bus: Bus, site: str, existing: tuple[str, ...]) -> list[Right]:
     return [Right("Write", "topic", topic) for topic in bus.inputs(site, existing)]
 
 
+def of_mender(bus: Bus, site: str, existing: tuple[str, ...]) -> list[Right]:
+    """For `deadletters`, which fetches a large record from its topic and replays to it."""
+    inputs = [Right("Read", "topic", topic) for topic in bus.inputs(site, existing)]
+    letters = _on_site(bus, site, "Read", "deadletters")
+    return [*letters, *inputs, *of_feeder(bus, site, existing), _to_look(bus)]
+
+
 def of_findings_reader(bus: Bus, site: str) -> list[Right]:
     groups = Right("Read", "group", f"{bus.prefix}.siem", prefixed=True)
     return [*_on_site(bus, site, "Read", "findings"), groups]

@@ -68,8 +68,9 @@ def _acls(config: Config, sites: Sequence[str]) -> Iterator[Acl]:
         yield from _rows(member.name, member.role, needs_of(config, member, sites, tier))
     bus = config.bus
     for site in sites:
-        feeding = rights.of_feeder(bus, site, config.site(site)[1].topics)
-        yield from _rows(f"feeder-{site}", "feeder", [(bus, feeding)])
+        topics = config.site(site)[1].topics
+        for role, needed in (("feeder", rights.of_feeder), ("mender", rights.of_mender)):
+            yield from _rows(f"{role}-{site}", role, [(bus, needed(bus, site, topics))])
     reading = [(bus, rights.of_findings_reader(bus, site)) for site in sites]
     yield from _rows("findings-reader", "findings-reader", reading)
 

@@ -4,14 +4,16 @@ import hashlib
 import sys
 from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager
 from functools import cached_property
+from typing import Literal, get_args
 
 import msgspec
 
 from streams import dead_letters
 from streams.dead_letters import identity
 from streams.errors import BadInput, VedetteError
+from streams.events import Event
 from streams.feeder import Feeder
 from streams.messages import DeadLetter
 from streams.publisher import Publisher
@@ -19,7 +21,10 @@ from streams.store import Store
 from vedette.config import Config
 from vedette.terminal import Problems, emit, report_result
 
+Fate = Literal["replayed", "dismissed"]
+
 FORMAT = 1
+# One digest for each letter and its fate.
 _SCHEMA = "CREATE TABLE replayed (digest BLOB PRIMARY KEY) WITHOUT ROWID"
 LISTED, SHOWN_BYTES = 50, 2000
 # By a part of the reason; the first that fits.
@@ -46,10 +51,10 @@ class DeadLetters:
         newest, count = deque[str](maxlen=LISTED), 0
         for letter in self._letters():
             count += 1
-            replayed = _digest(letter) in self._replayed
+            fates = {fate: self._is(letter, fate) for fate in get_args(Fate)}
             if self._as_json:
-                emit(msgspec.json.encode(_facts(letter) | {"replayed": replayed}))
-            note = " (replayed)" * replayed
+                emit(msgspec.json.encode(_facts(letter) | fates))
+            note = "".join(f" ({fate})" for fate, holds in fates.items() if holds)
             newest.append(f"{identity(letter)}  {letter.size:,} bytes  {letter.reason}{note}")
         if not self._as_json:
             more = f"; these are the last {LISTED}, and --json has all" * (count > LISTED)
@@ -63,12 +68,7 @@ class DeadLetters:
                 raise VedetteError("--raw prints bytes as they are: send them to a file or a pipe")
             sys.stdout.buffer.write(dead_letters.whole(self._bus, letter, self._inputs))
             return
-        try:
-            events, faults = dead_letters.rescue(
-                dead_letters.whole(self._bus, letter, self._inputs)
-            )
-        except BadInput as error:
-            events, faults = [], [str(error)]
+        events, faults = self._rescue(letter)
         advice = next(advice for part, advice in _ADVICE.items() if part in letter.reason)
         if events:
             advice = "`vedette deadletters replay` sends what can be read."
@@ -88,18 +88,18 @@ class DeadLetters:
         """Sends events, never the record itself, so that nothing comes back as a new letter."""
         publisher = Publisher(self._bus)
         feeder = Feeder(publisher, self._site, self._topics, self._local)
-        sent, earlier, left = [], 0, 0
-        with closing(Store(self._path, FORMAT, _SCHEMA)) as store:
+        earlier = left = 0
+        with self._noting() as sent:
             for letter in self._letters(wanted):
-                if _digest(letter) in self._replayed:
+                if self._is(letter, "replayed"):
                     earlier += 1
+                elif self._is(letter, "dismissed") and not wanted:
+                    continue
                 elif self._send(feeder, letter):
-                    sent.append([_digest(letter)])
+                    sent.append(_digest(letter, "replayed"))
                 else:
                     left += 1
             publisher.confirm()
-            with store.db:
-                store.db.executemany("REPLACE INTO replayed VALUES (?)", sent)
         counts = {"replayed": len(sent), "replayed_earlier": earlier, "unreadable": left}
         told = (
             f"Replayed {len(sent):,} as {feeder.sent:,} events. "
@@ -108,11 +108,28 @@ class DeadLetters:
         report_result(counts | {"events_sent": feeder.sent}, [told], self._as_json)
         self._problems.finish()
 
-    def _send(self, feeder: Feeder, letter: DeadLetter) -> bool:
-        before = feeder.sent
+    def dismiss(self, wanted: Sequence[str]) -> None:
+        with self._noting() as dismissed:
+            for letter in self._letters(wanted):
+                is_open = not any(self._is(letter, fate) for fate in get_args(Fate))
+                if is_open and (wanted or not self._rescue(letter)[0]):
+                    dismissed.append(_digest(letter, "dismissed"))
+        count = len(dismissed)
+        report_result({"dismissed": count}, [f"Dismissed {count:,}."], self._as_json)
+        self._problems.finish()
+
+    def _rescue(self, letter: DeadLetter) -> tuple[list[Event], list[str]]:
         try:
-            record = dead_letters.whole(self._bus, letter, self._inputs)
-            events, faults = dead_letters.rescue(record)
+            return dead_letters.rescue(dead_letters.whole(self._bus, letter, self._inputs))
+        except BadInput as error:
+            return [], [str(error)]
+
+    def _send(self, feeder: Feeder, letter: DeadLetter) -> bool:
+        before, (events, faults) = feeder.sent, self._rescue(letter)
+        # An agent that was given --topic would never see them, and they would count as replayed.
+        if events and not self._topics and letter.topic not in self._inputs:
+            events, faults = [], [f"name {letter.topic} in sites.{self._site}.topics to replay it"]
+        try:
             for event in events:
                 feeder.send(event)
         except BadInput as error:
@@ -121,12 +138,23 @@ class DeadLetters:
             self._problems(f"{identity(letter)}: {fault}")
         return feeder.sent > before or not faults
 
+    def _is(self, letter: DeadLetter, fate: Fate) -> bool:
+        return _digest(letter, fate) in self._noted
+
     @cached_property
-    def _replayed(self) -> set[bytes]:
+    def _noted(self) -> set[bytes]:
         if not self._path.exists():
             return set()
         with closing(Store(self._path, FORMAT, _SCHEMA, writer=False)) as store:
             return {digest for (digest,) in store.db.execute("SELECT digest FROM replayed")}
+
+    @contextmanager
+    def _noting(self) -> Iterator[list[bytes]]:
+        """Keeps the digests if all goes well, and shuts out a second writer meanwhile."""
+        with closing(Store(self._path, FORMAT, _SCHEMA)) as store:
+            yield (digests := list[bytes]())
+            with store.db:
+                store.db.executemany("REPLACE INTO replayed VALUES (?)", zip(digests, strict=True))
 
     def _letters(self, wanted: Sequence[str] = ()) -> Iterator[DeadLetter]:
         missing = set(wanted)
@@ -145,6 +173,7 @@ def _facts(letter: DeadLetter) -> dict[str, object]:
     return {"id": identity(letter), **{name: getattr(letter, name) for name in names}}
 
 
-def _digest(letter: DeadLetter) -> bytes:
+def _digest(letter: DeadLetter, fate: Fate) -> bytes:
     """Of its content too, since a topic that is made anew uses its offsets again."""
-    return hashlib.blake2b(identity(letter).encode() + letter.value, digest_size=16).digest()
+    content, person = identity(letter).encode() + letter.value, b"dismissed" * (fate == "dismissed")
+    return hashlib.blake2b(content, digest_size=16, person=person).digest()

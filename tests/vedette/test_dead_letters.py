@@ -39,6 +39,31 @@ def test_a_large_message_of_many_lines_is_replayed_whole_and_once(
     assert len(read_topic(embedded, letters)) == 2
 
 
+def leave_letters(bus, topic, *values):
+    letters = [
+        DeadLetter(topic=topic, partition=0, offset=at, reason="", size=len(value), value=value)
+        for at, value in enumerate(values)
+    ]
+    publish(bus, bus.site_topic("deadletters", "lab"), map(msgspec.json.encode, letters))
+
+
+def test_dismissing_spares_what_can_be_read_and_lets_replay_succeed(embedded, ask):
+    topic = embedded.site_topic("events.network", "lab")
+    leave_letters(embedded, topic, BAD, port_scan()[0])
+    assert json.loads(ask("dismiss", "--json").stdout) == {"dismissed": 1}
+    assert ask("replay").returncode == 0
+    listed = map(json.loads, ask("list", "--json").stdout.splitlines())
+    assert [(x["dismissed"], x["replayed"]) for x in listed] == [(True, False), (False, True)]
+
+
+def test_nothing_is_replayed_to_a_topic_that_the_agent_may_not_read(embedded, ask, lone_config):
+    leave_letters(embedded, "zeek", port_scan()[0])
+    assert "name zeek in sites.lab.topics" in ask("replay").stderr
+    lone_config(embedded, topics=["zeek"])
+    assert ask("replay").returncode == 0
+    assert len(read_topic(embedded, "zeek")) == 1
+
+
 def test_the_start_of_a_record_is_never_replayed_in_its_place(embedded, ask):
     topic, (row, *_) = embedded.site_topic("events.network", "lab"), port_scan()
     publish(embedded, topic, [b"another record"])

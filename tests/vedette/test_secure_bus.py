@@ -1,6 +1,7 @@
 """One Apache Kafka with TLS, SASL and an authorizer, and exactly the ACLs that `topics` prints."""
 
 import json
+import time
 from contextlib import closing
 from pathlib import Path
 
@@ -11,14 +12,19 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from bench.rig import secure_kafka, vedette, wait_for
 from streams import clients
+from streams.admin import create_topics
 from streams.clients import BusDenied, BusError, make_client
+from streams.messages import Telemetry
 from streams.publisher import Publisher
 from streams.readers.message import encode
 from streams.simulation.habits import populate
 from streams.simulation.world import World
 from streams.subscriber import Subscriber
+from streams.topics import FLEET_TOPICS
+from streams.trust import Identity
 from tests.rig import port_scan, publish, published, read_topic
 from vedette.config import load
+from vedette.founding import found_fleet
 
 
 @pytest.fixture(scope="module")
@@ -147,6 +153,29 @@ def test_the_doctor_names_a_missing_right(fleet, monkeypatch):
     assert "read topic vedette.updates" in doctor(fleet["agent-b"])["rights"]
 
 
+def test_a_region_waits_for_its_rights_upstream_and_then_relays(broker, start, tmp_path):
+    admin = load(broker.admin_config("tiers")).bus
+    configs = found_fleet(tmp_path / "fleet", ["oslo"], admin, region="north")
+    own, agent = configs["region-north"], load(configs["agent-oslo"])
+    for bus in (admin, agent.fleet):
+        create_topics(admin, map(bus.fleet_topic, FLEET_TOPICS))
+    for name in ("region-north", "agent-oslo"):
+        broker.add_user(name, configs[name].with_name("kafka.password").read_text())
+    acls = json.loads(vedette("topics", "--acls", "--json", "--config", own).stdout)
+    broker.allow(acl for acl in acls if acl["name"].startswith(agent.fleet.prefix))
+    region, identity = start("aggregator", own), Identity(agent.keys, "agent")
+
+    def report(events):
+        told = identity.seal(Telemetry(time.time(), "oslo", events, 0, 0, 0, {}))
+        publish(agent.fleet, agent.fleet.fleet_topic("telemetry"), [told])
+        return region.metric("vedette_site_events", site="oslo") == events
+
+    wait_for(lambda: report(7) and "no right to" in region.log.read_text(), pause=0.5)
+    assert read_topic(admin, admin.fleet_topic("telemetry")) == []
+    broker.allow(acls)
+    wait_for(lambda: report(8) and read_topic(admin, admin.fleet_topic("telemetry")), pause=0.5)
+
+
 def test_a_fleet_works_on_its_least_rights_and_outlives_the_broker(broker, fleet, start, tmp_path):
     rounds = "{last_version: 1, quorum: 0.5, min_updates: 1}"
     limits = {
@@ -182,6 +211,11 @@ def test_a_fleet_works_on_its_least_rights_and_outlives_the_broker(broker, fleet
     assert json.loads(vedette("action", "list", "--site=a", "--json", *analyst).stdout)
     vedette("verdict", scan, "false", "--site=a", *analyst)
     assert "1 of 2 sites are alive" in vedette("status", *analyst).stdout
+    (tmp_path / "mender.yaml").write_text(
+        json.dumps({"bus": broker.add_user("mender-a"), "state_dir": "state"})
+    )
+    mending = ("--site=a", "--config", tmp_path / "mender.yaml")
+    assert "Still unreadable: 1" in vedette("deadletters", "replay", *mending, check=False).stdout
     vedette("model", "pin", "novelty", "--config", fleet["aggregator"])
 
     received, *fates = (

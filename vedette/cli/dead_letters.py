@@ -11,7 +11,9 @@ if TYPE_CHECKING:
     from vedette.dead_letters import DeadLetters
 
 app = typer.Typer()
-commands = group(app, "deadletters", "List, explain and replay what an agent could not read.")
+commands = group(
+    app, "deadletters", "List, explain, replay and dismiss what an agent could not read."
+)
 
 
 def _of(config: Path | None, broker: str | None, site: str | None, as_json: bool) -> "DeadLetters":
@@ -44,7 +46,7 @@ def explain(
 @commands.command()
 def replay(
     letters: Annotated[
-        list[str] | None, typer.Argument(metavar="[ID]...", help="By default, all.")
+        list[str] | None, typer.Argument(metavar="[ID]...", help="By default, all not dismissed.")
     ] = None,
     site: Site = None,
     broker: Broker = None,
@@ -53,3 +55,17 @@ def replay(
 ) -> None:
     """Put what can be read now on the site's topics, once."""
     _of(config, broker, site, as_json).replay(letters or [])
+
+
+@commands.command()
+def dismiss(
+    letters: Annotated[
+        list[str] | None, typer.Argument(metavar="[ID]...", help="By default, all with no event.")
+    ] = None,
+    site: Site = None,
+    broker: Broker = None,
+    as_json: Json = False,
+    config: ConfigFile = None,
+) -> None:
+    """Give some up, so that `replay` passes over them."""
+    _of(config, broker, site, as_json).dismiss(letters or [])
