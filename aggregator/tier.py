@@ -67,7 +67,7 @@ class Tier(ABC):
             whom = sender.name if sender else "an unknown sender"
             log.warning("An update from %s was refused: %r", whom, str(refusal))
             metrics.REFUSED.labels(refusal.reason).inc()
-            if sender:
+            if sender and refusal.reason != "duplicate":  # every restart of an agent sends one
                 self._refusals[sender.name] = str(refusal)[:200]
         self._chunks.forget(sealed or b"")
 

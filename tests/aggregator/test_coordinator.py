@@ -148,3 +148,9 @@ def test_status_shows_no_round_that_only_an_unheard_agent_is_awaited_for(hub):
     shown = "\n".join(status_text.fleet(hub.tier.status(hub.now), hub.now))
     assert "flow: round 1" in shown
     assert "triage" not in shown
+
+
+def test_status_notes_a_bad_update_but_not_a_repeated_one(hub):
+    for site, made in (("a", update(0)), ("a", update(0)), ("b", update(np.nan))):
+        hub.send(site, made)
+    assert [site.site for site in hub.tier.status(hub.now).sites if site.last_refusal] == ["b"]
