@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.metrics import f1_score, roc_auc_score
 
 from bench import harmless
-from models.federation.rules import mean as fedavg
+from models.federation.average import weighted_mean
 from models.images import stacking
 from models.images.basis import Basis
 from models.images.ensemble import opinions
@@ -120,7 +120,7 @@ def _fedavg(basis: Basis, sites: Sequence[Samples]) -> Floats:
     lessons = [(basis(s.features), labels_of(s.families, basis.families)) for s in sites]
     for _ in range(ROUNDS):
         heads = [fit_head(*lesson, head, stacking.HEAD_PENALTY, LOCAL_STEPS) for lesson in lessons]
-        head = fedavg.combine(np.stack(heads), [len(site) for site in sites])
+        head = weighted_mean(np.stack(heads), [len(site) for site in sites])
     return head
 
 

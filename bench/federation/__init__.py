@@ -13,8 +13,8 @@ from bench.federation.fleet import Trial, play
 from bench.federation.servers import Server, Vedette
 from bench.triage import sites, table
 from models.examples import Examples
-from models.federation.aggregation import DEFAULT_RULE, Rule
 from models.federation.compression import DEFAULT_COMPRESSION, Compression
+from models.federation.rules import DEFAULT_RULE, RULES
 
 SEEDS = (0, 1, 2)
 ROUNDS, SETTLED = 30, 80  # the longer runs say what the final score is
@@ -27,7 +27,7 @@ def run(data: Path) -> dict[str, Any]:
     fifths = {seed: sites.random_fifth(corpus.labels, seed) for seed in SEEDS}
     splits = {seed: table.selected(examples[~out], examples[out]) for seed, out in fifths.items()}
 
-    ours = {rule: Vedette(rule, DEFAULT_COMPRESSION) for rule in get_args(Rule)}
+    ours = {rule: Vedette(rule, DEFAULT_COMPRESSION) for rule in RULES}
     theirs = {name: flower.Flower(name) for name in flower.STRATEGIES}
     packed = {how: Vedette(DEFAULT_RULE, how) for how in get_args(Compression)}
     compared: list[Server] = [*ours.values(), *theirs.values()]

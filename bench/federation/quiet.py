@@ -13,9 +13,9 @@ from bench.truth import recordings
 from models import corpus
 from models.examples import Examples
 from models.features.executable import encode
-from models.federation.aggregation import DEFAULT_RULE
 from models.federation.compression import DEFAULT_COMPRESSION
 from models.federation.reference import ReferenceCheck
+from models.federation.rules import DEFAULT_RULE
 from models.inference import Scorer
 from models.model import Model, shipped
 from models.tasks import FLOW, TRIAGE, Task

@@ -8,7 +8,6 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from models.federation import rounds
-from models.federation.aggregation import Rule
 from models.federation.compression import Compression, pack
 from models.federation.settings import RoundSettings
 from models.model import Model
@@ -32,7 +31,7 @@ class Server(Protocol):
 
 @dataclass(frozen=True)
 class Vedette:
-    rule: Rule
+    rule: str
     compression: Compression
     acceptable: Callable[[Model], bool] | None = None  # without it, every round is accepted
 

@@ -2,18 +2,17 @@
 
 from collections.abc import Sequence
 from itertools import compress
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from models.federation.clipping import Bounds, Mask, clip, first_bounds
+from models.federation.clipping import Bounds, clip, first_bounds
 from models.federation.contribution import Contribution
-from models.federation.rules import mean, median, multi_krum, reputation, trimmed_mean
+from models.federation.rules import RULES
+from models.federation.rules.rule import Gathered
 from models.model import Model
 from models.weights import Floats, Weights
 
-Rule = Literal["reputation", "mean", "median", "trimmed_mean", "multi_krum"]
-DEFAULT_RULE: Rule = "reputation"
 LATE = 0.5  # what is left of an update for each round that it is late
 
 
@@ -25,32 +24,20 @@ class Aggregate(NamedTuple):
     distrusted: tuple[str, ...] = ()
 
 
-def combine(model: Model, parts: Sequence[Contribution], memory: Weights, rule: Rule) -> Aggregate:
+def combine(model: Model, parts: Sequence[Contribution], memory: Weights, rule: str) -> Aggregate:
     sent = [part.delta for part in parts]
     if "bounds" in memory:
         clipped = clip(sent, Bounds(*memory["bounds"].tolist()))
     else:
         clipped = clip(sent, first_bounds(sent, model.task.length))
     worth = np.array([LATE**part.age for part in parts], np.float32)
-    if rule == "reputation":
-        step, distrusted, memory = reputation.combine(model, parts, clipped, worth, memory)
-    else:
-        step, distrusted = _memoryless(clipped.updates * worth[:, None], parts, rule)
+    step, distrusted, kept = RULES[rule](Gathered(model, parts, clipped, worth, memory))
     bounds = np.array([clipped.bounds.norm, clipped.bounds.largest_value], np.float32)
     named = (
         tuple(part.agent for part in compress(parts, which))
         for which in (clipped.zeroed, clipped.shortened, distrusted)
     )
-    return Aggregate(step, memory | {"bounds": bounds}, *named)
-
-
-def _memoryless(updates: Floats, parts: Sequence[Contribution], rule: Rule) -> tuple[Floats, Mask]:
-    members, nobody = [part.members for part in parts], np.zeros(len(parts), bool)
-    if rule == "multi_krum":
-        return multi_krum.combine(updates, members)
-    if rule == "mean":
-        return mean.combine(updates, [part.examples for part in parts], members), nobody
-    return (median if rule == "median" else trimmed_mean).combine(updates, members), nobody
+    return Aggregate(step, memory | (kept or {}) | {"bounds": bounds}, *named)
 
 
 def accelerate(model: Model, found: Aggregate) -> Aggregate:

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from models.federation.aggregation import DEFAULT_RULE, Rule
 from models.federation.privacy import Privacy
+from models.federation.rules import DEFAULT_RULE, RuleName
 
 
 class RoundSettings(Struct, frozen=True, forbid_unknown_fields=True):
@@ -14,7 +14,7 @@ class RoundSettings(Struct, frozen=True, forbid_unknown_fields=True):
     min_updates: Annotated[int, Meta(ge=1)] = 2  # at the deadline, unless fewer have examples
     max_age: Annotated[int, Meta(ge=0, le=8)] = 2  # rounds that an update may be late
     last_version: Annotated[int, Meta(ge=0)] | None = None  # training stops here
-    rule: Rule = DEFAULT_RULE
+    rule: RuleName = DEFAULT_RULE
     privacy: Privacy | None = None
 
     def __post_init__(self) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.federation.rules import mean as fedavg
+from models.federation.average import weighted_mean
 from models.images.shape import COMPONENTS, WIDTH
 from models.weights import Floats
 
@@ -41,7 +41,7 @@ def fit_basis(
     moments: Floats, counts: Sequence[int], backbone: str, families: Sequence[str]
 ) -> Basis:
     """One site's moments a row."""
-    mean, products = np.split(fedavg.combine(moments, counts).astype(np.float64), [WIDTH])
+    mean, products = np.split(weighted_mean(moments, counts).astype(np.float64), [WIDTH])
     second = np.zeros((WIDTH, WIDTH))
     second[np.triu_indices(WIDTH)] = products
     variances, axes = np.linalg.eigh(second - np.outer(mean, mean), UPLO="U")

@@ -13,12 +13,13 @@ from hypothesis.strategies import binary, floats, integers, sampled_from
 
 from models.examples import Examples
 from models.federation import first_layer, records
-from models.federation.aggregation import DEFAULT_RULE, Rule, accelerate, combine, halted
+from models.federation.aggregation import accelerate, combine, halted
+from models.federation.average import weighted_mean
 from models.federation.clipping import Bounds, clip, first_bounds
 from models.federation.compression import DEFAULT_COMPRESSION, Compression, pack, unpack
 from models.federation.contribution import Contribution
 from models.federation.rounds import is_due
-from models.federation.rules import mean, median, multi_krum, trimmed_mean
+from models.federation.rules import DEFAULT_RULE, RULES
 from models.federation.settings import RoundSettings
 from models.federation.sketch import sketch, unit
 from models.model import Model, shipped
@@ -28,7 +29,7 @@ from models.training.fit import fit
 from models.weights import flatten, to_bytes, unflatten
 from streams.errors import BadInput
 
-RULES, COMPRESSIONS = get_args(Rule), get_args(Compression)
+COMPRESSIONS = get_args(Compression)
 FINITE = floats(width=32, allow_nan=False, allow_infinity=False)
 seeded = settings(derandomize=True, deadline=None)
 
@@ -79,7 +80,7 @@ def test_the_zeroed_and_the_shortened_are_named():
 
 
 @seeded
-@given(arrays(np.float32, (3, 5, 6), elements=FINITE), sampled_from(RULES), integers(1, 5))
+@given(arrays(np.float32, (3, 5, 6), elements=FINITE), sampled_from([*RULES]), integers(1, 5))
 def test_no_finite_updates_move_the_model_further_than_the_bound(sent, rule, agents):
     memory = {"bounds": rows(0.5, 0.1)}
     for updates in sent:
@@ -96,16 +97,16 @@ def test_no_finite_updates_move_the_model_further_than_the_bound(sent, rule, age
 
 
 def test_a_claimed_count_buys_no_more_than_the_median():
-    assert mean.combine(rows([0], [0], [5]), [10, 20, 10**9]) == pytest.approx([2.0])
+    assert weighted_mean(rows([0], [0], [5]), [10, 20, 10**9]) == pytest.approx([2.0])
 
 
 def test_the_memoryless_rules_by_hand():
-    updates, each = rows([1], [2], [3], [7], [90]), [1] * 5
-    assert median.combine(updates, each) == [3]
-    assert median.combine(updates[:4], each[:4]) == [2.5]
-    assert trimmed_mean.combine(updates, each) == [4]
-    step, left_out = multi_krum.combine(updates, each)
-    assert (step, left_out.tolist()) == ([3.25], [False] * 4 + [True])
+    parts, wide = parts_of(rows([1], [2], [3], [7], [90])), {"bounds": rows(100, 100)}
+    assert combined(parts, "median", wide).step == [3]
+    assert combined(parts[:4], "median", wide).step == [2.5]
+    assert combined(parts, "trimmed_mean", wide).step == [4]
+    found = combined(parts, "multi_krum", wide)
+    assert (found.step, found.distrusted) == ([3.25], ("4",))
 
 
 @pytest.mark.parametrize("rule", RULES)

@@ -1,14 +1,9 @@
 """Federated averaging (McMahan et al., "Communication-Efficient Learning of Deep Networks")."""
 
-from collections.abc import Sequence
-
-import numpy as np
-
-from models.weights import Floats
+from models.federation.average import weighted_mean
+from models.federation.rules.rule import Combined, Gathered
 
 
-def combine(updates: Floats, examples: Sequence[int], members: Sequence[int] | int = 1) -> Floats:
-    # A count is only a claim, so it buys an agent no more weight than the lower median's.
-    each = np.divide(examples, members)
-    weights = np.minimum(each, np.sort(each)[(len(each) - 1) // 2]) * members
-    return np.asarray(np.average(updates, axis=0, weights=weights), np.float32)
+def combine(given: Gathered) -> Combined:
+    examples = [part.examples for part in given.parts]
+    return Combined(weighted_mean(given.updates, examples, given.members))

@@ -12,12 +12,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from models.federation import first_layer, records
-from models.federation.clipping import Clipped, Mask
 from models.federation.contribution import Contribution
 from models.federation.records import Records
+from models.federation.rules.rule import Combined, Gathered
 from models.federation.sketch import WIDTH, sketch, unit
-from models.model import Model
-from models.weights import Floats, Weights, flatten
+from models.weights import Floats, flatten
 
 TRAIL = 16  # past models whose sketches are kept: more than an update may be late
 KEPT = 0.9  # the share of a running cosine that outlasts a round
@@ -25,10 +24,9 @@ KEPT = 0.9  # the share of a running cosine that outlasts a round
 CONTRARY_LIMIT, SHIFT_LIMIT = 0.01, 3.0
 
 
-def combine(
-    model: Model, parts: Sequence[Contribution], clipped: Clipped, worth: Floats, memory: Weights
-) -> tuple[Floats, Mask, Weights]:
-    """The step, who lost over half its weight, and the memory. `worth` is left after lateness."""
+def combine(given: Gathered) -> Combined:
+    """Whoever loses over half its weight is named as distrusted."""
+    model, parts, clipped, worth, memory = given
     salt = memory["salt"] if "salt" in memory else _salt(parts)
     past = memory.get("trail", np.zeros((0, WIDTH), np.float32))
     trail = np.concatenate([sketch(flatten(model.learnt)[None], salt), past])[:TRAIL]
@@ -46,9 +44,10 @@ def combine(
     doubted = doubt > np.sort(doubt)[len(doubt) // 2]
     trust = np.where(doubted, 2 - doubt, 1).clip(0, 1)
 
-    weights = trust * [part.members for part in parts]
+    weights = trust * given.members
     step = (weights * worth / weights.sum()).astype(np.float32) @ clipped.updates
-    return step, trust < 0.5, records.remember(memory, now) | {"salt": salt, "trail": trail}
+    kept = records.remember(memory, now) | {"salt": salt, "trail": trail}
+    return Combined(step, trust < 0.5, kept)
 
 
 def _contrariness(before: Records, sent: Floats, ages: Floats, trail: Floats) -> Floats:

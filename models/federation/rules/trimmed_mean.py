@@ -5,13 +5,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from models.federation.rules.rule import Combined, Gathered
 from models.weights import Floats
 
 
-def combine(updates: Floats, members: Sequence[int]) -> Floats:
+def combine(given: Gathered) -> Combined:
     """A fifth of the agents is cut from each end, and one of three or four."""
-    agents = sum(members)
-    return without_ends(updates, members, max(agents // 5, int(agents > 2)))
+    agents = sum(given.members)
+    return Combined(without_ends(given.updates, given.members, max(agents // 5, int(agents > 2))))
 
 
 def without_ends(updates: Floats, members: Sequence[int], cut: int) -> Floats:
