@@ -35,7 +35,8 @@ class Intake(Subscriber):
 
     def commit(self, offsets: Mapping[Partition, int]) -> None:
         """The checkpoint also keeps the offsets of partitions that another agent has now."""
-        super().commit({p: at for p, at in offsets.items() if self._share.takes(p.number)})
+        if self.has_begun:
+            super().commit({p: at for p, at in offsets.items() if self._share.takes(p.number)})
 
     def read(self, limit: int, seconds: float) -> list[Run]:
         runs = super().read(limit, seconds)

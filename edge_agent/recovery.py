@@ -1,6 +1,7 @@
 """Starting from whatever a power cut, a bad card or a full disk has left in the state folder."""
 
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -66,6 +67,17 @@ def resume(site: str, state: SiteState, pipeline: Pipeline) -> Progress:
     if not saved and state.had_checkpoints:
         faults.note(site, "torn_state", "no checkpoint is on record, so all is read again")
     return Progress()
+
+
+def check_ledger(site: str, ledger: Ledger, progress: Progress, is_torn: bool) -> None:
+    """One that has forgotten what was done could do it twice, so the site goes back to advice."""
+    if not is_torn and progress.audited <= ledger.last_entry:
+        return
+    if not is_torn:
+        faults.note(site, "torn_ledger", "it has lost entries, so all is back to advice")
+    progress.audited = ledger.last_entry
+    with ledger.alone():
+        ledger.halt_for_damage(time.time())
 
 
 def kept_models(site: str, state: SiteState, version: int | None = None) -> Iterator[Model]:

@@ -1,0 +1,50 @@
+"""Hands on what the pipeline gives: findings and incidents to the outbox, proposals to the post."""
+
+from edge_agent import metrics
+from edge_agent.outbox import Outbox
+from edge_agent.pipeline import Output, Pipeline
+from edge_agent.response.post import Post
+from edge_agent.state import Progress
+from streams import ocsf
+from streams.actions import Proposal
+from streams.findings import Finding, Severity
+
+
+class Dispatcher:
+    def __init__(
+        self, site: str, pipeline: Pipeline, outbox: Outbox, post: Post, progress: Progress
+    ) -> None:
+        self._site, self._pipeline, self._progress = site, pipeline, progress
+        self._outbox, self._post = outbox, post
+        self._detecting = metrics.Stage(site, "detect")
+        self._publishing, self._unconfirmed = metrics.Stage(site, "publish"), 0
+
+    def send(self, outputs: list[Output]) -> None:
+        for output in (o for o in outputs if not isinstance(o, Proposal)):
+            minor = output.severity < Severity.MEDIUM
+            self._outbox.send("findings", ocsf.encode(output), output.id, minor)
+            self._publishing.received.inc()
+            self._unconfirmed += 1
+            if isinstance(output, Finding):
+                self._count(output)
+        if proposals := [o for o in outputs if isinstance(o, Proposal)]:
+            self._outbox.pump()  # findings need not wait for the ledger to reach the disk
+            self._post.stage.received.inc(len(proposals))
+            with self._post.stage.seconds.time():
+                self._post.propose(proposals, self._pipeline)
+
+    def secure(self) -> bool:
+        """True if all that was sent is confirmed or on disk, so that a crash would lose none."""
+        with self._publishing.seconds.time():
+            safe = self._outbox.keep() and not self._post.is_behind
+        self._publishing.errors.inc(not safe)
+        if safe:
+            self._publishing.sent.inc(self._unconfirmed)
+            self._unconfirmed = 0
+        return safe
+
+    def _count(self, finding: Finding) -> None:
+        self._detecting.sent.inc()
+        self._detecting.errors.inc(finding.behaviour == "unexamined")
+        self._progress.findings += 1
+        metrics.FINDINGS.labels(self._site, finding.behaviour, finding.severity.name.lower()).inc()
