@@ -13,15 +13,15 @@ REPEAT_SECONDS = 10
 
 
 class _Repeats(logging.Filter):
-    """Kafka's clients report an absent broker many times a second."""
+    """A lasting fault must not fill the disk. Records are alike by place in code, and `subject`."""
 
     def __init__(self) -> None:
-        self._last: dict[tuple[str, int], float] = {}
+        self._last: dict[object, float] = {}
 
     def filter(self, record: logging.LogRecord) -> bool:
         if record.levelno < logging.WARNING:
             return True
-        place = record.pathname, record.lineno
+        place = record.pathname, record.lineno, getattr(record, "subject", None)
         if record.created - self._last.get(place, 0) < REPEAT_SECONDS:
             return False
         self._last[place] = record.created
