@@ -7,12 +7,12 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from msgspec import Struct
 
-from models.features.behaviour import CLASSES
+from edge_agent.detectors import DETECTORS
 from models.features.site import Network
 from streams.events import Event, Port
 
 DAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
-BEHAVIOURS = (*CLASSES[1:], "unknown", "alert")
+BEHAVIOURS = (*dict.fromkeys(each.behaviour for each in DETECTORS), "unknown", "alert")
 _HOURS = re.compile(r"([01]?\d|2[0-3]):([0-5]\d) ?- ?([01]?\d|2[0-4]):([0-5]\d)")
 _DOMAIN = re.compile(r"([a-z0-9_-]+\.)*[a-z][a-z0-9-]*", re.IGNORECASE)
 

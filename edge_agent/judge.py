@@ -4,6 +4,7 @@ Statistics propose candidates and the flow model ranks them. The model also prop
 of by itself, and the autoencoder what is novel. All but the surest compete for the site's budget.
 """
 
+import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -16,10 +17,10 @@ from edge_agent.detectors.detector import Detector, Sighting
 from edge_agent.detectors.finding import finding_of
 from edge_agent.normal import Normal
 from edge_agent.settings import SiteSettings
-from models.features.behaviour import CLASSES, FEATURES, SHOWS_IN
+from models.features.behaviour import CLASSES, FEATURES
 from models.features.labelling import has_evidence, says_much
 from models.features.observer import DAY, Observations
-from models.features.table import Column, Index, Mask, Table, mix, one_of
+from models.features.table import Column, Index, Mask, Table, mix
 from models.features.trails import evidence_of
 from models.inference import Scorer
 from models.novelty import Novelty
@@ -52,6 +53,11 @@ class _Candidate(NamedTuple):
 def _pair(s: Sighting) -> int:
     """A connection is in the flow log and in the web log, as two entities of one pair."""
     return int(s["src_key"] ^ s["dst_key"] >> 1)
+
+
+def _number_of(behaviour: str) -> int:
+    """Checkpoints hold it, so it must not depend on which detectors there are."""
+    return CLASSES.index(behaviour) if behaviour in CLASSES else zlib.crc32(behaviour.encode())
 
 
 def _in_parts(score: Callable[[Floats], Column], features: Floats) -> Column:
@@ -89,11 +95,9 @@ class Judge:
         doubted = (suspicion < DOUBTED) & (novelty < FAMILIAR)
         named = np.zeros(len(seen), np.bool_)
         candidates: list[_Candidate] = []
+        chance_of = dict(zip(CLASSES, chances.T, strict=True))
         for detector in self._detectors:
-            chance = chances[:, CLASSES.index(detector.behaviour)]
-            possible = one_of(seen["view"], SHOWS_IN[detector.behaviour]) & ~detector.impossible(
-                seen
-            )
+            chance, possible = chance_of.get(detector.behaviour, 0), detector.can_show(seen)
             proposed = possible & detector.statistic(seen)
             hit = proposed | (possible & evident & (chance >= np.where(strange, 0.5, STANDS_ALONE)))
             if hit.any():
@@ -138,9 +142,8 @@ class Judge:
         grown = np.frexp(seen["count"][hits] + seen["day_out"][hits])[1]  # for fresher evidence
         step += 16 * (2 * grown + detector.grave(seen)[hits]) * (sure & ~low)[hits]
         entity = np.where(noise, seen["dst_key"], seen["key"])[hits]
-        for at in self._first_today(
-            seen, hits, mix(entity, np.full(len(hits), CLASSES.index(detector.behaviour))), step
-        ):
+        entity = mix(entity, np.full(len(hits), _number_of(detector.behaviour)))
+        for at in self._first_today(seen, hits, entity, step):
             standing = "low" if low[at] else "sure" if sure[at] else "contender"
             yield _Candidate(
                 at, detector, "statistic" if proposed[at] else "model", standing, suspicion[at]

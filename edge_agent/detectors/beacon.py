@@ -50,7 +50,7 @@ def statistic(seen: Observations) -> Holds:
 
 def impossible(seen: Observations) -> Holds:
     # Dead peers are everyday matter for the internet's probes, local software and file sharing.
-    excused = ~seen["src_local"] | seen["dst_local"] | (seen["strangers"] >= 20)
+    excused = ~seen["src_local"] | seen["dst_local"] | (seen["swarm"] >= 20)
     # A name that is asked for this seldom is only leaving a cache.
     cached = of_kind(seen, "dns") & (seen["gap_median"] > 240)
     bulky = (seen["bytes_out_median"] > 2e5) & (seen["duration_median"] < 600)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from models.features.behaviour import SHOWS_IN
 from models.features.names import registered_domain
 from models.features.observer import Observations, View
 from models.features.ports import PORT_CODES
@@ -79,6 +80,10 @@ class Detector:
     noise: Test = never  # the internet's background: one low finding a day for each target
     weak: Test = never  # harmless traffic can fit the statistic here, so the model must confirm
     grave: Test = never  # a turn for the worse, which is told even if the attack already was
+    views: tuple[View, ...] = ()  # where it shows, if the flow model has no class for it
+
+    def can_show(self, seen: Observations) -> Holds:
+        return one_of(seen["view"], self.views or SHOWS_IN[self.behaviour]) & ~self.impossible(seen)
 
 
 def on_ports(seen: Observations, *classes: str) -> Holds:
@@ -100,7 +105,7 @@ def commonplace(seen: Observations) -> Holds:
     """Traffic with an everyday explanation, however regular or odd it is."""
     vendor = seen["vendor"] | (seen["vendor_share"] > 0.2)
     used_by_many = seen["named"] & (seen["clients"] >= 3)
-    file_sharing = seen["strangers"] >= 30
+    file_sharing = seen["swarm"] >= 30
     resolving = (seen["view"] == View.LOOKUPS) & (seen["rejected_share"] < 0.25)
     return (
         vendor

@@ -71,7 +71,9 @@ class Observer:
             "uploads": Table(capacity // 4, out="i8", back="i8"),
             "host_hours": Table(capacity // 4),
             "site": Table(1, host_hours="i8"),
-            "strangers": Table(capacity // 4, met="i8"),
+            "strangers": Table(capacity // 4, met="i8", swarm="i8"),
+            "odd_peers": Table(capacity // 8),
+            "odd_ports": Table(capacity // 8),
             "contacts": Table(capacity // 4, trail=trail),
             "lookups": Table(capacity // 4, trail=trail),
             "arrival_counts": Table(capacity),
@@ -177,13 +179,23 @@ class _Pass:
         self._count_host_hours(rows)
         clients = self._tables["targets"].visit(target[rows]).total("clients", opens[rows])
         self._clients = self._spread(rows, clients)
-        # File sharing meets hundreds of unnamed peers on odd ports a day, and many are dead.
+        self._count_strangers(rows, opens)
+
+    def _count_strangers(self, rows: Index, opens: Mask) -> None:
+        """File sharing meets hundreds of unnamed peers on odd ports a day, and many are dead.
+
+        So does a scan. But only in a swarm does a new peer also come with a new port.
+        """
+        events, context = self._events, self._context
         odd = opens & ~context.dst_local & (context.name("key") == 0)
-        odd &= events.port_class == PORT_CODES["other"]
-        visit = self._tables["strangers"].visit(
-            mix(context.src_key[rows], self._seconds[rows] // DAY)
-        )
-        self._strangers = self._spread(rows, visit.total("met", odd[rows]))
+        odd = (odd & (events.port_class == PORT_CODES["other"]))[rows]
+        host_day = mix(context.src_key[rows], self._seconds[rows] // DAY)
+        novel = odd.copy()
+        for name, end in (("odd_peers", context.dst_key), ("odd_ports", events.dst_port)):
+            novel[odd] &= self._tables[name].visit(mix(host_day[odd], end[rows[odd]])).count == 1
+        visit = self._tables["strangers"].visit(host_day)
+        self._strangers = self._spread(rows, visit.total("met", odd))
+        self._swarm = self._spread(rows, visit.total("swarm", novel))
 
     def _count_host_hours(self, rows: Index) -> None:
         """How much the site has been watched: the hours in which each local host did something."""
@@ -283,6 +295,7 @@ class _Pass:
             "day_out": self._day_out,
             "day_in": self._day_in,
             "strangers": self._strangers,
+            "swarm": self._swarm,
         }
         return {name: column[row] for name, column in facts.items()} | self._context.facts(row)
 

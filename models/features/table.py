@@ -101,7 +101,9 @@ class Table:
         return {**rows, **trails, "keys": self._keys, "sweeps": np.array([self._sweeps])}
 
     def restore(self, snapshot: Mapping[str, Column]) -> None:
-        """Into a table that is new."""
+        """Into a table that is new. What a release's snapshot did not have yet starts empty."""
+        if not snapshot:
+            return
         self._keys, self._sweeps = snapshot["keys"], int(snapshot["sweeps"][0])
         self._slots, counts = self._allocate(len(self._keys)), snapshot["count"]
         for name, column in self.columns.items():
@@ -109,7 +111,7 @@ class Table:
                 homes = rings.fit(np.zeros_like(counts), np.zeros_like(counts), counts)
                 rings.write(homes, counts, snapshot[name])
                 column[self._slots] = homes
-            elif _holds_anything(snapshot[name]):
+            elif name in snapshot and _holds_anything(snapshot[name]):
                 column[self._slots] = snapshot[name]
 
     def _keep(self, keep: Mask) -> None:

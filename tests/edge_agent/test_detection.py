@@ -1,5 +1,7 @@
 """Simulated cases that a site must get right. None of them was trained on."""
 
+from itertools import product
+
 import pytest
 
 from edge_agent import offline
@@ -238,3 +240,22 @@ def test_a_burst_of_generated_domains_is_dated_by_itself_and_not_by_earlier_brow
     assert [(f.behaviour, 0 <= f.start - start < 30) for f in findings_of(world.events())] == [
         ("dga", True)
     ]
+
+
+@pytest.mark.parametrize("ports", [(7547,), (7547, 37215, 52869), range(20_000, 20_040)])
+def test_scanning_the_internet_does_not_hide_a_hosts_beacon(world, ports):
+    targets = [f"198.51.100.{n}" for n in range(1, 121 // len(ports) + 1)]
+    for number, (target, port) in enumerate(product(targets, ports)):
+        world.flow(EPOCH + number, HOST, Peer(target, port), outcome="unanswered")
+    for ts in world.ticks(EPOCH + HOUR, 60, 0.1, 40):
+        world.flow(ts, HOST, Peer("203.0.113.9", 4444), outcome="unanswered")
+    assert ("beacon", HOST, "203.0.113.9") in found(world)
+
+
+def test_file_sharing_may_retry_a_dead_peer(world):
+    for number in range(120):
+        peer = Peer(world.outside(), 20_000 + 37 * number)
+        world.flow(EPOCH + number, HOST, peer, outcome="unanswered")
+    for ts in world.ticks(EPOCH + HOUR, 60, 0.1, 40):
+        world.flow(ts, HOST, Peer("203.0.113.9", 51413), outcome="unanswered")
+    assert "beacon" not in {behaviour for behaviour, *_ in found(world)}
