@@ -10,9 +10,10 @@ from models.federation.lesson import Lesson
 from models.inference import Scorer
 from models.model import Model, shipped
 from models.serve import serve
-from models.tasks import FLOW, TASKS
+from models.tasks import FLOW, TASKS, TRIAGE_LEARNERS
 from models.training.fit import fit
 from models.training.flow import chimeras
+from models.training.triggers import disguised
 from models.weights import Floats, Weights, from_bytes, to_bytes
 
 ORDINARY_SHARE, LABELLED_SHARE = 1.0, 0.5  # the most that each has, beside the rehearsal's 1
@@ -42,6 +43,8 @@ def local_delta(
     own = share(ordinary, ORDINARY_SHARE, ORDINARY_REPEATS)
     told = share(labelled, LABELLED_SHARE, LABELLED_REPEATS)
     invented = chimeras(Examples.join(rehearsal, ordinary), seed) if task == FLOW else own[:0]
+    if task in TRIAGE_LEARNERS:
+        rehearsal = Examples.join(rehearsal, disguised(origin, Model(task, start), rehearsal, seed))
     mixed, targets = Examples.join(invented, rehearsal, own, told), None
     if task.classes:
         targets = _anchored(origin, mixed, len(mixed) - len(told))
