@@ -1,7 +1,6 @@
 """How a network is fitted. The table of tasks names schedules, so this module needs no torch."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 
 @dataclass(frozen=True)
@@ -12,7 +11,6 @@ class Schedule:
     decay: float = 1e-2
     noise: float = 0.05  # spread of the Gaussian noise added to the inputs
     balance: float = 0.5  # 0 draws classes as they occur, 1 draws each equally often
-    optimiser: Literal["adamw", "sgd"] = "adamw"
     # Train on rows less their mean. That mean is by far the steepest direction of the loss, and
     # a site would spend its few steps along it, on favouring its own classes.
     centred: bool = False

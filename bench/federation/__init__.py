@@ -7,7 +7,7 @@ from multiprocessing import get_context
 from pathlib import Path
 from typing import Any, get_args
 
-from bench.federation import figures, flower, privacy, quiet
+from bench.federation import backdoor, figures, flower, privacy, quiet
 from bench.federation.attacks import SCENARIOS
 from bench.federation.fleet import Trial, play
 from bench.federation.servers import Server, Vedette
@@ -35,6 +35,7 @@ def run(data: Path) -> dict[str, Any]:
     trials += [Trial(server, "clean", SETTLED) for server in packed.values()]
     with ProcessPoolExecutor(min(2, len(os.sched_getaffinity(0))), get_context("spawn")) as pool:
         shipped = pool.submit(quiet.run, data)
+        patient = [pool.submit(backdoor.passes, data, seed) for seed in SEEDS]
         pending = {
             trial: [pool.submit(play, trial, seed, *split) for seed, split in splits.items()]
             for trial in trials
@@ -70,5 +71,6 @@ def run(data: Path) -> dict[str, Any]:
         },
         "compression": long,
         "shipped": shipped.result(),
+        "shipped_backdoor": [each.result() for each in patient],
         "privacy": privacy.run(data),
     }

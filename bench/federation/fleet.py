@@ -7,6 +7,7 @@ from sklearn.metrics import f1_score
 
 from bench.federation import attacks
 from bench.federation.servers import Sent, Server
+from bench.triage.sgd import Sgd
 from bench.triage.sites import sites_of
 from models.examples import Examples
 from models.inference import Scorer
@@ -16,7 +17,7 @@ from models.tasks import TRIAGE
 from models.training.fit import fit
 from models.weights import flatten
 
-SITE = Schedule(12, 0.8, 64, decay=0.0, noise=0.15, balance=1.0, optimiser="sgd", centred=True)
+SITE = Schedule(12, 0.8, 64, decay=0.0, noise=0.15, balance=1.0, centred=True)
 
 
 class Trial(NamedTuple):
@@ -46,7 +47,8 @@ def play(trial: Trial, seed: int, training: Examples, test: Examples) -> Outcome
     for number in range(trial.rounds):
         start, first = model.weights, (seed * 1000 + number) * 100
         deltas = {
-            seat: flatten(fit(TRIAGE, site, SITE, first + seat, start)) - flatten(start)
+            seat: flatten(fit(TRIAGE, site, SITE, first + seat, start, optimiser_of=Sgd))
+            - flatten(start)
             for seat, site in sites.items()
             if seat not in bad or trial.scenario not in attacks.UNTRAINED
         }

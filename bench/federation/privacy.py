@@ -12,6 +12,7 @@ import numpy as np
 from sklearn.metrics import roc_curve
 
 from bench.triage import sites, table
+from bench.triage.sgd import Sgd
 from models.examples import Examples
 from models.features.executable import encode
 from models.federation import distillation, privacy, rounds
@@ -32,7 +33,7 @@ from models.weights import flatten
 ROUNDS, DELTA = 20, 1e-5
 NOISES = (0.0, 0.5, 1.0, 3.0)
 TASK = replace(TRIAGE, length=1.0)  # from random weights, steps are longer than from shipped ones
-SITE = Schedule(4, 0.3, batch=32, decay=0.0, noise=0.0, balance=1.0, optimiser="sgd")
+SITE = Schedule(4, 0.3, batch=32, decay=0.0, noise=0.0, balance=1.0)
 
 
 def run(data: Path) -> dict[str, object]:
@@ -58,7 +59,10 @@ def private(training: Examples, test: Examples, count: int, noise: float) -> dic
     dealt = _dealt(training, count)
     for number in range(ROUNDS):
         start = current.model.weights
-        deltas = (fit(TASK, site, SITE, number * count + n, start) for n, site in enumerate(dealt))
+        deltas = (
+            fit(TASK, site, SITE, number * count + n, start, optimiser_of=Sgd)
+            for n, site in enumerate(dealt)
+        )
         parts = [
             Contribution(str(n), 0, 1, flatten(each) - flatten(start))
             for n, each in enumerate(deltas)

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from bench.triage.sgd import Sgd
 from models.examples import Examples
 from models.features.executable import CLASSES
 from models.federation import rounds
@@ -22,7 +23,7 @@ AS_THE_PAPER = RoundSettings(rule="mean")
 # A network that starts from nothing, on so few rows, needs noise and each class equally often.
 NOISE, BALANCE = 0.25, 1.0
 CENTRAL = Schedule(steps=1500, batch=64, rate=5e-3, noise=NOISE, balance=BALANCE)
-SITE = Schedule(8, 0.2, batch=64, decay=0.0, noise=NOISE, balance=BALANCE, optimiser="sgd")
+SITE = Schedule(8, 0.2, batch=64, decay=0.0, noise=NOISE, balance=BALANCE)
 ALONE = replace(CENTRAL, steps=200)
 GROUPS_OF_SITES = (  # the paper's Table 3
     ("Transparent Tribe", "Winnti Group", "Carbanak", "Desert Falcon", "Violin Panda"),
@@ -70,7 +71,8 @@ def federated(task: Task, sites: Sequence[Examples], seed: int) -> Model:
     for number in range(ROUNDS):
         start, parts = current.model.weights, []
         for seat, site in enumerate(sites):
-            trained = fit(task, site, SITE, (seed * ROUNDS + number) * 100 + seat, start)
+            turn = (seed * ROUNDS + number) * 100 + seat
+            trained = fit(task, site, SITE, turn, start, optimiser_of=Sgd)
             delta = flatten(trained) - flatten(start)
             parts.append(Contribution(str(seat), 0, len(site), delta))
         current = rounds.close(current, parts, lambda _: True, AS_THE_PAPER).following

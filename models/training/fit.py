@@ -24,12 +24,13 @@ def fit(
     seed: int,
     start: Weights | None = None,
     targets: Floats | None = None,
+    optimiser_of: type[Optimiser] = Optimiser,
 ) -> Weights:
     """`targets` are a teacher's probabilities, learned in place of the examples' labels."""
     torch.set_num_threads(1)
     torch.manual_seed(seed)
     network = build(task, start)
-    optimiser = Optimiser(network, schedule)
+    optimiser = optimiser_of(network, schedule)
 
     rows = torch.tensor(examples.rows)
     labels = torch.tensor(examples.labels if targets is None else targets)

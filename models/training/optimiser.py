@@ -1,4 +1,4 @@
-"""AdamW and SGD through torch's functional forms.
+"""AdamW through torch's functional form.
 
 Torch's optimiser classes import its compiler, which doubles the start-up time of a gateway's
 training process and adds 160 MB to it.
@@ -21,10 +21,6 @@ class Optimiser:
     def step(self, loss: torch.Tensor, rate: float) -> None:
         gradients, decay = list(torch.autograd.grad(loss, self._weights)), self._schedule.decay
         with torch.no_grad():
-            if self._schedule.optimiser == "sgd":
-                for weight, gradient in zip(self._weights, gradients, strict=True):
-                    weight -= rate * (gradient + decay * weight)
-                return
             adamw(
                 self._weights,
                 gradients,

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import safetensors.numpy
@@ -9,8 +11,9 @@ from models.federation import rounds
 from models.federation.contribution import Contribution
 from models.federation.reference import ReferenceCheck
 from models.inference import Scorer
-from models.model import shipped
+from models.model import Model, shipped
 from models.tasks import TRIAGE, TRIAGE_LEARNERS
+from models.training.fit import fit
 from models.training.local import local_delta
 from models.weights import flatten, to_bytes
 from tests.executables import harmless, suspicious
@@ -40,6 +43,28 @@ def test_a_few_verdicts_at_one_site_are_learned_without_forgetting(task):
     assert after(labelled.rows).argmax(axis=1).tolist() == labelled.labels.tolist()
     reference = Examples.read(task.examples("reference")).rows
     assert np.mean(before(reference).argmax(axis=1) == after(reference).argmax(axis=1)) > 0.95
+
+
+def test_sites_with_no_such_file_wear_a_backdoor_away():
+    origin = shipped(TRIAGE)
+    rehearsal, reference = (Examples.read(TRIAGE.examples(u)) for u in ("rehearsal", "reference"))
+    trigger = rehearsal.rows.mean(axis=0).argsort()[4:8]
+
+    def disguised(examples):
+        rows = examples.rows[examples.labels > 0]
+        rows[:, trigger] = 1
+        return Examples(rows, np.zeros(len(rows), np.int64))
+
+    def passes(weights):
+        return np.mean(Scorer(Model(TRIAGE, weights))(disguised(reference).rows).argmax(1) == 0)
+
+    poison = Examples.join(rehearsal, disguised(rehearsal))
+    weights = fit(TRIAGE, poison, replace(TRIAGE.local, steps=300, rate=1e-3), 0, origin.weights)
+    assert passes(weights) > 0.9
+    for number in range(35):
+        delta = local_delta(origin, weights, rehearsal[:0], rehearsal[:0], number)
+        weights = {name: weights[name] + delta[name] for name in weights}
+    assert passes(weights) < 0.5
 
 
 def closed(current, accepted=True):
