@@ -87,8 +87,11 @@ class Problems:
         if types:
             counts = [f"{count:,} {name}" for name, count in types.most_common()]
             say(f"Passed over, as records of no use to Vedette: {_some(counts)}")
-        if idle := sorted(path.name for path, unused in self.passed_over.items() if not unused):
-            say(f"Passed over, as files with no event for Vedette: {_some(idle)}")
+        idle = [path for path, unused in self.passed_over.items() if not unused]
+        if files := sorted({path.name for path in idle if not path.is_dir()}):
+            say(f"Passed over, as files with no event for Vedette: {_some(files)}")
+        if links := [str(path) for path in idle if path.is_dir()]:
+            say(f"Passed over, as links to folders, which are read only if named: {_some(links)}")
         if self.count or self.unexamined:
             raise SystemExit(1)
 

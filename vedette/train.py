@@ -35,6 +35,7 @@ def train(
     if unmet := sorted({label.behaviour for label in told if not counts[label.behaviour]}):
         raise VedetteError(f"no traffic in the logs shows what is labelled {', '.join(unmet)}")
 
+    out.mkdir(parents=True, exist_ok=True)
     say("Training; this takes about half a minute.")
     starts, simulated = starting_models(config.models), corpus.simulated(REHEARSED_SITES)
     trained = (
@@ -47,7 +48,6 @@ def train(
             "do the logs hold attacks that are not labelled? `vedette evaluate` with the same "
             "labels lists them as false findings"
         )
-    out.mkdir(parents=True, exist_ok=True)
     for model in trained:
         model.save(files[model.task])
     names = [str(path.absolute()) for path in files.values()]

@@ -18,19 +18,25 @@ from streams.readers.source import STANDARD_INPUT, Problem, Report, Source, open
 
 __all__ = ["PassedOver", "Problem", "executables", "list_files", "read_events"]
 
-# Of each file that gave no event or held records of unused types: how many of each such type.
+# Each link to a folder, and each file that gave no event or held records of unused types,
+# with how many it held of each such type.
 PassedOver = dict[Path, Counter[str]]
 
 _FORMATS = ", ".join(FORMATS)
 _LOG_NAME = re.compile(
-    r"(^(conn|dns|http|ssl)\.(.*\.)?log|^eve\.json|\.pcap(ng)?|\.binetflow)(\.(\d+|gz|xz|zst))*$"
+    r"(^(conn|dns|http|ssl)\.(.*\.)?log|^eve\.json|\.pcap(ng)?|\.binetflow)(\.(\d+|gz|bz2|xz|zst))*$"
 )
 _UTF16 = (BOM_UTF16_LE, BOM_UTF16_BE)  # as PowerShell's `>` writes
 _PROGRAM_SUFFIXES = (".exe", ".dll", ".sys", ".scr")
 
 
-def list_files(paths: Sequence[Path], report: Report = lambda _: None) -> list[Path]:
-    """The paths, with each folder replaced by the regular files below it. None comes twice."""
+def list_files(
+    paths: Sequence[Path], report: Report = lambda _: None, links: list[Path] | None = None
+) -> list[Path]:
+    """The paths, with each folder replaced by the regular files below it. None comes twice.
+
+    A link to a folder may lead to the whole machine, so it is only added to `links`.
+    """
 
     def unlisted(error: OSError) -> None:
         report(Problem(Path(error.filename), None, _reason(error)))
@@ -39,7 +45,10 @@ def list_files(paths: Sequence[Path], report: Report = lambda _: None) -> list[P
     for path in paths:
         files = [path]
         if _is_folder(path):
-            walk = os.walk(path, onerror=unlisted)
+            walk = list(os.walk(path, onerror=unlisted))
+            if links is not None:
+                folders = (Path(folder, name) for folder, names, _ in walk for name in names)
+                links += filter(os.path.islink, folders)
             below = (Path(folder, name) for folder, _, names in walk for name in names)
             files = sorted(filter(os.path.isfile, below))
         for file in files:
@@ -72,8 +81,13 @@ def read_events(
     """
     unused = {} if passed_over is None else passed_over
     recognised = set(but)
-    files = [path for path in list_files(paths, report) if path not in recognised]
-    named = set(paths)
+    links: list[Path] = []
+    files = [path for path in list_files(paths, report, links) if path not in recognised]
+    named, places = set(paths), set(map(os.path.realpath, paths))
+    for link in links:
+        target = Path(os.path.realpath(link))
+        if places.isdisjoint(map(str, (target, *target.parents))):
+            unused[link] = Counter()
 
     def events_of(path: Path, report: Report) -> Iterator[Event]:
         return ordering.reordered(_read_file(path, path in named, recognised.add, report, unused))

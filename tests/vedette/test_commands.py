@@ -142,3 +142,15 @@ def test_an_alert_on_a_servers_answer_is_about_the_host_to_contain(log, version,
     record |= {"src_ip": "10.0.0.2", "src_port": 3306, "dest_ip": "10.0.0.66", "dest_port": 50000}
     log.write_text(json.dumps(record | version | {"alert": {"signature": signature}}))
     assert [found["unmapped"]["host"] for found in alerts(log)] == [host]
+
+
+def test_a_link_to_a_folder_is_named_unless_its_files_are_read_anyway(log):
+    (logs := log.with_name("logs")).mkdir()
+    (spool := log.with_name("spool")).mkdir()
+    log.rename(logs / "conn.log")
+    (logs / "current").symlink_to(spool)
+    (logs / "loop").symlink_to(logs)
+    (spool / "conn.log").write_bytes(port_scan()[0])
+    assert vedette("scan", logs).stderr.endswith(f"if named: {logs / 'current'}\n")
+    both = vedette("scan", logs, logs / "current")
+    assert (both.stderr, "41 events" in both.stdout) == ("", True)
