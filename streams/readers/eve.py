@@ -1,78 +1,25 @@
 """The records of Suricata's EVE log, versions 6 to 8."""
 
-from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 
-from streams.events import Alert, Count, Event, FilePart, Kind, Outcome, Port
-from streams.readers.outcomes import dns_outcome, ftp_outcome, http_outcome, tcp_outcome
-from streams.readers.rpc import INTERFACES
+from streams.events import Alert, Count, Event, FilePart
+from streams.readers.eve_record import Record, Types
+from streams.readers.eve_sessions import SESSIONS
+from streams.readers.outcomes import dns_outcome, http_outcome, tcp_outcome
 from streams.readers.values import (
     ADDRESSES,
     addresses_among,
     domain,
     epoch,
     host_name,
-    protocol,
-    share_name,
     typed,
 )
 
 FLOW_MARKER, DNS_MARKER = b'"event_type":"flow"', b'"event_type":"dns"'
 ANSWER_TYPES, ADDRESS_TYPES = ("answer", "response"), ("A", "AAAA")
-_SYSTEM_PORTS_END, _EPHEMERAL_PORTS_START = 1024, 32768
 _HexFlags = Annotated[str, Meta(pattern="^[0-9a-fA-F]{1,2}$")]
-_ZEEK_SERVICES = {"tls": "ssl", "dcerpc": "dce_rpc", "krb5": "krb", "failed": "", "unknown": ""}
-
-
-class _Record(Struct, kw_only=True, gc=False):
-    timestamp: str
-    flow_id: int | str = ""
-    src_ip: str
-    src_port: Port = 0
-    dest_ip: str
-    dest_port: Port = 0
-    proto: str = ""
-    icmp_type: Port = 0
-    icmp_code: Port = 0
-    app_proto: str = ""
-    direction: str = ""
-    community_id: str = ""
-
-    def event(self, kind: Kind, service: str = "", *, from_server: bool = False) -> Event:
-        proto = protocol(self.proto)
-        src_ip, dst_ip = ADDRESSES[self.src_ip], ADDRESSES[self.dest_ip]
-        src_port, dst_port = self.src_port, self.dest_port
-        if from_server:
-            src_ip, src_port, dst_ip, dst_port = dst_ip, dst_port, src_ip, src_port
-        if proto == "icmp":
-            src_port, dst_port = self.icmp_type, self.icmp_code
-        return Event(
-            kind,
-            epoch(self.timestamp),
-            src_ip,
-            src_port,
-            dst_ip,
-            dst_port,
-            proto,
-            str(self.flow_id),
-            service=service or _ZEEK_SERVICES.get(self.app_proto, self.app_proto.lower()),
-            community_id=self.community_id,
-            sensor="suricata",
-        )
-
-    def session(self, service: str, outcome: Outcome = "", detail: str = "") -> Event:
-        event = self.event("session", service, from_server=self.direction == "to_client")
-        event.outcome, event.detail = outcome, detail
-        return event
-
-    def is_from_server(self) -> bool:
-        """For a record that runs as its packet did. Before version 7 only the ports can tell."""
-        if self.direction:
-            return self.direction == "to_client"
-        bounds = _SYSTEM_PORTS_END, _EPHEMERAL_PORTS_START
-        return any(0 < self.src_port < bound <= self.dest_port for bound in bounds)
 
 
 class Counters(Struct):
@@ -89,7 +36,7 @@ class Tcp(Struct):
     tcp_flags_tc: _HexFlags = "00"
 
 
-class _Flow(_Record, kw_only=True):
+class _Flow(Record, kw_only=True):
     flow: Counters
     tcp: Tcp = field(default_factory=Tcp)
 
@@ -134,7 +81,7 @@ class DnsMessage(Resource):
     grouped: dict[str, list[Any]] = {}
 
 
-class _Dns(_Record, kw_only=True):
+class _Dns(Record, kw_only=True):
     dns: DnsMessage
 
 
@@ -169,7 +116,7 @@ class _Exchange(Struct):
     length: Count = 0
 
 
-class _Http(_Record, kw_only=True):
+class _Http(Record, kw_only=True):
     http: _Exchange
 
 
@@ -184,7 +131,7 @@ class _Hello(Struct):
     sni: str = ""
 
 
-class _Tls(_Record, kw_only=True):
+class _Tls(Record, kw_only=True):
     tls: _Hello
 
 
@@ -206,7 +153,7 @@ class _Rule(Struct):
     metadata: _RuleMetadata = field(default_factory=_RuleMetadata)
 
 
-class _Alert(_Record, kw_only=True):
+class _Alert(Record, kw_only=True):
     alert: _Rule
     flow: Counters | None = None
 
@@ -232,7 +179,7 @@ class _FileFacts(Struct):
     stored: bool = False
 
 
-class _File(_Record, kw_only=True):
+class _File(Record, kw_only=True):
     fileinfo: _FileFacts
 
 
@@ -254,7 +201,7 @@ class _Offer(Struct):
     hostname: str = ""
 
 
-class _Dhcp(_Record, kw_only=True):
+class _Dhcp(Record, kw_only=True):
     dhcp: _Offer
 
 
@@ -277,92 +224,7 @@ def _lease(record: _Dhcp) -> Event | None:
     )
 
 
-class _Interface(Struct):
-    uuid: str = ""
-
-
-class _Call(Struct):
-    interfaces: tuple[_Interface, ...] = ()
-
-
-class _Rpc(_Record, kw_only=True):
-    dcerpc: _Call
-
-
-def _bind(record: _Record, call: _Call) -> Event | None:
-    for interface in call.interfaces:
-        if interface.uuid in INTERFACES:
-            return record.session("dce_rpc", detail=INTERFACES[interface.uuid])
-    return None
-
-
-class _SmbCommand(Struct):
-    command: str = ""
-    status: str = ""
-    share: str = ""
-    named_pipe: str = ""
-    filename: str = ""
-    ntlmssp: dict[str, Any] | None = None
-    dcerpc: _Call | None = None
-
-
-class _Smb(_Record, kw_only=True):
-    smb: _SmbCommand
-
-
-_SMB_OUTCOMES: dict[str, Outcome] = {
-    "STATUS_SUCCESS": "ok",
-    "STATUS_LOGON_FAILURE": "rejected",
-    "STATUS_ACCESS_DENIED": "rejected",
-    "STATUS_ACCOUNT_DISABLED": "rejected",
-    "STATUS_ACCOUNT_LOCKED_OUT": "rejected",
-}
-
-
-def _smb(record: _Smb) -> Event | None:
-    smb = record.smb
-    outcome = _SMB_OUTCOMES.get(smb.status, "")
-    if smb.dcerpc:
-        return _bind(record, smb.dcerpc)
-    if smb.ntlmssp is not None and outcome:
-        return record.session("ntlm", outcome)
-    if "TREE_CONNECT" in smb.command or (smb.share and smb.filename):
-        event = record.session("smb", outcome, share_name(smb.share or smb.named_pipe))
-        event.name = smb.filename
-        return event
-    return None
-
-
-class _FtpCommand(Struct):
-    completion_code: tuple[int, ...] = ()
-
-
-class _Ftp(_Record, kw_only=True):
-    ftp: _FtpCommand
-
-
-def _ftp(record: _Ftp) -> Event:
-    codes = record.ftp.completion_code
-    return record.session("ftp", ftp_outcome(codes[-1]) if codes else "")
-
-
-class _RdpStep(Struct):
-    event_type: str = ""
-
-
-class _Rdp(_Record, kw_only=True):
-    rdp: _RdpStep
-
-
-def _rdp(record: _Rdp) -> Event | None:
-    # Each step of the handshake has a record, and one connection is one session.
-    if record.rdp.event_type != "initial_request":
-        return None
-    # A passive sensor logs a request with the packet that acknowledges it.
-    return record.event("session", "rdp", from_server=record.is_from_server())
-
-
-TYPES: dict[str, tuple[type[_Record], Callable[[Any], Event | None]]] = {
+TYPES: Types = {
     "flow": (_Flow, flow_event),
     "dns": (_Dns, dns_event),
     "http": (_Http, _http),
@@ -370,11 +232,7 @@ TYPES: dict[str, tuple[type[_Record], Callable[[Any], Event | None]]] = {
     "alert": (_Alert, _alert),
     "fileinfo": (_File, _file),
     "dhcp": (_Dhcp, _lease),
-    "dcerpc": (_Rpc, lambda record: _bind(record, record.dcerpc)),
-    "smb": (_Smb, _smb),
-    "ftp": (_Ftp, _ftp),
-    "rdp": (_Rdp, _rdp),
-    "ssh": (_Record, lambda record: record.session("ssh")),
+    **SESSIONS,
 }
 
 

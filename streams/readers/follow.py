@@ -22,14 +22,13 @@ from pathlib import Path
 
 import msgspec
 
-from streams.errors import VedetteError
 from streams.events import Event
 from streams.readers import json_lines, log_files, zeek_table
 from streams.readers.log_files import Found
+from streams.readers.positions import Position, decoded
 from streams.readers.source import Parse, Problem, Report
-from streams.readers.tail import Position, Tail
+from streams.readers.tail import Tail
 
-FORMAT = 1
 MAX_OPEN = 64
 _PEEKED_LINES = 1000
 _VANISHED_KEPT = 1000  # a log may be out of sight while it is moved and compressed
@@ -40,17 +39,6 @@ _FEW_FILES, _PAUSE_FOR_A_FILE = 500, 0.001
 Inode = tuple[int, int]
 # The events of each line in turn. A line's position is passed when the next is asked for.
 Steps = Generator[Sequence[Event], None, None]
-
-
-class _Version(msgspec.Struct):
-    format: int
-
-
-class _Stored(_Version):
-    logs: dict[str, list[Position]] = {}  # by identity; more than one where logs start alike
-    headers: dict[int, tuple[str, ...]] = {}  # by family: a truncated log has none of its own
-    archives: dict[str, str] = {}  # the identity of each that was read, by its stamp
-    named: set[int] = set()  # the files whose earlier copies have been set aside
 
 
 class Follower:
@@ -66,7 +54,7 @@ class Follower:
         self, paths: Sequence[Path], positions: bytes = b"", report: Report = lambda _: None
     ) -> None:
         self._paths, self._report = [path.absolute() for path in paths], report
-        self._stored = _decoded(positions)
+        self._stored = decoded(positions)
         self._settled = dict(self._stored.archives)  # files with nothing left to read
         self._queue: list[tuple[float, int, Sequence[Event], Steps]] = []
         self._queued: dict[Inode, str] = {}
@@ -291,17 +279,6 @@ class Follower:
         if problem not in self._told:
             self._told.add(problem)
             self._report(problem)
-
-
-def _decoded(positions: bytes) -> _Stored:
-    if not positions:
-        return _Stored(FORMAT)
-    try:
-        if (found := msgspec.msgpack.decode(positions, type=_Version).format) != FORMAT:
-            raise VedetteError(f"the logs' positions have format {found}, not {FORMAT}")
-        return msgspec.msgpack.decode(positions, type=_Stored)
-    except ValueError as error:
-        raise VedetteError(f"the logs' positions are damaged: {error}") from None
 
 
 def _inode(status: os.stat_result) -> Inode:

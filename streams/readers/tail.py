@@ -12,27 +12,12 @@ import msgspec
 
 from streams.errors import BadInput
 from streams.readers.archives import Unpacked, is_archive
+from streams.readers.positions import CHECKED_BYTES, Position
 from streams.readers.values import MAX_RECORD_BYTES
 
 _BLOCK_BYTES = 64 << 10
-_CHECKED_BYTES = 256
 _LINE = re.compile(rb"[^\n\r\0]+")
 _RECORD = re.compile(rb"(?!#).*?\d{4}")  # every record has a time
-
-
-class Position(msgspec.Struct, array_like=True):
-    """How far one log was read, whichever files hold it now."""
-
-    inode: int = 0  # of the file that was last read
-    offset: int = 0  # the end of the last line, in bytes after decompression
-    start: int = 0  # of that line
-    check: int = 0  # of that line
-    header: tuple[str, ...] = ()  # Zeek's, above that line
-    ignored: bool = False
-
-    def pass_over(self, start: int, line: bytes) -> None:
-        self.start, self.offset = start, start + len(line)
-        self.check = zlib.crc32(line[:_CHECKED_BYTES])
 
 
 class Tail:
@@ -64,7 +49,7 @@ class Tail:
             self.head.append(line)
             if _RECORD.match(line):
                 self.identity = hashlib.blake2b(b"\n".join(self.head), digest_size=12).hexdigest()
-                self._first = start, line[:_CHECKED_BYTES]
+                self._first = start, line[:CHECKED_BYTES]
                 return
             if (size := size + len(line)) > _BLOCK_BYTES:
                 return
@@ -76,7 +61,7 @@ class Tail:
         line = self._read(position.start, position.offset - position.start)
         if position.start + len(line) < position.offset:
             return None
-        return zlib.crc32(line[:_CHECKED_BYTES]) == position.check
+        return zlib.crc32(line[:CHECKED_BYTES]) == position.check
 
     def lines(self, offset: int) -> Iterator[tuple[int, bytes]]:
         """Each line with its offset. CR ends one too, as do the zeros left by a crash."""
