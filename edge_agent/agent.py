@@ -33,6 +33,15 @@ REDISCOVER_SECONDS, REJOIN_SECONDS = 30.0, 5.0
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
+def _tune_memory() -> None:
+    # A batch makes many short-lived objects and no cycles; collecting for each is wasted.
+    gc.freeze()
+    gc.set_threshold(100_000)
+    # Nor are its arrays worth handing back to the kernel, only to be faulted in again.
+    for threshold in (_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD):
+        ctypes.CDLL(None).mallopt(threshold, 16 << 20)
+
+
 class Agent:
     def __init__(
         self,
@@ -66,12 +75,7 @@ class Agent:
 
     def run(self, stop: threading.Event, baseline: Sequence[Path] = ()) -> None:
         """A baseline is for an agent with one site."""
-        # A batch makes many short-lived objects and no cycles; collecting for each is wasted.
-        gc.freeze()
-        gc.set_threshold(100_000)
-        # Nor are its arrays worth handing back to the kernel, only to be faulted in again.
-        for threshold in (_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD):
-            ctypes.CDLL(None).mallopt(threshold, 16 << 20)
+        _tune_memory()
         try:
             if baseline and not self._learn(self._workers[0], baseline, stop):
                 return

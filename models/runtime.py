@@ -1,6 +1,5 @@
 """One graph in ONNX Runtime on one device. The CPU and CUDA go through the same calls."""
 
-import os
 import sys
 from contextlib import redirect_stdout
 from functools import cache
@@ -8,13 +7,11 @@ from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
+import onnxruntime
 from numpy.typing import NDArray
 
 from models.weights import Floats, Weights
 from streams.errors import VedetteError
-
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read once, at import
-import onnxruntime
 
 Hardware = Literal["cpu", "cuda"]
 CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"

@@ -3,7 +3,8 @@
 import socket
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from socketserver import ThreadingMixIn
 from typing import Any
 from wsgiref.simple_server import WSGIRequestHandler, WSGIServer, make_server
@@ -31,6 +32,16 @@ class _QuietHandler(WSGIRequestHandler):
         """A scrape every few seconds is not news."""
 
 
+@contextmanager
+def listening(listen: str) -> Iterator[tuple[socket.AddressFamily, str, int]]:
+    """HOST:PORT in its parts, for a block that binds to them."""
+    host, _, port = listen.rpartition(":")
+    try:
+        yield socket.AF_INET6 if ":" in host else socket.AF_INET, host.strip("[]"), int(port)
+    except (OSError, ValueError, OverflowError) as error:
+        raise BadConfiguration(f"cannot listen on {listen!r} (HOST:PORT): {error}") from error
+
+
 class Health:
     """Liveness follows the main loop, so a hung service fails it and a broker outage does not."""
 
@@ -38,14 +49,9 @@ class Health:
         self.ready = False
         self._beat = time.monotonic()
         self._metrics = make_wsgi_app()
-        host, _, port = listen.rpartition(":")
-        try:
-            kind = _Server6 if ":" in host else _Server
-            self._server = make_server(
-                host.strip("[]"), int(port), self._answer, kind, _QuietHandler
-            )
-        except (OSError, ValueError, OverflowError) as error:
-            raise BadConfiguration(f"cannot listen on {listen!r} (HOST:PORT): {error}") from error
+        with listening(listen) as (family, host, port):
+            kind = _Server6 if family == socket.AF_INET6 else _Server
+            self._server = make_server(host, port, self._answer, kind, _QuietHandler)
         threading.Thread(target=self._server.serve_forever, daemon=True).start()
 
     def beat(self) -> None:

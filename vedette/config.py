@@ -52,7 +52,7 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True):
         return self.fleet_bus or self.bus
 
     def served_site(self, name: str | None) -> tuple[str, SiteSettings]:
-        """Where sites are configured, another name is a slip: no agent would read its topics."""
+        """Where sites are configured, another name is a slip, which would lose their settings."""
         if name and name not in self.sites and list(self.sites) != ["default"]:
             raise BadConfiguration(f"no site {name!r} is configured, only {', '.join(self.sites)}")
         return self.site(name)
@@ -97,10 +97,18 @@ def load(path: Path | None, overrides: Mapping[str, Any] | None = None) -> Confi
             return Network(value)
         return (path.parent if path else Path()).absolute() / Path(value).expanduser()
 
-    try:
-        return msgspec.convert(tree, Config, strict=False, dec_hook=custom)
-    except msgspec.ValidationError as error:
-        raise BadConfiguration(f"configuration: {error}".replace("`$.", "`")) from error
+    def converted(part: dict[str, Any], site: str = "") -> Config:
+        try:
+            return msgspec.convert(part, Config, strict=False, dec_hook=custom)
+        except msgspec.ValidationError as error:
+            told = str(error).replace("`$.", "`").replace("`sites[...]", f"`sites.{site}")
+            raise BadConfiguration(f"configuration: {told}") from error
+
+    # Each site alone first, since msgspec does not say under which key it found a mistake.
+    if isinstance(tree.get("sites"), dict):
+        for name, site in tree["sites"].items():
+            converted({"sites": {name: site}}, name)
+    return converted(tree)
 
 
 def _read(path: Path) -> dict[str, Any]:
@@ -136,6 +144,7 @@ def _checked(value: Any, kind: inspect.Type, where: str) -> Any:
             for key in value.keys() - known.keys():
                 name = re.split("[:=]", str(key))[0]  # `{password:x}` is all key to YAML
                 (nearest,) = get_close_matches(name, known, n=1, cutoff=0)
+                nearest = _further_in(name, kind) or nearest
                 raise BadConfiguration(f"unknown key {where}{name}: did you mean {where}{nearest}?")
             return {
                 key: _checked(item, known[key], f"{where}{key}.") for key, item in value.items()
@@ -149,3 +158,16 @@ def _checked(value: Any, kind: inspect.Type, where: str) -> Any:
         case inspect.VarTupleType(item_type=inner), list():
             return [_checked(item, inner, where) for item in value]
     return value
+
+
+def _further_in(name: str, kind: inspect.Type) -> str:
+    """Where a key belongs that was not indented far enough."""
+    match kind:
+        case inspect.StructType(fields=fields):
+            if any(field.encode_name == name for field in fields):
+                return name
+            found = ((field.encode_name, _further_in(name, field.type)) for field in fields)
+            return next((f"{section}.{rest}" for section, rest in found if rest), "")
+        case inspect.DictType(value_type=inner) if rest := _further_in(name, inner):
+            return f"SITE.{rest}"
+    return ""

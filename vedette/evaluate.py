@@ -47,7 +47,7 @@ def evaluate(
         raise BadConfiguration(
             f"--plot cannot write {plot}: name a .png, .svg or .pdf file in a folder that exists"
         )
-    (name, settings), problems = config.site(site), Problems()
+    (name, settings), problems = config.served_site(site), Problems()
     attacks = [label for label in read_labels(labels, FLOW.classes) if label.behaviour != "normal"]
     began: dict[Label, float] = {}
     events = noting_starts(with_progress(problems.read(paths), "events"), attacks, began)

@@ -21,7 +21,7 @@ from vedette.terminal import report_result
 
 class Playbook:
     def __init__(self, config: Config, site: str | None, file: Path | None, as_json: bool) -> None:
-        name, settings = config.site(site)
+        name, settings = config.served_site(site)
         settings = replace(settings, playbook=file or settings.playbook)
         check_names(name, settings)
         self._responses, self._config, self._as_json = (

@@ -37,9 +37,10 @@ def scan(
     is_recording = any(map(recording.is_recording, paths))
     if is_recording and len(paths) > 1:
         raise BadConfiguration("a recording is scanned on its own")
-    name, settings = config.site(
-        site or (recording.header(paths[0]).site if is_recording else None)
-    )
+    if is_recording and not site:
+        name, settings = config.site(recording.header(paths[0]).site)
+    else:
+        name, settings = config.served_site(site)
     if page and (
         page.is_dir() or not page.parent.is_dir() or page.resolve() in map(Path.resolve, paths)
     ):

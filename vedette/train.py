@@ -26,7 +26,7 @@ def train(
     told, problems = read_labels(labels, FLOW.classes), Problems()
     began: dict[Label, float] = {}
     events = noting_starts(with_progress(problems.read(paths), "events"), told, began)
-    real = corpus.examples_of(events, told, config.site(site)[1].network)
+    real = corpus.examples_of(events, told, config.served_site(site)[1].network)
     for absent in unmatched(told, began):
         say(absent)
     counts = {name: int((real.labels == at).sum()) for at, name in enumerate(FLOW.classes)}

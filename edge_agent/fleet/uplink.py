@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from edge_agent import metrics
-from edge_agent.fleet import shadow
 from edge_agent.fleet.distiller import Distiller
 from edge_agent.fleet.image_trainer import ImageTrainer
 from edge_agent.fleet.packer import Packer
 from edge_agent.fleet.releases import Releases
+from edge_agent.fleet.telemetry import Reporter
 from edge_agent.fleet.trainer import MIN_EXAMPLES, WeightTrainer
 from edge_agent.pipeline import Pipeline
 from edge_agent.settings import AgentSettings
@@ -23,12 +23,9 @@ from models.model import Model
 from models.tasks import ANSWERS, FLOW, IMAGE, IMAGE_BASIS, MAPPER, NOVELTY, TASKS, Task
 from streams import rights
 from streams.chunks import split
-from streams.messages import Telemetry, Trial
 from streams.publisher import Publisher
 from streams.topics import Bus, FleetTopic
 from streams.trust import Identity
-
-WATCH_SECONDS = 7 * 86_400  # for so long a release is compared with the one before it
 
 
 class Fleet:
@@ -50,8 +47,7 @@ class Fleet:
         self._images, self._distiller = images, distiller
         self._trainers = [each for each in (self._trainer, images, distiller) if each]
         self._next_telemetry = self._next_look = 0.0
-        self._trials: dict[str, tuple[object, tuple[Trial, ...]]] = {}
-        self._connected, self._reported = False, 0.0
+        self._connected, self._reporter = False, Reporter(self._releases)
         self._stage = metrics.Stage("", "fleet")
         self.brokers = bus.hosts
 
@@ -113,45 +109,13 @@ class Fleet:
 
     def _report(self, workers: Sequence[SiteWorker]) -> None:
         for worker in workers:
-            pipeline, progress = worker.pipeline, worker.progress
-            tasks = self._tasks(pipeline)
+            pipeline, tasks = worker.pipeline, self._tasks(worker.pipeline)
             idle = [t.name for t in tasks if sum(map(len, pipeline.examples(t))) < _fewest(t)]
-            # The aggregator would take reports from a clock that was set back for replays.
-            self._reported = max(time.time(), self._reported + 0.001)
-            report = Telemetry(
-                sent=self._reported,
-                site=worker.site,
-                events=pipeline.events - progress.baseline_events,
-                findings=progress.findings,
-                dead_letters=progress.dead_letters,
-                lag=worker.lag,
-                model_versions=pipeline.versions,
-                schemas={
-                    t.name: t.schema for t in tasks + [IMAGE_BASIS, IMAGE] * bool(self._images)
-                },
-                idle=tuple(idle if self._settings.train else TASKS),
-                trials=self._trials_at(worker.site, pipeline),
-                last_event=progress.last_event,
-                outbox=worker.outbox.waiting("site"),
-                share=progress.share,
+            tasks += [IMAGE_BASIS, IMAGE] * bool(self._images)
+            report = self._reporter.report(
+                worker, tasks, idle if self._settings.train else [*TASKS]
             )
             self._send(workers, "telemetry", self._identity.seal(report))
-
-    def _trials_at(self, site: str, pipeline: Pipeline) -> tuple[Trial, ...]:
-        pairs, used = [], pipeline.models
-        for name in (task.name for task in self._tasks(pipeline) if task.contribution == "delta"):
-            candidate = self._releases.candidates.get(name)
-            if candidate and candidate.version > used[name].version:
-                pairs.append((used[name], candidate))
-            earlier, replaced = self._releases.previous.get(name, (used[name], 0))
-            if earlier.version < used[name].version and time.monotonic() - replaced < WATCH_SECONDS:
-                pairs.append((earlier, used[name]))
-        # A quiet site's trials come out the same, and are not worked out again.
-        seen = pipeline.events, len(pipeline.file_notebook), len(pipeline.verdicts.rulings)
-        inputs = seen, [(a.task.name, a.version, b.version) for a, b in pairs]
-        if self._trials.get(site, (None,))[0] != inputs:
-            self._trials[site] = inputs, tuple(shadow.trial(pipeline, *pair) for pair in pairs)
-        return self._trials[site][1]
 
     def _send(self, workers: Sequence[SiteWorker], kind: FleetTopic, sealed: bytes) -> None:
         """The first site's outbox carries all that the agent owes the fleet."""

@@ -34,6 +34,8 @@ def signs_of(incident: Incident) -> Iterator[Sign]:
         sure = incident.severity >= Severity.HIGH
         yield Sign(incident.host, "confirmed" if sure else "entered", finding)
         is_call = finding.behaviour in _CALLS or "command" in finding.traits
+        # An alert on a shell's answer is about the host that answered; its peer is the intruder.
+        is_call |= "ATTACK_RESPONSE" in finding.title
         is_attacked = "internal" in finding.traits and (got_in or not is_call)
         if is_attacked and finding.dst_ip not in ("", incident.host):
             yield Sign(finding.dst_ip, "entered" if got_in else "probed", finding)

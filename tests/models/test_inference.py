@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import torch
@@ -54,3 +57,16 @@ def test_a_damaged_model_file_is_named(tmp_path):
     (tmp_path / "cut").write_bytes(FLOW.shipped("safetensors").read_bytes()[:-9])
     with pytest.raises(BadConfiguration, match="cut cannot be read"):
         starting_models([tmp_path / "cut"])
+
+
+@pytest.mark.parametrize("module", ["models.runtime", "models.training.backbone_precision"])
+def test_the_runtimes_telemetry_is_off_before_it_is_loaded(module):
+    program = f"""
+import os, sys
+os.environ.pop("ORT_DISABLE_TELEMETRY", None)
+def watch(event, arguments):
+    if event == "import" and arguments[0] == "onnxruntime":
+        os._exit(7 if os.environ.get("ORT_DISABLE_TELEMETRY") == "1" else 1)
+sys.addaudithook(watch)
+import {module}"""
+    assert subprocess.run([sys.executable, "-c", program]).returncode == 7

@@ -1,7 +1,9 @@
 import pytest
 
+from bench.rig import vedette
 from streams.errors import BadConfiguration
 from streams.health import Health
+from tests.rig import port_scan
 from vedette.config import load
 
 
@@ -37,6 +39,9 @@ def test_a_choice_may_be_in_any_letter_case(config):
         ("bus: {broker: x}", "unknown key bus.broker: did you mean bus.brokers"),
         ("sites: {a: {network: {locals: []}}}", "did you mean sites.a.network.local"),
         ("sites: {a: {network: {local: [10.0.0/8]}}}", "10.0.0/8"),
+        ("sites: {a: {}, b: {max_tracked: 1}}", "`sites.b.max_tracked`"),
+        ("expected: []", "did you mean sites.SITE.expected"),
+        ("sites: {a: {local: []}}", "did you mean sites.a.network.local"),
         ("sites: {../up: {}}", "sites"),
         ("device: gpu", "gpu"),
         ("device: cpu\ndevice: auto", "line 2: 'device' is set twice"),
@@ -61,3 +66,15 @@ def test_a_variable_that_holds_a_mapping_keeps_what_it_does_not_name(tmp_path, m
 def test_a_service_listens_on_an_ipv6_address_from_a_variable(monkeypatch, listen):
     monkeypatch.setenv("VEDETTE_AGENT__LISTEN", listen)
     assert Health(load(None).agent.listen)._server.server_address[0] == "::1"
+
+
+@pytest.mark.parametrize("command", ["scan", "evaluate", "train"])
+def test_a_mistyped_site_does_not_fall_back_to_the_defaults(tmp_path, command):
+    (config := tmp_path / "v.yaml").write_text("sites: {plant: {}}")
+    (labels := tmp_path / "labels.csv").write_text("behaviour,source\nscan,10.0.0.7\n")
+    (log := tmp_path / "conn.log").write_bytes(b"\n".join(port_scan()))
+    more = {"evaluate": ["--labels", labels], "train": ["--labels", labels, "--out", tmp_path]}
+    done = vedette(
+        command, log, "--site", "plnt", "--config", config, *more.get(command, []), check=False
+    )
+    assert (done.returncode, "only plant" in done.stderr) == (2, True)

@@ -9,6 +9,7 @@ import sys
 import uvicorn
 
 from streams.errors import BadConfiguration
+from streams.health import listening
 from vedette.analyst import seconds_of
 from vedette.config import Config
 from vedette.console.access import SESSION_SECONDS, Access, Role, User
@@ -56,9 +57,5 @@ def serve(config: Config, rebuild: bool) -> None:
 
 
 def _listen(listen: str) -> socket.socket:
-    host, _, port = listen.rpartition(":")
-    try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        return socket.create_server((host.strip("[]") or "127.0.0.1", int(port)), family=family)
-    except (OSError, ValueError, OverflowError) as error:
-        raise BadConfiguration(f"cannot listen on {listen!r} (HOST:PORT): {error}") from error
+    with listening(listen) as (family, host, port):
+        return socket.create_server((host or "127.0.0.1", port), family=family)

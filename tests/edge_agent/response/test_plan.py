@@ -8,6 +8,7 @@ from edge_agent import offline
 from edge_agent.response.assets import Assets
 from models.features.site import Network
 from streams.actions import Action
+from streams.events import Alert, Event
 from streams.readers.message import encode
 from tests.rig import new_pipeline, publish, through_disk
 
@@ -30,6 +31,14 @@ def test_with_no_asset_named_the_gravest_host_comes_first():
         first, *others = pipeline.plan()[0].steps
     assert (first.do, first.reason.partition(":")[0]) == ("contain", "compromised")
     assert {step.do for step in others if "Unknown" not in step.reason} == {"contain"}
+
+
+def test_whoever_gets_a_shells_answer_is_not_taken_for_its_target():
+    name = "ET ATTACK_RESPONSE Output of id command from HTTP server"
+    alert = Event("alert", 1e9, "10.0.0.5", 80, "10.0.0.66", 40000, "tcp", name=name, alert=Alert())
+    with new_pipeline() as pipeline:
+        list(offline.run(pipeline, [alert]))
+        assert [step.host for step in pipeline.plan()[0].steps] == ["10.0.0.5"]
 
 
 def test_a_harmless_replay_gets_no_plan():
