@@ -1,6 +1,6 @@
 """Putting events and recordings on a site's topics."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from streams import recording
@@ -39,16 +39,16 @@ class Feeder:
             # Keyed by the local host, so that one partition holds all of its events in order.
             self._send(self._network, value, self._local_host(event))
 
-    def replay(self, path: Path) -> None:
+    def replay(self, path: Path, complain: Callable[[str], None]) -> None:
         """The messages as they were, each partition's in its own order."""
         places: dict[Partition, int] = {}
-        for entry in recording.read(path):
-            if isinstance(entry, recording.Recorded):
-                topic = self._files if entry.is_file else self._network
-                place = places.setdefault(entry.partition, len(places)) % len(
-                    self._partitions[topic]
-                )
-                self._send(topic, entry.value, partition=place)
+        for entry in (e for e in recording.read(path) if isinstance(e, recording.Recorded)):
+            if len(entry.value) > _MAX_VALUE_BYTES:  # its own topic may have allowed more
+                complain(f"{path}: offset {entry.offset} of {entry.partition.topic} is over 1 MB")
+                continue
+            topic = self._files if entry.is_file else self._network
+            place = places.setdefault(entry.partition, len(places))
+            self._send(topic, entry.value, partition=place % len(self._partitions[topic]))
 
     def _send(self, topic: str, value: bytes, key: str | None = None, partition: int = -1) -> None:
         self._publisher.send(topic, value, key, partition)

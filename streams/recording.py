@@ -8,6 +8,7 @@ import io
 import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 
 import msgspec
@@ -59,10 +60,15 @@ Entry = Recorded | Step | Snapshot
 
 
 def write(path: Path, site: str, entries: Iterable[Entry]) -> None:
-    with xopen(path, "wb", format="zst", threads=0) as file:
-        file.write(msgspec.json.encode(Header(FORMAT_VERSION, site)) + b"\n")
-        for entry in entries:
-            file.write(msgspec.json.encode(entry) + b"\n")
+    """It gets its name only once it is whole, since a part would read as well as all."""
+    draft = path.with_name(f"{path.name}.part")
+    try:
+        with xopen(draft, "wb", format="zst", threads=0) as file:
+            for entry in chain([Header(FORMAT_VERSION, site)], entries):
+                file.write(msgspec.json.encode(entry) + b"\n")
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def is_recording(path: Path) -> bool:

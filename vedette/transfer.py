@@ -22,7 +22,7 @@ def feed(config: Config, paths: Sequence[Path], site: str | None, as_json: bool)
     feeder = Feeder(publisher, name, settings.topics, settings.network.local_ranges)
     recordings = list(filter(recording.is_recording, paths))
     for path in recordings:
-        feeder.replay(path)
+        feeder.replay(path, problems)
     others = [path for path in paths if path not in recordings]
     for event in with_progress(problems.read(others), "events sent"):
         try:

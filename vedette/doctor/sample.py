@@ -43,7 +43,8 @@ def check_input(bus: Bus, topic: str) -> Iterator[Check]:
         yield _judge(topic, events)
     elif not bad:
         found = f"{topic} {'holds no kind of record that is read' if messages else 'is empty'}"
-        yield Check("input", "warning", found, "send it Zeek's or Suricata's flows and DNS")
+        mend = "send it Zeek's or Suricata's flows and DNS, or name another in sites.SITE.topics"
+        yield Check("input", "warning", found, mend)
 
 
 def _newest(subscriber: Subscriber, offsets: int) -> list[bytes]:
