@@ -6,13 +6,40 @@ import os
 from importlib import import_module
 from pathlib import Path
 
-NAMES: tuple[str, ...] = ("network", "triage", "ensemble", "scan_files", "throughput", "zeroshot")
-NAMES += ("enforcement", "federation", "fleet", "faults", "train_flow", "train_mapper")
-NAMES += ("latency", "footprint", "console", "cage", "train_policy", "inference")
-NAMES += ("captures", "scaling")
+_FLOWS, _TRUTH, _TABLES = "flows", "flows/TRUTH.csv", "pe/laurenza_apt/clean.csv.xz"
+# Each is a module with `run`. Beside it: what it measures, and what it needs under --data.
+BENCHMARKS: dict[str, tuple[str, ...]] = {
+    "network": ("detection on networks that were held out", _TRUTH),
+    "triage": ("file triage, and the ten sites", _TABLES),
+    "scan_files": ("scanning a folder, beside a full parse",),
+    "ensemble": ("byte images: one model, FedAvg and the stack",),
+    "zeroshot": ("responses to attacks that were held out", "attack", _TRUTH),
+    "enforcement": ("from a beacon to its block in the kernel",),
+    "cage": ("the response policy on CAGE Challenge 2", "cage2"),
+    "federation": ("rules under attack beside Flower, and privacy", _TABLES, _TRUTH),
+    "fleet": ("a round of 200 agents on Kafka",),
+    "faults": ("crashes, outages, a full disk and a flood",),
+    "throughput": ("events a second, beside a plain consumer", _FLOWS),
+    "latency": ("from an event to its finding", _FLOWS),
+    "footprint": ("memory, start-up and idle time", _FLOWS),
+    "console": ("the console with 100,000 findings",),
+    "captures": ("packets a second, beside scapy and Suricata", _FLOWS),
+    "scaling": ("ten times the events, hosts and agents", _TRUTH),
+    "inference": ("each model by device, precision and batch size",),
+    "train_flow": ("writes the shipped flow model and autoencoder", _TRUTH),
+    "train_mapper": ("writes the shipped mapper", "attack"),
+    "train_policy": ("writes the shipped policy and its variants",),
+}
 
-parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
-parser.add_argument("name", choices=NAMES)
+parser = argparse.ArgumentParser(
+    prog="python -m bench",
+    epilog="\n".join(
+        f"{name:14}{does}{'; needs --data' * bool(needs)}"
+        for name, (does, *needs) in BENCHMARKS.items()
+    ),
+    formatter_class=argparse.RawDescriptionHelpFormatter,
+)
+parser.add_argument("name", choices=BENCHMARKS, metavar="NAME")
 parser.add_argument("--json", action="store_true", help="print the result on one line")
 parser.add_argument(
     "--data", type=Path, default=Path("../shared/data"), help="the public data sets' folder"
@@ -23,6 +50,9 @@ parser.add_argument(
 arguments = parser.parse_args()
 if arguments.families and arguments.name != "ensemble":
     parser.error("--families is for ensemble")
+for needed in (arguments.data / part for part in BENCHMARKS[arguments.name][1:]):
+    if not needed.exists():
+        parser.error(f"{needed} is missing: docs/data.md says what --data must hold")
 options = {"families": arguments.families} if arguments.families else {}
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 result = import_module(f"bench.{arguments.name}").run(arguments.data.absolute(), **options)

@@ -102,8 +102,6 @@ class Recording:
 def recordings(data: Path) -> list[Recording]:
     found: dict[str, Recording] = {}
     table = data / "flows" / "TRUTH.csv"
-    if not table.exists():
-        raise SystemExit(f"{table} is missing: docs/benchmarks.md says what --data must hold")
     for row in csv.DictReader(table.read_text().splitlines()):
         files = sorted(table.parent.glob(row["files"]))
         found.setdefault(row["files"], Recording(row["network"], row["files"], files)).rows.append(
