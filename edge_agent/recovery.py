@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from zipfile import BadZipFile
 
@@ -15,7 +15,7 @@ from edge_agent.response.ledger import Ledger
 from edge_agent.state import Progress, SiteState
 from models.model import Model, unpack
 from streams.errors import BadInput
-from streams.store import set_aside_if_torn
+from streams.store import replace_file, set_aside_if_torn
 
 RESERVE_BYTES = 1 << 20
 _UNREADABLE = (OSError, EOFError, ValueError, KeyError, RuntimeError, BadZipFile)
@@ -30,6 +30,19 @@ def reserve(folder: Path, site: str) -> Iterator[None]:
     yield
     with suppress(OSError), path.open("wb") as file:
         os.posix_fallocate(file.fileno(), 0, RESERVE_BYTES)
+
+
+def join_fleet(folder: Path, site: str, root_key: bytes) -> None:
+    """A new fleet counts its versions from 1, so an earlier fleet's models would outrank them."""
+    joined = folder / f"fleet-{site}"
+    if joined.exists():
+        if joined.read_bytes() == root_key:
+            return
+        set_aside_if_torn(SiteState.path(folder, site))
+        with closing(SiteState(folder, site)) as state:
+            state.forget_models()
+    with faults.writing(site, "the fleet's root key"):
+        replace_file(joined, root_key)
 
 
 def set_aside_torn(folder: Path, site: str) -> set[Fault]:

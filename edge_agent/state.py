@@ -112,6 +112,12 @@ class SiteState(Store):
         with self.db:
             self.db.execute("REPLACE INTO models VALUES (?, ?, ?, ?, ?, ?)", (*row, model.sha256))
 
+    def forget_models(self) -> None:
+        """And the journal, which names them."""
+        with self.db:
+            self.db.execute("DELETE FROM journal")
+            self.db.execute("DELETE FROM models")
+
     def models(self) -> list[Snapshot]:
         return [stored for stored, is_whole in self.checked_models() if is_whole]
 

@@ -14,13 +14,14 @@ from edge_agent.fleet.distiller import Distiller
 from edge_agent.fleet.image_trainer import ImageTrainer
 from edge_agent.fleet.packer import Packer
 from edge_agent.fleet.uplink import Fleet
+from edge_agent.recovery import join_fleet
 from edge_agent.response.assembly import check_responses
 from edge_agent.settings import SiteSettings
 from models.model import Model, starting_models
 from streams.errors import BadConfiguration
 from streams.health import Health
 from streams.messages import Member
-from streams.signing import gateway_responder
+from streams.signing import gateway_responder, read_public_key
 from streams.trust import Identity
 from vedette.config import Config
 from vedette.guarantees import check_guarantees
@@ -43,9 +44,12 @@ def run_agent(
         sites = {name: replace(settings, topics=topics or settings.topics)}
     check_responses(sites)
     models = starting_models(config.models)
-    gateway = gateway_responder(config.state_dir, tuple(sites))
     identity = Identity(config.keys, "agent", state_dir=config.state_dir) if config.keys else None
     fleet = _fleet(config, identity, sites, models) if identity else None
+    gateway = gateway_responder(config.state_dir, tuple(sites))
+    if config.keys:
+        for name in sites:
+            join_fleet(config.state_dir, name, read_public_key(config.keys.root_public_key))
 
     def responders() -> dict[bytes, Member]:
         return {gateway.public_key: gateway, **(identity.members("responder") if identity else {})}

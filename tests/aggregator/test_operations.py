@@ -108,6 +108,18 @@ def test_forged_expired_and_replayed_models_are_refused(kafka, fleet, start):
     assert version(agent) == 2
 
 
+def test_an_agent_that_keeps_its_state_takes_a_new_fleets_models(embedded, start, tmp_path):
+    old, new = (found_fleet(tmp_path / name, "a", embedded) for name in ("old", "new"))
+    for configs, released in ((old, 7), (new, 1)):
+        agent = start("agent", configs["agent-a"], state_dir=tmp_path / "state")
+        made = release_of(Model(FLOW, START.weights, released), "fleet", time.time())
+        sealed = identity_of(configs["aggregator"]).seal(made)
+        publish(embedded, embedded.fleet_topic("models"), [sealed])
+        wait_for(lambda: version(agent) == released)
+        agent.process.terminate()
+        assert agent.process.wait(20) == 0
+
+
 def test_keys_change_and_models_reach_newcomers_with_no_restart(kafka, fleet, start, tmp_path):
     folder, config = tmp_path / "fleet", fleet["aggregator"]
     aggregator = start("aggregator", config, **NO_WAIT, aggregator__rounds__last_version=1)
