@@ -2,6 +2,13 @@
 
 from edge_agent.detectors import beacon, brute, dga, exfiltration, flood, lateral, scan, tunnel
 
-DETECTORS = tuple(
-    module.DETECTOR for module in (scan, beacon, brute, flood, lateral, exfiltration, tunnel, dga)
+DETECTORS = (
+    scan.DETECTOR,
+    beacon.DETECTOR,
+    brute.DETECTOR,
+    flood.DETECTOR,
+    lateral.DETECTOR,
+    exfiltration.DETECTOR,
+    tunnel.DETECTOR,
+    dga.DETECTOR,
 )
