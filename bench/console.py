@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 from msgspec.structs import replace
 
-from bench.rig import Console, real_kafka, wait_for
+from bench.rig import Console, create_topics, real_kafka, wait_for
 from bench.throughput import fill
 from edge_agent import offline
 from edge_agent.incidents import Incidents
@@ -18,7 +18,6 @@ from edge_agent.pipeline import Pipeline
 from edge_agent.settings import SiteSettings
 from models.model import starting_models
 from streams import ocsf
-from streams.admin import create_topics
 from streams.findings import Finding, stable_id
 from streams.share import WHOLE
 from streams.topics import Bus

@@ -10,10 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from bench import dialects
-from bench.rig import real_kafka
+from bench.rig import create_topics, real_kafka
 from bench.throughput import TOPIC, agent_rate, fill, lone_agent, real_flows
 from models.features.observer import is_due
-from streams.admin import create_topics
 from streams.publisher import Publisher
 from streams.subscriber import Subscriber
 from streams.topics import Bus

@@ -6,7 +6,7 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from http.client import HTTPConnection
 from pathlib import Path
@@ -16,6 +16,8 @@ import httpx
 from prometheus_client.parser import text_string_to_metric_families
 
 from bench.secure_kafka import SecureKafka
+from streams.admin import Admin, keeping_of
+from streams.topics import Bus
 from vedette.demo.processes import Service
 
 KAFKA_SCRIPT = Path(__file__).parents[1] / "deploy" / "kafka.sh"
@@ -71,6 +73,11 @@ def secure_kafka() -> Iterator[SecureKafka]:
             yield kafka
         finally:
             kafka.stop()
+
+
+def create_topics(bus: Bus, names: Iterable[str]) -> dict[str, bool]:
+    """Whether each was new."""
+    return Admin(bus).create({name: keeping_of(bus, name) for name in names})
 
 
 def vedette(*arguments: object, check: bool = True) -> subprocess.CompletedProcess[str]:

@@ -18,11 +18,10 @@ import onnx
 from confluent_kafka import OFFSET_BEGINNING, Consumer, Message, TopicPartition
 
 from bench import dialects
-from bench.rig import Watched, real_kafka, wait_for
+from bench.rig import Watched, create_topics, real_kafka, wait_for
 from models.model import shipped
 from models.runtime import onnxruntime  # type: ignore[attr-defined]
 from models.tasks import FLOW
-from streams.admin import create_topics
 from streams.publisher import Publisher
 from streams.readers.batches import STRETCH
 from streams.readers.zeek import Conn

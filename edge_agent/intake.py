@@ -58,7 +58,9 @@ class Intake(Subscriber):
         """Where retention has left nothing at all, no message will come to show the gap."""
         for partition, position in self.positions.items():
             first, end = self.span(partition)
-            if position < first == end and partition in self.idle():
+            if 0 <= first <= self._expected.get(partition, -1):  # markers are no loss when they go
+                self._expected[partition] = max(self._expected[partition], self._reached(partition))
+            elif position < first == end and partition in self.idle():
                 self._note_missed(partition, first)
                 self.positions[partition] = self._expected[partition] = first
 

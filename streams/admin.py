@@ -128,12 +128,8 @@ class Admin:
         return BusError(f"cannot {deed}: {error.str()}")
 
 
-def create_topics(bus: Bus, names: Iterable[str]) -> dict[str, bool]:
-    """A name that is none of Vedette's is taken for a topic of events."""
-    return Admin(bus).create({name: keeping_of(bus, name) for name in names})
-
-
 def keeping_of(bus: Bus, name: str) -> Keeping:
+    """A name that is none of Vedette's is taken for a topic of events."""
     ours = (k for kind, k in KEEPING.items() if f"{name}.".startswith(f"{bus.prefix}.{kind}."))
     return next(ours, KEEPING["events.network"])
 

@@ -2,7 +2,7 @@
 
 from confluent_kafka import Producer
 
-from streams.admin import create_topics
+from bench.rig import create_topics
 
 
 def write_and_abort(bus, topic, values, aborted):

@@ -375,7 +375,8 @@ def from_json(record: dict[str, Any], tag: str = "") -> Event | None:
     if not isinstance(log, str):
         raise BadInput("wrong type: the log's name is not text")
     if log not in LOGS:
-        if not log and "ts" not in record:
+        # Only loaded_scripts.log has no time.
+        if not log and "ts" not in record and record.keys() != {"name"}:
             raise BadInput("missing time: not a record of Zeek, Suricata or Vedette")
         return None
     fields = {name: value for name, value in record.items() if value is not None}

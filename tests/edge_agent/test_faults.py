@@ -12,7 +12,7 @@ from confluent_kafka import TopicPartition
 from prometheus_client import REGISTRY
 
 from bench.faults.witness import START, Witness, beaconing, conn
-from bench.rig import wait_for
+from bench.rig import create_topics, wait_for
 from edge_agent.fleet.packer import Packer
 from edge_agent.fleet.trainer import WeightTrainer
 from edge_agent.pipeline import Pipeline
@@ -21,11 +21,11 @@ from edge_agent.worker import SiteWorker
 from models.examples import Examples
 from models.model import Model, shipped, starting_models
 from models.tasks import FLOW
-from streams.admin import create_topics
 from streams.clients import make_admin
 from streams.commands import URGENT_SECONDS, Command
 from streams.signing import GATEWAY_KEY, gateway_responder, read_private_key, seal
 from tests.rig import port_scan, publish, published
+from tests.transactions import write_and_abort
 from vedette.config import load
 
 DAY, YEAR = 86_400, 365 * 86_400
@@ -240,6 +240,19 @@ def test_a_journal_waits_for_a_broker_that_is_away_at_the_start(site):
         assert worker.checkpoint(patience=0)
     with site.running():
         site.judge([], 40)
+
+
+def test_transaction_markers_that_retention_takes_are_not_missed(real_site):
+    site, admin = real_site, make_admin(real_site.bus)
+    write_and_abort(site.bus, site.topic, port_scan(), aborted=3)
+    with site.running() as worker:
+        site.judge([], 40)
+        site.until(lambda: not worker.lag and not worker.is_busy)
+        worker.step(site.models, 0.1)
+        (deletion,) = admin.delete_records([TopicPartition(site.topic, 0, 45)]).values()
+        deletion.result()
+        site.judge(port_scan("10.0.0.4"), 80)
+    assert site.metric("messages_missed_total") == 0
 
 
 @pytest.mark.parametrize("left", [40, 0])

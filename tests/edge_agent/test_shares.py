@@ -10,14 +10,13 @@ from confluent_kafka import Consumer, TopicPartition
 from prometheus_client import REGISTRY
 
 from aggregator.fleet_view import FleetView
-from bench.rig import vedette, wait_for
+from bench.rig import create_topics, vedette, wait_for
 from bench.simulated_agents import identity_of
 from edge_agent.intake import Intake
 from edge_agent.response.answers import Answers
 from edge_agent.response.assembly import responder_of
 from edge_agent.response.settings import ResponseSettings
 from edge_agent.settings import SiteSettings
-from streams.admin import create_topics
 from streams.commands import PASSED, Entry
 from streams.errors import BadConfiguration, VedetteError
 from streams.events import Event

@@ -7,8 +7,7 @@ from confluent_kafka import Consumer, TopicPartition
 from confluent_kafka.admin import NewTopic
 from msgspec.structs import replace
 
-from bench.rig import free_port, wait_for
-from streams.admin import create_topics
+from bench.rig import create_topics, free_port, wait_for
 from streams.clients import make_admin
 from streams.embedded import embedded_broker
 from streams.partitions import Partition

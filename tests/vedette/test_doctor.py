@@ -4,8 +4,8 @@ import time
 import pytest
 from confluent_kafka import Producer
 
-from bench.rig import free_port, vedette
-from streams.admin import Admin, create_topics
+from bench.rig import create_topics, free_port, vedette
+from streams.admin import Admin
 from streams.topics import FLEET_TOPICS, SITE_TOPICS, Bus
 from tests.rig import port_scan, publish
 from tests.transactions import write_and_abort

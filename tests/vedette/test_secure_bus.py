@@ -10,9 +10,8 @@ from confluent_kafka import Consumer, KafkaError, TopicPartition
 from confluent_kafka.admin import ConfigResource, NewTopic
 from prometheus_client.parser import text_string_to_metric_families
 
-from bench.rig import secure_kafka, vedette, wait_for
+from bench.rig import create_topics, secure_kafka, vedette, wait_for
 from streams import clients
-from streams.admin import create_topics
 from streams.clients import BusDenied, BusError, make_client
 from streams.messages import Telemetry
 from streams.publisher import Publisher

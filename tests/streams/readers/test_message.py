@@ -297,3 +297,7 @@ def test_any_value_is_refused_or_gives_a_sound_event(sample, value, data):
     with suppress(BadInput):
         event = decode(raw(sample | {data.draw(st.sampled_from(list(sample))): value}))
         assert event is None or decode(encode(event)) == event
+
+
+def test_zeeks_list_of_loaded_scripts_is_passed_over():
+    assert decode(b'{"name":"  /opt/zeek/share/zeek/base/init-bare.zeek"}') is None
