@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from streams.errors import BadConfiguration, VedetteError
-from vedette.cli import dead_letters, fleet, responding
+from vedette.cli import dead_letters, fleet, model, responding
 from vedette.cli.options import (
     Broker,
     ConfigFile,
@@ -31,6 +31,7 @@ app = typer.Typer(
 )
 
 app.add_typer(fleet.app)
+app.add_typer(model.app)
 app.add_typer(responding.app)
 app.add_typer(dead_letters.app)
 

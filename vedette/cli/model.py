@@ -1,0 +1,115 @@
+"""The commands that watch and steer the fleet's models: `status` and `model`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from streams.errors import BadConfiguration
+from vedette.cli.options import Broker, ConfigFile, Json, configured, group
+
+if TYPE_CHECKING:
+    from vedette.overseer import Overseer
+
+app = typer.Typer()
+model = group(app, "model", "List, pin, roll back, export and import the fleet's models.")
+
+Task = Annotated[str, typer.Argument(help="Such as flow, novelty, triage or mapper.")]
+Version = Annotated[int | None, typer.Argument(min=0, max=2**53, help="One that `show` lists.")]
+Bundle = Annotated[Path, typer.Argument(metavar="FILE")]
+
+
+def _overseer(config: Path | None, broker: str | None, as_json: bool) -> "Overseer":
+    from vedette.overseer import Overseer
+
+    return Overseer(configured(config, broker), as_json)
+
+
+@app.command()
+def status(broker: Broker = None, as_json: Json = False, config: ConfigFile = None) -> None:
+    """Show the fleet: who is alive, lag, models, and whom each round waits for."""
+    _overseer(config, broker, as_json).show_status()
+
+
+@model.command("list")
+def list_models(broker: Broker = None, as_json: Json = False, config: ConfigFile = None) -> None:
+    """Show each task's release, candidate and head."""
+    _overseer(config, broker, as_json).list_models()
+
+
+@model.command()
+def show(
+    task: Task,
+    version: Version = None,
+    broker: Broker = None,
+    as_json: Json = False,
+    config: ConfigFile = None,
+) -> None:
+    """Show a task's versions: what became of each, and whose updates were clipped."""
+    _overseer(config, broker, as_json).show_model(task, version)
+
+
+@model.command()
+def pin(
+    task: Task,
+    version: Version = None,
+    end: Annotated[bool, typer.Option("--end", help="Let releases go on.")] = False,
+    broker: Broker = None,
+    as_json: Json = False,
+    config: ConfigFile = None,
+) -> None:
+    """Hold the fleet at its release, or at an earlier one."""
+    if end and version is not None:
+        raise BadConfiguration("--end takes no version")
+    _overseer(config, broker, as_json).steer("unpin" if end else "pin", task, version)
+
+
+@model.command()
+def rollback(
+    task: Task,
+    version: Version = None,
+    broker: Broker = None,
+    as_json: Json = False,
+    config: ConfigFile = None,
+) -> None:
+    """Release the weights of the release before, or of an earlier one, as a new version."""
+    _overseer(config, broker, as_json).steer("rollback", task, version)
+
+
+@model.command()
+def export(
+    file: Bundle, broker: Broker = None, as_json: Json = False, config: ConfigFile = None
+) -> None:
+    """Write the signed releases and the roster to a file, for a gateway with no uplink."""
+    _overseer(config, broker, as_json).export(file)
+
+
+@model.command("import")
+def import_models(file: Bundle, as_json: Json = False, config: ConfigFile = None) -> None:
+    """Check an exported file, and hand it to this gateway's agent."""
+    _overseer(config, None, as_json).import_(file)
+
+
+@model.command()
+def fetch(
+    name: Annotated[str, typer.Argument(metavar="resnet18|resnet50")],
+    out: Annotated[Path, typer.Option(metavar="FOLDER", help="Where its file goes.")] = Path(),
+    source: Annotated[
+        Path | None,
+        typer.Option(
+            "--from", metavar="FOLDER", help="Read model.safetensors there, and download nothing."
+        ),
+    ] = None,
+    int8: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="Quantise it for CPUs, on the executables there."),
+    ] = None,
+    fp16: Annotated[bool, typer.Option("--fp16", help="Also write an FP16 twin for CUDA.")] = False,
+    as_json: Json = False,
+    config: ConfigFile = None,
+) -> None:
+    """Download a pretrained backbone for byte images, and write it as ONNX."""
+    from vedette import images
+
+    configured(config)
+    images.fetch(name, source, out, as_json, int8, fp16)
