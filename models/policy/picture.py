@@ -46,8 +46,8 @@ class Picture:
     def begin_again(self, networks: Index, terrain: Terrain) -> None:
         for ours, theirs in zip(self.terrain, terrain, strict=True):
             ours[networks] = theirs
-        for state in (self._history, self._flags, self._fading, self._counts):
-            state[:, networks] = 0
+        self._history[:, networks] = self._fading[:, networks] = 0
+        self._flags[:, networks] = self._counts[:, networks] = 0
         self._ticks[networks] = self._told[networks] = 0
 
     def act(self, option: Index, host: Index) -> None:
