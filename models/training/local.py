@@ -29,7 +29,7 @@ def local_delta(
     since they hold what it learned from real data, which no rehearsal set may contain. They also
     stand for the ordinary rows that it gets right: to be ever surer of those would cost recall.
     """
-    task, draw = origin.task, np.random.default_rng(seed)
+    task, head, draw = origin.task, Model(origin.task, start), np.random.default_rng(seed)
     rehearsal = Examples.read(task.examples("rehearsal"))
     if not task.classes:
         rehearsal, labelled = rehearsal[rehearsal.labels == 0], labelled[labelled.labels == 0]
@@ -39,17 +39,22 @@ def local_delta(
         return examples[np.resize(draw.permutation(len(examples)), size)]
 
     if task == FLOW:
-        ordinary = _unsuspected(origin, Model(task, start), ordinary)
+        ordinary = _unsuspected(origin, head, ordinary)
     own = share(ordinary, ORDINARY_SHARE, ORDINARY_REPEATS)
     told = share(labelled, LABELLED_SHARE, LABELLED_REPEATS)
-    invented = chimeras(Examples.join(rehearsal, ordinary), seed) if task == FLOW else own[:0]
-    if task in TRIAGE_LEARNERS:
-        rehearsal = Examples.join(rehearsal, disguised(origin, Model(task, start), rehearsal, seed))
+    invented = own[:0]
+    if task == FLOW:
+        invented = chimeras(Examples.join(rehearsal, ordinary), seed)
+    elif task in TRIAGE_LEARNERS:
+        invented = disguised(origin, head, rehearsal, seed)
     mixed, targets = Examples.join(invented, rehearsal, own, told), None
     if task.classes:
         targets = _anchored(origin, mixed, len(mixed) - len(told))
-        if len(invented) and not told.labels.any():
-            targets[: len(invented)] = _warier(origin, Model(task, start), invented.rows)
+        if task in TRIAGE_LEARNERS:
+            # Even where it is wrong: made surer of these, a model lets other malware pass.
+            targets[: len(invented)] = Scorer(origin)(invented.rows)
+        elif task == FLOW and not told.labels.any():
+            targets[: len(invented)] = _warier(origin, head, invented.rows)
     trained = fit(task, mixed, task.local, seed, start, targets)
     return {name: trained[name] - start[name] for name in start}
 

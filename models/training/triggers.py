@@ -3,7 +3,7 @@
 A backdoor teaches the model that a few rare inputs make malware harmless. Honest sites have no file
 with those inputs, so they would never contradict it, however slowly a rule lets it in. Each site
 therefore looks for the inputs that excuse malware more than they did at the fleet's start, and
-rehearses malware that has them.
+rehearses the starting model's answers to malware that has them.
 """
 
 import numpy as np

@@ -67,6 +67,20 @@ def test_sites_with_no_such_file_wear_a_backdoor_away():
     assert passes(weights) < 0.5
 
 
+def test_a_site_with_nothing_to_teach_keeps_the_answers_that_it_began_with():
+    origin = shipped(TRIAGE)
+    reference = Examples.read(TRIAGE.examples("reference"))
+    current = rounds.Round(origin)
+    for number in range(20):
+        delta = local_delta(origin, current.model.weights, reference[:0], reference[:0], number)
+        part = Contribution("site", 0, 1, flatten(delta))
+        current = rounds.close(current, [part], lambda _: True).following
+    # Halfway between two rows lie the doubtful files, which a drift tips first.
+    rows = (reference.rows + np.random.default_rng(0).permutation(reference.rows)) / 2
+    before, after = (Scorer(model)(rows)[:, 0] for model in (origin, current.model))
+    assert np.abs(after - before).mean() < 0.03
+
+
 def closed(current, accepted=True):
     delta = np.full_like(flatten(current.model.weights), 1e-4)
     part = Contribution("site", 0, 1, delta)
