@@ -8,6 +8,8 @@ SCHEMA_VERSION = 1
 MAX_FILE_BYTES = 64 << 20
 # With base64 and its envelope, a chunk stays under Kafka's default limit of 1 MB.
 CHUNK_BYTES = 512 << 10
+# Rules so named match what a host says once it is taken over, so the alert is about that host.
+BETRAYS_SENDER = "ATTACK_RESPONSE"
 
 # `session` is a row of an application log about a login or a remote call (SSH, RDP, SMB, ...).
 Kind = Literal["flow", "dns", "http", "tls", "alert", "file", "session", "lease"]

@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 
 from streams.share import WHOLE
 from streams.status import SiteStatus, Status, TaskStatus, Version
+from vedette.terminal import some_of
 
 STALE_SECONDS = 60
-MAX_NAMED = 8
 
 
 def fleet(status: Status, now: float) -> Iterator[str]:
@@ -24,13 +24,13 @@ def fleet(status: Status, now: float) -> Iterator[str]:
     # An agent that never reported is awaited for every task, also for those that nobody trains.
     unheard = {site.agent for site in status.sites if not site.heard}
     for task in (t for t in status.tasks if t.updates or t.head or {*t.waiting_for} - unheard):
-        waits = f", and waits for {_some(task.waiting_for)}" * bool(task.waiting_for)
+        waits = f", and waits for {some_of(task.waiting_for)}" * bool(task.waiting_for)
         left = task.deadline and max(task.deadline - now, 0)
         ends = f" (deadline in {left:.0f} s)" if left else " (past its deadline)" * (left == 0)
         going_on = f"round {task.head + 1} has {task.updates} updates{waits}{ends}"
         yield f"{task.task}: {task.hindrance or going_on}"
         if task.candidate:
-            yield f"{task.task}: model {task.candidate} is in shadow at {_some(task.canaries)}"
+            yield f"{task.task}: model {task.candidate} is in shadow at {some_of(task.canaries)}"
 
 
 def models(tasks: Sequence[TaskStatus]) -> list[str]:
@@ -45,7 +45,7 @@ def versions(kept: Sequence[Version]) -> list[str]:
     rows = [("VERSION", "STATE", "MADE (UTC)", "SHA-256", "UPDATES", "NOTE")]
     for each in kept:
         named = {"zeroed": each.zeroed, "clipped": each.shortened, "left out": each.distrusted}
-        notes = [each.note, *(f"{how}: {_some(names)}" for how, names in named.items() if names)]
+        notes = [each.note, *(f"{how}: {some_of(names)}" for how, names in named.items() if names)]
         made = f"{datetime.fromtimestamp(each.time, UTC):%Y-%m-%d %H:%M}"
         about = made, each.sha256[:12], str(each.updates), "; ".join(filter(None, notes))
         rows.append((str(each.version), each.state, *about))
@@ -69,11 +69,6 @@ def _ago(then: float, now: float) -> str:
     seconds = max(now - then, 0)
     unit, size = ("s", 1) if seconds < 120 else ("min", 60) if seconds < 7200 else ("h", 3600)
     return f"{seconds / size:.0f} {unit} ago" if then else "never"
-
-
-def _some(names: Sequence[str]) -> str:
-    more = f" and {len(names) - MAX_NAMED} more" * (len(names) > MAX_NAMED)
-    return ", ".join(names[:MAX_NAMED]) + more
 
 
 def _columns(rows: Sequence[Sequence[str]]) -> list[str]:

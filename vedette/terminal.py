@@ -86,16 +86,16 @@ class Problems:
         types = sum(self.passed_over.values(), Counter[str]())
         if types:
             counts = [f"{count:,} {name}" for name, count in types.most_common()]
-            say(f"Passed over, as records of no use to Vedette: {_some(counts)}")
+            say(f"Passed over, as records of no use to Vedette: {some_of(counts)}")
         idle = [path for path, unused in self.passed_over.items() if not unused]
         if files := sorted({path.name for path in idle if not path.is_dir()}):
-            say(f"Passed over, as files with no event for Vedette: {_some(files)}")
+            say(f"Passed over, as files with no event for Vedette: {some_of(files)}")
         if links := [str(path) for path in idle if path.is_dir()]:
-            say(f"Passed over, as links to folders, which are read only if named: {_some(links)}")
+            say(f"Passed over, as links to folders, which are read only if named: {some_of(links)}")
         if self.count or self.unexamined:
             raise SystemExit(1)
 
 
-def _some(names: list[str]) -> str:
+def some_of(names: Sequence[str]) -> str:
     more = len(names) - MAX_NAMED
     return ", ".join(names[:MAX_NAMED]) + (f" and {more:,} more" if more > 0 else "")

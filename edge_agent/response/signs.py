@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from streams.events import BETRAYS_SENDER
 from streams.findings import Finding, Incident, Severity
 
 _WAYS_IN = {"remote-execution", "let-in", "exploit"}
@@ -35,7 +36,7 @@ def signs_of(incident: Incident) -> Iterator[Sign]:
         yield Sign(incident.host, "confirmed" if sure else "entered", finding)
         is_call = finding.behaviour in _CALLS or "command" in finding.traits
         # An alert on a shell's answer is about the host that answered; its peer is the intruder.
-        is_call |= "ATTACK_RESPONSE" in finding.title
+        is_call |= BETRAYS_SENDER in finding.title
         is_attacked = "internal" in finding.traits and (got_in or not is_call)
         if is_attacked and finding.dst_ip not in ("", incident.host):
             yield Sign(finding.dst_ip, "entered" if got_in else "probed", finding)

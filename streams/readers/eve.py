@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 
-from streams.events import Alert, Count, Event, FilePart
+from streams.events import BETRAYS_SENDER, Alert, Count, Event, FilePart
 from streams.readers.eve_record import Record, Types
 from streams.readers.eve_sessions import SESSIONS
 from streams.readers.outcomes import dns_outcome, http_outcome, tcp_outcome
@@ -162,9 +162,7 @@ def _alert(record: _Alert) -> Event:
     rule = record.alert
     # A scanner sends from any port that it likes, but a server that has sent nothing is no sender.
     may_be_answer = bool(record.direction or not record.flow or record.flow.pkts_toclient)
-    # These rules match what a host says once it is taken over, so the alert is about that host.
-    betrays_sender = "ATTACK_RESPONSE" in rule.signature
-    turned = may_be_answer and record.is_from_server() and not betrays_sender
+    turned = may_be_answer and record.is_from_server() and BETRAYS_SENDER not in rule.signature
     event = record.event("alert", from_server=turned)
     event.name = rule.signature
     techniques = rule.metadata.mitre_technique_id
