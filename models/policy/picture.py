@@ -44,8 +44,7 @@ class Picture:
         self._ticks, self._told = np.zeros((2, shape[0]), np.int64)
 
     def begin_again(self, networks: Index, terrain: Terrain) -> None:
-        for ours, theirs in zip(self.terrain, terrain, strict=True):
-            ours[networks] = theirs
+        self.terrain.put(networks, terrain)
         self._history[:, networks] = self._fading[:, networks] = 0
         self._flags[:, networks] = self._counts[:, networks] = 0
         self._ticks[networks] = self._told[networks] = 0

@@ -25,6 +25,10 @@ class Terrain(NamedTuple):
     def among(self, networks: NDArray[Any]) -> "Terrain":
         return Terrain(*(array[networks] for array in self))
 
+    def put(self, networks: NDArray[Any], new: "Terrain") -> None:
+        for name in self._fields:
+            getattr(self, name)[networks] = getattr(new, name)
+
 
 def terrain_of(
     importance: NDArray[Any],
