@@ -111,7 +111,11 @@ class Action(Struct, frozen=True, kw_only=True):
     changed: float
     detail: str = ""  # why it is in this state, or what its actuator reported
     actuator: str = ""  # empty for a step that a person takes
-    expires: float = 0.0  # once it has been active
+    expires: float = 0.0  # once it has been active, or may have been
+
+    def is_in_doubt(self, now: float) -> bool:
+        """Its actuator never answered, so it may be in force."""
+        return self.state == "failed" and self.expires > now
 
 
 def target_of(finding: Finding, scope: Scope) -> Target | None:

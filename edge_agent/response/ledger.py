@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from streams.actions import Action, Proposal, State
+from streams.actions import MAX_SECONDS, Action, Proposal, State
 from streams.commands import Entry
 from streams.plans import Plan
 from streams.store import Store
@@ -93,6 +93,14 @@ class Ledger(Store):
     def in_state(self, state: State, before: float = float("inf")) -> list[Action]:
         return self._actions("state = ? AND changed < ?", state, before)
 
+    def in_doubt(self, now: float) -> list[Action]:
+        failed = self._actions("state = 'failed' AND changed > ?", now - MAX_SECONDS)
+        return [action for action in failed if action.is_in_doubt(now)]
+
+    def standing(self, now: float) -> list[Action]:
+        """What is in force, and then what may be."""
+        return [*self.in_state("active"), *self.in_doubt(now)]
+
     def of_finding(self, finding_id: str) -> list[Action]:
         return self._actions("finding = ?", finding_id)
 
@@ -141,7 +149,7 @@ class Ledger(Store):
         self.db.execute("UPDATE audit SET time = time + ?", (seconds,))
         self.db.execute("UPDATE nonces SET time = time + ?", (seconds,))
         self.db.execute("UPDATE actions SET changed = changed + ?", (seconds,))
-        for action in self._actions("state IN ('active', 'pending', 'expired')"):
+        for action in self._actions("state IN ('active', 'pending', 'expired', 'failed')"):
             expires = action.expires and action.expires + seconds
             self.keep(replace(action, changed=action.changed + seconds, expires=expires))
 

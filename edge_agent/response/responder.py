@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from edge_agent.response.actuators.actuator import Actuator, Failed
+from edge_agent.response.actuators.actuator import Actuator, Failed, InDoubt
 from edge_agent.response.guard import Guard
 from edge_agent.response.ledger import Ledger
 from streams.actions import MAX_SECONDS, Action, Proposal, State, Target
@@ -19,6 +19,7 @@ PENDING_SECONDS = 86_400
 DEFAULT_SECONDS = 3600  # for an approved response that states none
 APPROVED, RECURRED, OVERRULED = 1.0, -0.25, -1.0
 _UNFINISHED = "the agent stopped before the actuator had answered"
+_IN_DOUBT = "it may have been carried out"
 
 
 class Declined(VedetteError):
@@ -68,17 +69,21 @@ class Responder:
             why = "the mode is advise" if action.actuator else "no actuator does this"
             action = replace(action, state="accepted", detail=f"a step for a person: {why}")
             self._record(action, "approved", cause, APPROVED)
-        elif reason := self._halted() or self.guard.is_full(len(self.ledger.in_state("active"))):
+        elif reason := self._halted() or self._no_room(action.proposal, cause.now):
             raise Declined(reason)
         else:
             self._apply(action, "approved", cause, APPROVED)
 
     def reject(self, identity: str, cause: Cause) -> None:
         action = self._find(identity, "advised", "pending", "refused", "failed")
+        if action.is_in_doubt(cause.now):
+            return self.undo(identity, cause)
         self._record(replace(action, state="rejected", detail=""), "rejected", cause, OVERRULED)
 
     def undo(self, identity: str, cause: Cause) -> None:
-        action = self._find(identity, "active", "accepted", "expired")
+        action = self._find(identity, "active", "accepted", "expired", "failed")
+        if action.state == "failed" and not action.expires:
+            raise Declined(f"the action was never carried out ({action.detail})")
         if trouble := self._end(action, cause, OVERRULED):
             raise Declined(trouble)
 
@@ -88,14 +93,14 @@ class Responder:
             if action.state in ("advised", "pending"):
                 rejected = replace(action, state="rejected", detail="the finding was dismissed")
                 self._record(rejected, "rejected", cause)
-            elif action.state == "active" or (action.state == "expired" and action.expires):
+            elif action.state in ("active", "expired", "failed") and action.expires:
                 self._end(action, cause)
 
     def lift(self, cause: Cause) -> tuple[int, list[str]]:
         """End everything and go back to advice. Returns how many ended, and what did not."""
         self.ledger.halted = f"{cause.by} lifted everything"
         self.ledger.db.commit()
-        troubles = [self._end(action, cause) for action in self.ledger.in_state("active")]
+        troubles = [self._end(action, cause) for action in self.ledger.standing(cause.now)]
         return troubles.count(""), [*filter(None, troubles), *self._keep()]
 
     def tick(self, cause: Cause) -> None:
@@ -116,7 +121,7 @@ class Responder:
         self.ledger.forget_old(cause.now)
         for actuator in self._actuators.values():
             actuator.tidy(self.ledger, cause.now)
-        if self.ledger.in_state("active"):
+        if self.ledger.standing(cause.now):
             self.ledger.keep_reserve()
             self._keep()
 
@@ -137,7 +142,7 @@ class Responder:
             return held("pending", "the mode is approve")
         overruled = any(_overrules(action, proposal) for action in earlier)
         doubts = self.guard.wants_a_person(proposal, cause.now, overruled)
-        if full := self.guard.is_full(len(self.ledger.in_state("active"))):
+        if full := self._no_room(proposal, cause.now):
             doubts.append(full)
         if doubts:
             return held("pending", "; ".join(doubts))
@@ -145,11 +150,17 @@ class Responder:
             return held("advised", self._halted())
         return held("active")
 
+    def _no_room(self, proposal: Proposal, now: float) -> str:
+        others = [each for each in self.ledger.standing(now) if each.proposal.id != proposal.id]
+        return self.guard.is_full(len(others))
+
     def _trips(self, cause: Cause) -> bool:
         """Only what would be done unattended counts, so that forged packets cannot trip it."""
         since = max([cause.now - BURST_SECONDS, *self.ledger.times("resume", 0)])
         most = self.guard.settings.max_burst
-        if len(self.ledger.times("enforced", since)) < most:
+        in_doubt = [each for each in self.ledger.in_doubt(cause.now) if each.mode == "enforce"]
+        done = len(self.ledger.times("enforced", since)) + sum(a.changed > since for a in in_doubt)
+        if done < most:
             return False
         self.ledger.halted = f"the breaker tripped at over {most} actions in {BURST_SECONDS} s"
         self.ledger.write(Entry(time=cause.now, by=cause.by, what="halted", detail=self._halted()))
@@ -162,21 +173,30 @@ class Responder:
     def _apply(self, action: Action, what: str, cause: Cause, outcome: float = 0) -> None:
         """It is on disk before it is done, so a crash never leads to doing it twice."""
         seconds = min(action.proposal.seconds or DEFAULT_SECONDS, MAX_SECONDS)
-        action = replace(action, state="active", expires=cause.now + seconds, detail="")
-        self.ledger.keep(replace(action, detail=_UNFINISHED))
+        begun = replace(action, state="active", expires=cause.now + seconds, detail="")
+        self.ledger.keep(replace(begun, detail=_UNFINISHED))
         self.ledger.db.commit()
         self.ledger.keep_reserve()
-        try:
-            action = replace(action, detail=self._actuators[action.actuator].apply(action))
-        except Failed as failure:
-            log.error("%s failed: %r", action.actuator, str(failure))
-            action, what = replace(action, state="failed", expires=0, detail=str(failure)), "failed"
-        self._record(action, what, cause, outcome)
+        self._record(self._call(begun, doubted_until=action.expires), what, cause, outcome)
         self.ledger.db.commit()
 
     def _finish(self, action: Action, cause: Cause) -> None:
-        detail = f"{_UNFINISHED}, and it is not asked again"
-        self._record(replace(action, detail=detail), "enforced", cause)
+        actuator = self._actuators.get(action.actuator)
+        if actuator and actuator.repeatable:
+            action = self._call(action)
+        else:
+            action = replace(action, state="failed", detail=f"{_UNFINISHED}; {_IN_DOUBT}")
+        self._record(action, "enforced", cause)
+
+    def _call(self, action: Action, doubted_until: float = 0) -> Action:
+        """A refusal does not take back an earlier call that got no answer."""
+        try:
+            return replace(action, detail=self._actuators[action.actuator].apply(action))
+        except Failed as failure:
+            log.error("%s failed: %r", action.actuator, str(failure))
+            expires = action.expires if isinstance(failure, InDoubt) else doubted_until
+            detail = f"{failure}; {_IN_DOUBT}" if expires else str(failure)
+            return replace(action, state="failed", expires=expires, detail=detail)
 
     def _end(self, action: Action, cause: Cause, outcome: float = 0) -> str:
         """Returns what went wrong; the action then stays as it was."""
@@ -223,10 +243,10 @@ class Responder:
         entry = Entry(
             time=cause.now,
             by=cause.by,
-            what=what,
+            what="failed" if action.state == "failed" else what,
             subject=action.proposal.id,
             detail=action.detail,
-            done=what != "failed",
+            done=action.state != "failed",
             nonce=cause.nonce,
             action=replace(action, changed=cause.now),
             feedback=_outcome(action, outcome) if outcome else None,

@@ -11,8 +11,14 @@ class Failed(VedetteError):
     """The message is the action's result."""
 
 
+class InDoubt(Failed):
+    """The request went out, so it may have been carried out all the same."""
+
+
 class Actuator(ABC):
     """`apply` and `undo` return their result in words, or raise Failed."""
+
+    repeatable = False  # whether a second `apply` only finishes what the first began
 
     @abstractmethod
     def takes(self, proposal: Proposal) -> bool: ...

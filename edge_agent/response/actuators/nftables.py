@@ -12,6 +12,8 @@ from streams.share import Share
 
 
 class Nftables(Actuator):
+    repeatable = True
+
     def __init__(self, site: str, share: Share, ledger: Ledger, settings: ResponseSettings) -> None:
         # A table is written whole, so agents on one gateway need one each. A name has 63 letters.
         self._site = site if share.number == 1 else share.own_name(site[:60])

@@ -9,6 +9,8 @@ from streams.actions import Action, Proposal
 class Orders(Actuator):
     """The ledger's entries are what `Post` publishes, so an order outlasts an absent broker."""
 
+    repeatable = True
+
     def __init__(self, responses: Collection[str]) -> None:
         self._responses = responses
 

@@ -20,6 +20,8 @@ from streams.errors import BadInput
 class Quarantine(Actuator):
     """A sensor's file store is left alone: removing a copy there protects nobody."""
 
+    repeatable = True
+
     def __init__(self, watched: Sequence[Path], folder: Path) -> None:
         self._watched, self._folder = [each.resolve() for each in watched], folder
 
@@ -30,34 +32,37 @@ class Quarantine(Actuator):
     def apply(self, action: Action) -> str:
         target, kept = action.proposal.target, self._folder / action.proposal.id
         with self._beside(Path(target.path)) as file:
-            status, data = file.lstat(), read_file(file)
-            if not stat.S_ISREG(status.st_mode):
-                raise Failed("its path is a link")
-            if hashlib.sha256(data).hexdigest() != target.sha256:
-                raise Failed("the file has changed since it was examined")
-            self._folder.mkdir(mode=0o700, exist_ok=True)
-            owner = stat.S_IMODE(status.st_mode), status.st_uid, status.st_gid
-            _write(kept.with_suffix(".json"), msgspec.json.encode(owner), "wb")
-            _write(kept, data, "wb")
-            file.unlink()
+            if not _is_there(kept, target.sha256) or _is_there(file, target.sha256):
+                self._move(file, kept, target.sha256)
         return f"moved to {kept}"
 
     def undo(self, action: Action) -> str:
-        path, kept = Path(action.proposal.target.path), self._folder / action.proposal.id
-        with self._beside(path) as file:
-            owner = msgspec.json.decode(kept.with_suffix(".json").read_bytes())
-            data = kept.read_bytes()
-            if not (file.exists() and read_file(file) == data):  # else it was put back already
-                _write(file, data, "xb", owner)
-            kept.unlink()
-            kept.with_suffix(".json").unlink()
-        return f"restored to {path}"
+        target, kept = action.proposal.target, self._folder / action.proposal.id
+        with self._beside(Path(target.path)) as file:
+            if not _is_there(file, target.sha256):  # else it never left, or is back already
+                owner = msgspec.json.decode(kept.with_suffix(".json").read_bytes())
+                _write(file, kept.read_bytes(), "xb", owner)
+            kept.unlink(missing_ok=True)
+            kept.with_suffix(".json").unlink(missing_ok=True)
+        return f"restored to {target.path}"
 
     def tidy(self, ledger: Ledger, now: float) -> None:
         for file in self._folder.glob("*"):
             with suppress(OSError):
                 if file.stat().st_mtime < now - KEPT_SECONDS and not ledger.action(file.stem):
                     file.unlink()
+
+    def _move(self, file: Path, kept: Path, sha256: str) -> None:
+        status, data = file.lstat(), read_file(file)
+        if not stat.S_ISREG(status.st_mode):
+            raise Failed("its path is a link")
+        if hashlib.sha256(data).hexdigest() != sha256:
+            raise Failed("the file has changed since it was examined")
+        self._folder.mkdir(mode=0o700, exist_ok=True)
+        owner = stat.S_IMODE(status.st_mode), status.st_uid, status.st_gid
+        _write(kept.with_suffix(".json"), msgspec.json.encode(owner), "wb")
+        _write(kept, data, "wb")
+        file.unlink()
 
     def _holds(self, path: Path) -> bool:
         real = Path(os.path.realpath(path))
@@ -79,6 +84,10 @@ class Quarantine(Actuator):
             raise Failed(f"{path}: {error.strerror}") from error
         except BadInput as error:
             raise Failed(str(error)) from error
+
+
+def _is_there(path: Path, sha256: str) -> bool:
+    return path.exists() and hashlib.sha256(read_file(path)).hexdigest() == sha256
 
 
 def _write(path: Path, data: bytes, mode: str, owner: Sequence[int] = ()) -> None:

@@ -7,7 +7,7 @@ from contextlib import closing
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
 from urllib.parse import urlsplit
 
-from edge_agent.response.actuators.actuator import Actuator, Failed
+from edge_agent.response.actuators.actuator import Actuator, Failed, InDoubt
 from edge_agent.response.settings import WebhookSettings
 from streams import openc2
 from streams.actions import Action, Proposal
@@ -47,13 +47,17 @@ class Webhook(Actuator):
             "webhook-signature": f"v1,{b64encode(signature).decode()}",
         }
         kind = HTTPSConnection if url.scheme == "https" else HTTPConnection
-        try:
-            with closing(kind(url.netloc, timeout=TIMEOUT_SECONDS)) as connection:
+        with closing(kind(url.netloc, timeout=TIMEOUT_SECONDS)) as connection:
+            try:
+                connection.connect()
+            except OSError as error:
+                raise Failed(f"the webhook cannot be reached ({type(error).__name__})") from error
+            try:
                 path = f"{url.path or '/'}?{url.query}".rstrip("?")
                 connection.request("POST", path, body, headers)
                 status = connection.getresponse().status
-        except (OSError, HTTPException) as error:
-            raise Failed(f"the webhook gave no answer ({type(error).__name__})") from error
+            except (OSError, HTTPException) as error:
+                raise InDoubt(f"the webhook gave no answer ({type(error).__name__})") from error
         if not 200 <= status < 300:
             raise Failed(f"the webhook answered {status}")
         return f"the webhook answered {status}"
