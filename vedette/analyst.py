@@ -89,7 +89,8 @@ class Analyst:
         logging.getLogger("edge_agent").addHandler(logging.NullHandler())  # the answer says it all
         asked = Entry(time=time.time(), by=f"{getpass.getuser()} (gateway)", what="lift")
         try:
-            Ledger.free_reserve(self._config.state_dir, self._site)
+            # First, since opening the ledger takes room too.
+            Ledger.reserve_path(self._config.state_dir, self._site).unlink(missing_ok=True)
             responder = responder_of(self._site, self._settings, self._config.state_dir)
             with closing(responder.ledger) as ledger, ledger.alone():
                 answer = desk.lift(responder, asked)

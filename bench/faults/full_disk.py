@@ -3,14 +3,18 @@
 import json
 import subprocess
 import sys
+import time
 from contextlib import ExitStack, closing, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
+from secrets import token_hex
+from typing import Any, Literal
 
 from bench.faults.witness import Witness, beaconing, configure
 from bench.rig import Watched, wait_for
+from streams.commands import URGENT_SECONDS, Command
 from streams.publisher import Publisher
+from streams.signing import GATEWAY_KEY, read_private_key, seal
 from streams.topics import Bus
 from vedette.demo.processes import stop
 
@@ -65,4 +69,17 @@ def inside(brokers: str, name: str) -> None:
         ballast.unlink()
         wait_for(lambda: witness.blocked == {*witness.planted})
         wait_for(partial(agent.metric, "vedette_checkpoint_timestamp_seconds"))
-        print(json.dumps({**witness.judge(bus), "found_while_full": found}))
+        fill()
+        _send_command(publisher, folder / "state", "list")  # it waits, and must not hold up a lift
+        _send_command(publisher, folder / "state", "lift")
+        wait_for(lambda: witness.cancelled == len(witness.planted))
+        while_full = {"found_while_full": found, "lifted_while_full": witness.cancelled}
+        print(json.dumps({**witness.judge(bus), **while_full}))
+
+
+def _send_command(publisher: Publisher, state: Path, verb: Literal["list", "lift"]) -> None:
+    expires = time.time() + URGENT_SECONDS
+    command = Command(site="lab", nonce=token_hex(16), expires=expires, user="drill", verb=verb)
+    sealed = seal(command, read_private_key(state / GATEWAY_KEY))
+    publisher.send(publisher.bus.site_topic("commands", "lab"), sealed, "lab")
+    publisher.confirm()

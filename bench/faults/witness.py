@@ -92,6 +92,11 @@ class Witness:
     def blocked(self) -> set[str]:
         return {host for _, host in self.calls} & {*self.planted}
 
+    @property
+    def cancelled(self) -> int:
+        blocks = {identity for identity, host in self.calls if host in self.planted}
+        return len({f"{identity}-end" for identity in blocks} & dict(self.calls).keys())
+
     def beacon(self, start: float = START) -> list[bytes]:
         """The calls of one more infected host, to a peer of its own on no web port."""
         number = len(self.planted)

@@ -30,17 +30,16 @@ class Desk:
         self._site, self._responder, self._ledger = site, responder, responder.ledger
         self._signers, self._share = signers, share
 
+    def admit(self, raw: bytes) -> Command | None:
+        """None if it is refused, or has been answered: the topic is read anew at each start."""
+        signed = self._unseal(raw)
+        return signed[1] if signed and not self._ledger.has_heard(signed[1].nonce) else None
+
     def receive(self, raw: bytes, verdicts: Verdicts, now: float) -> None:
-        try:
-            ours = {key: m for key, m in self._signers().items() if self._site in m.sites}
-            member, command = unseal(raw, Command, ours)
-            if command.site != self._site:
-                raise Refused("site", f"it is meant for site {command.site!r}")
-        except Refused as refusal:
-            log.warning("A command was refused: %r", str(refusal))
-            metrics.COMMANDS_REFUSED.labels(self._site, refusal.reason).inc()
+        if not (signed := self._unseal(raw)):  # a key can be revoked while its command waits
             return
-        if not self._ledger.is_new(command.nonce, now):  # the topic is read anew at each start
+        member, command = signed
+        if not self._ledger.is_new(command.nonce, now):
             return
         cause = Cause(now, f"{command.user} ({member.name})", command.nonce)
         answer = Entry(
@@ -63,6 +62,18 @@ class Desk:
             if 0 < ruling.until <= now:
                 lapse = Entry(time=now, by="agent", what="lapse", subject=ruling.id)
                 self._ledger.write(replace(lapse, feedback=Ruling(ruling.id, "lapse")))
+
+    def _unseal(self, raw: bytes) -> tuple[Member, Command] | None:
+        try:
+            ours = {key: m for key, m in self._signers().items() if self._site in m.sites}
+            member, command = unseal(raw, Command, ours)
+            if command.site != self._site:
+                raise Refused("site", f"it is meant for site {command.site!r}")
+        except Refused as refusal:
+            log.warning("A command was refused: %r", str(refusal))
+            metrics.COMMANDS_REFUSED.labels(self._site, refusal.reason).inc()
+            return None
+        return member, command
 
     def _obey(
         self, command: Command, verdicts: Verdicts, cause: Cause, answer: Entry

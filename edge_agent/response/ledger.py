@@ -33,20 +33,23 @@ CREATE TABLE halt (reason TEXT)"""
 class Ledger(Store):
     def __init__(self, folder: Path, site: str) -> None:
         super().__init__(self.path(folder, site), FORMAT_VERSION, _SCHEMA, writer=False)
-        self._reserve = self.path(folder, site).with_suffix(".reserve")
+        self._reserve = self.reserve_path(folder, site)
 
     @staticmethod
     def path(folder: Path, site: str) -> Path:
         return folder / f"actions-{site}.sqlite"
+
+    @classmethod
+    def reserve_path(cls, folder: Path, site: str) -> Path:
+        return cls.path(folder, site).with_suffix(".reserve")
 
     def keep_reserve(self) -> None:
         """A lift that is not recorded would be undone, so it must find room on a full disk."""
         with suppress(OSError), self._reserve.open("ab") as file:
             os.posix_fallocate(file.fileno(), 0, RESERVE_BYTES)
 
-    @classmethod
-    def free_reserve(cls, folder: Path, site: str) -> None:
-        cls.path(folder, site).with_suffix(".reserve").unlink(missing_ok=True)
+    def free_reserve(self) -> None:
+        self._reserve.unlink(missing_ok=True)
 
     @contextmanager
     def alone(self) -> Iterator[None]:
@@ -113,6 +116,9 @@ class Ledger(Store):
         """The actions for the same host that were more than advice."""
         where = "host = ? AND changed > ? AND state IN ('active', 'expired', 'undone', 'rejected')"
         return self._actions(where, proposal.host, since)
+
+    def has_heard(self, nonce: str) -> bool:
+        return bool(self.db.execute("SELECT 1 FROM nonces WHERE nonce = ?", (nonce,)).fetchone())
 
     def is_new(self, nonce: str, now: float) -> bool:
         added = self.db.execute("INSERT OR IGNORE INTO nonces VALUES (?, ?)", (nonce, now))

@@ -16,7 +16,7 @@ from edge_agent.response.desk import Desk, Signers
 from edge_agent.response.responder import Cause, Responder
 from streams import openc2
 from streams.actions import EFFECTS, Action, Proposal
-from streams.commands import Entry, Feedback
+from streams.commands import Command, Entry, Feedback
 from streams.publisher import Publisher
 from streams.share import Share
 from streams.subscriber import PATIENT_MS, Subscriber
@@ -24,7 +24,7 @@ from streams.topics import SiteTopic
 
 TICK_SECONDS, MEND_SECONDS = 0.5, 30.0
 PLAN_SECONDS, PLAN_TRIES = 5.0, 4
-MAX_PUT_OFF = 10_000  # proposals that wait for room on the disk
+MAX_PUT_OFF = 10_000  # proposals, and commands, that wait for room on the disk
 
 
 class Post:
@@ -45,7 +45,7 @@ class Post:
         self._ticked = self._mended = self._planned = -inf
         self._planned_on, self._course = (-1, -1, -1), self.ledger.last_plan().course
         self._proposals: deque[Proposal] = deque(maxlen=MAX_PUT_OFF)
-        self._received: deque[bytes] = deque()
+        self._received: deque[tuple[Command, bytes]] = deque()
         self._clock = WallClock()
         # A clock that was set back while the agent was down would prolong every action.
         behind = time.time() - self.ledger.latest
@@ -84,14 +84,18 @@ class Post:
 
     def attend(self, pipeline: Pipeline, pass_on: Callable[[], bool]) -> None:
         """`pass_on` brings the pipeline nearer to the ledger, and is False once it is there."""
-        if not self._received:
-            self._received += (raw for run in self._commands.read(100, 0) for raw in run.values)
+        if len(self._received) < MAX_PUT_OFF:
+            for raw in (raw for run in self._commands.read(100, 0) for raw in run.values):
+                if command := self._desk.admit(raw):
+                    self._received.append((command, raw))
         with faults.writing(self._site, "the ledger"):
             while self._received:
+                if any(command.verb == "lift" for command, _ in self._received):
+                    self.ledger.free_reserve()
                 now = self._now(pipeline)
                 with self.ledger.alone():
                     self.ledger.check_room()  # an undo is carried out before it is committed
-                    self._desk.receive(self._received[0], pipeline.verdicts, now)
+                    self._desk.receive(self._received[0][1], pipeline.verdicts, now)
                 self._received.popleft()
                 pass_on()
             if now := self.tick(pipeline):

@@ -77,8 +77,9 @@ class Responder:
     def reject(self, identity: str, cause: Cause) -> None:
         action = self._find(identity, "advised", "pending", "refused", "failed")
         if action.is_in_doubt(cause.now):
-            return self.undo(identity, cause)
-        self._record(replace(action, state="rejected", detail=""), "rejected", cause, OVERRULED)
+            self.undo(identity, cause)
+        else:
+            self._record(replace(action, state="rejected", detail=""), "rejected", cause, OVERRULED)
 
     def undo(self, identity: str, cause: Cause) -> None:
         action = self._find(identity, "active", "accepted", "expired", "failed")

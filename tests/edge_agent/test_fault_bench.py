@@ -14,5 +14,6 @@ def test_nothing_is_lost_or_done_twice(tmp_path):
     assert outages["reports_from_before_restart"] > 0
     assert {kind for kind, count in outages["shed"].items() if count} == {"telemetry"}
     assert found["full_disk"]["found_while_full"] == 2
+    assert found["full_disk"]["lifted_while_full"] == 3
     assert found["flood"]["beacon_found"]
     assert found["peak_rss_mb"] < 400
