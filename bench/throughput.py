@@ -24,7 +24,7 @@ from models.runtime import onnxruntime  # type: ignore[attr-defined]
 from models.tasks import FLOW
 from streams.publisher import Publisher
 from streams.readers.batches import STRETCH
-from streams.readers.zeek import Conn
+from streams.readers.zeek_record import Conn
 from streams.topics import Bus
 from vedette.demo.processes import stop
 

@@ -1,13 +1,12 @@
 """The response plan: among all open incidents, which host comes first, and with what."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
-from edge_agent.detectors.wording import counted
-from edge_agent.response.assets import Neighbours, Way, neighbours_of, ways_to_assets
+from edge_agent.response.assets import Neighbours, neighbours_of, ways_to_assets
+from edge_agent.response.offers import RESPONSES, STATES, Host, offer, option_of
 from edge_agent.response.selection import Selector
 from edge_agent.response.signs import Sign, signs_of
 from edge_agent.settings import SiteSettings
@@ -16,7 +15,7 @@ from models.policy import layout
 from models.policy.embedding import Embedding, bits_of
 from models.policy.picture import Index, Picture, choice
 from models.policy.severity import by_severity
-from models.policy.terrain import FARTHEST, IMPORTANT, VITAL, terrain_of
+from models.policy.terrain import FARTHEST, VITAL, terrain_of
 from models.tasks import MAPPER, POLICY
 from streams.actions import Action, Proposal
 from streams.findings import Incident
@@ -26,22 +25,6 @@ History = Callable[[str], Sequence[Action]]  # of a host, the oldest first
 MAX_HOSTS, MAX_STEPS = 64, 16
 # What a gateway is taken to achieve: how often a block ends an entry, and how many it misses.
 GRIP, BLIND = 0.85, 0.1
-_RESPONSES = {
-    layout.RECONNAISSANCE: "watch",
-    layout.ANALYSIS: "scan-host",
-    layout.RESPONSE: "block-peer",  # for a target; the finding's own response for its host
-    layout.RECOVERY: "restore-host",
-}
-_OPTIONS_OF_VERBS = {
-    "investigate": layout.RECONNAISSANCE,
-    "scan": layout.ANALYSIS,
-    "restore": layout.RECOVERY,
-}
-_STATES = {"probed": "probed", "entered": "suspected", "confirmed": "compromised"}
-
-
-def _option_of(proposal: Proposal) -> int:
-    return _OPTIONS_OF_VERBS.get(proposal.verb, layout.RESPONSE)
 
 
 def _ahead_of(picture: Picture, option: int, host: int) -> Index:
@@ -54,33 +37,6 @@ def _ahead_of(picture: Picture, option: int, host: int) -> Index:
         picture.allowed()[0, :, option] & (importance >= importance[host]) & (hops <= hops[host])
     )
     return np.lexsort((-importance, hops, ~rivals))[:1]
-
-
-class _Host(NamedTuple):
-    address: str
-    signs: list[Sign]  # the oldest first
-    importance: float
-    way: Way | None
-    actions: Sequence[Action] = ()
-
-    @property
-    def gravest(self) -> Sign:
-        return max(
-            reversed(self.signs), key=lambda s: ([*_STATES].index(s.kind), s.finding.severity)
-        )
-
-    @property
-    def is_only_probed(self) -> bool:
-        return self.gravest.kind == "probed"
-
-    @property
-    def words(self) -> str:
-        facts = [f"{_STATES[self.gravest.kind]}: {self.gravest.words}"]
-        if self.importance >= IMPORTANT:
-            facts.append("it is vital" if self.importance == VITAL else "it is important")
-        if self.way and self.way.hops:
-            facts.append(f"{counted(self.way.hops, 'hop')} from {self.way.asset}")
-        return "; ".join(facts)
 
 
 class Planner:
@@ -101,7 +57,7 @@ class Planner:
         talk = talk if self._assets.vital or self._assets.important else ()  # it takes time to list
         neighbours = neighbours_of([*talk, *((sign.host, sign.finding.host) for sign in signs)])
         hosts, left_out = self._hosts(signs, neighbours, actions_of)
-        offers = [[self._offer(host, option) for option in _RESPONSES] for host in hosts]
+        offers = [[offer(self._selector, host, each) for each in RESPONSES] for host in hosts]
         picture, chosen = self._picture(hosts, neighbours, offers), dict[int, int]()
         permitted = picture.terrain.permitted.copy()
         # People work through a plan from the top, so all that were entered come before the probed.
@@ -130,14 +86,14 @@ class Planner:
 
     def _hosts(
         self, signs: list[Sign], neighbours: Neighbours, actions_of: History
-    ) -> tuple[list[_Host], int]:
+    ) -> tuple[list[Host], int]:
         """The gravest first, and how many more there are."""
         by_host: dict[str, list[Sign]] = {}
         for sign in sorted(signs, key=lambda sign: sign.finding.end):
             by_host.setdefault(sign.host, []).append(sign)
         ways = ways_to_assets(self._assets, neighbours)
         hosts = [
-            _Host(address, own, self._assets.importance(address), ways.get(address))
+            Host(address, own, self._assets.importance(address), ways.get(address))
             for address, own in by_host.items()
         ]
         hosts.sort(
@@ -151,30 +107,9 @@ class Planner:
         listed = [host._replace(actions=actions_of(host.address)) for host in hosts[:MAX_HOSTS]]
         return listed, len(hosts[MAX_HOSTS:])
 
-    def _offer(self, host: _Host, option: int) -> Proposal | None:
-        """What the playbook has for that option, unless it has been done or turned down."""
-        finding, findings = host.gravest.finding, {sign.finding.id for sign in host.signs}
-        if option == layout.RECONNAISSANCE and not host.is_only_probed:
-            return None  # it is too late for watching
-        is_only_odd = all(sign.finding.behaviour == "unknown" for sign in host.signs)
-        if option in (layout.RESPONSE, layout.RECOVERY) and is_only_odd:
-            return None  # harmless traffic is odd too, so it is looked at first
-        if option == layout.RECOVERY and self._offer(host, layout.RESPONSE):
-            return None  # containing comes first, and keeps the evidence
-        about = {finding.id} if option == layout.RESPONSE else findings
-        for action in reversed(host.actions):
-            if action.proposal.finding_id in about and _option_of(action.proposal) == option:
-                return action.proposal if action.state in ("advised", "pending") else None
-        if option == layout.RESPONSE and finding.host == host.address:
-            own = self._selector.propose(finding)
-            return own if own and _option_of(own) == option else None
-        if option == layout.RECOVERY and host.gravest.kind != "confirmed":
-            return None  # a wipe is too much for what may be one mistaken finding
-        return self._selector.planned(finding, host.address, _RESPONSES[option])
-
     def _picture(
         self,
-        hosts: list[_Host],
+        hosts: list[Host],
         neighbours: Neighbours,
         offers: list[list[Proposal | None]],
     ) -> Picture:
@@ -185,7 +120,7 @@ class Planner:
         links[0, -1] = hops[0] == 1
         for address, at in places.items():
             links[0, at, [places[other] for other in neighbours[address] & places.keys()]] = True
-        permitted = np.array([[*offers, [None] * len(_RESPONSES)]], object).astype(np.bool_)
+        permitted = np.array([[*offers, [None] * len(RESPONSES)]], object).astype(np.bool_)
         importance = np.array([[*(host.importance for host in hosts), VITAL]])
         terrain = terrain_of(importance, links, GRIP, BLIND, permitted=permitted)
         picture = Picture(terrain._replace(hops=hops), self._embed)
@@ -203,12 +138,12 @@ class Planner:
             told.append(sign)
         for _, told in sorted(story.items(), key=lambda pair: pair[0]):
             if isinstance(told, Action):
-                option = _option_of(told.proposal)
+                option = option_of(told.proposal)
                 picture.act(np.array([option]), np.array([places[told.proposal.host]]))
                 continue
-            marks = np.zeros((len(_STATES), *hops.shape), np.bool_)
+            marks = np.zeros((len(STATES), *hops.shape), np.bool_)
             for sign in told:
-                marks[[*_STATES].index(sign.kind), 0, places[sign.host]] = True
+                marks[[*STATES].index(sign.kind), 0, places[sign.host]] = True
             picture.see(marks[0], marks[1] | marks[2], marks[2], bits_of(told[0].finding.traits))
         return picture
 

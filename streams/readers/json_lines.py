@@ -7,7 +7,7 @@ from itertools import islice
 
 from streams.errors import BadInput
 from streams.events import Event
-from streams.readers import eve, zeek
+from streams.readers import eve, zeek_record
 from streams.readers.message import decode
 from streams.readers.source import Complain, Source
 
@@ -15,7 +15,7 @@ _RECORD_KEY = re.compile(rb'"(ts|event_type|schema_version|id[._]orig_h)\\*"\s*:
 _SENSOR_KEY = re.compile(rb'"(flow_id|id[._]orig_h)"\s*:')
 _OBJECT_START = re.compile(rb'\{\s*"')
 _TYPE = re.compile(rb'"(?:event_type|_path|@stream)\\*"\s*:\s*\\*"([\w-]{1,40})')
-_USED_TYPES = frozenset(name.encode() for name in (*eve.TYPES, *zeek.LOGS))
+_USED_TYPES = frozenset(name.encode() for name in (*eve.TYPES, *zeek_record.LOGS))
 _MAX_RESTARTS, _MAX_UNUSED_TYPES = 32, 256
 
 

@@ -8,7 +8,7 @@ import msgspec
 
 from streams.errors import BadInput
 from streams.events import SCHEMA_VERSION, Event
-from streams.readers import eve, zeek
+from streams.readers import eve, zeek, zeek_record
 from streams.readers.values import (
     ADDRESSES,
     MAX_RECORD_BYTES,
@@ -28,8 +28,8 @@ _MAX_ENVELOPES = 3
 _encode = msgspec.json.Encoder().encode
 _decode_any = msgspec.json.Decoder().decode
 _decode_own = msgspec.json.Decoder(Event).decode
-_decode_conn = msgspec.json.Decoder(zeek.Conn).decode
-_decode_dns = msgspec.json.Decoder(zeek.Dns).decode
+_decode_conn = msgspec.json.Decoder(zeek_record.Conn).decode
+_decode_dns = msgspec.json.Decoder(zeek_record.Dns).decode
 _decode_eve_flow = msgspec.json.Decoder(eve.PlainFlow).decode
 _decode_eve_dns = msgspec.json.Decoder(eve.PlainDns).decode
 
@@ -54,10 +54,16 @@ def _decode(raw: bytes) -> Event | None:
         if own := _attempt(_decode_own, raw):
             return _normalised(own)
     elif (
-        raw.rfind(zeek.CONN_MARKER) > 0 and (conn := _attempt(_decode_conn, raw)) and conn.is_conn()
+        raw.rfind(zeek_record.CONN_MARKER) > 0
+        and (conn := _attempt(_decode_conn, raw))
+        and conn.is_conn()
     ):
         return conn.event()
-    elif raw.rfind(zeek.DNS_MARKER) > 0 and (dns := _attempt(_decode_dns, raw)) and dns.is_dns():
+    elif (
+        raw.rfind(zeek_record.DNS_MARKER) > 0
+        and (dns := _attempt(_decode_dns, raw))
+        and dns.is_dns()
+    ):
         return dns.event()
     elif raw.find(eve.FLOW_MARKER) > 0 and (flow := _attempt(_decode_eve_flow, raw)):
         return eve.flow_event(flow)
@@ -86,7 +92,7 @@ def _from_json(text: bytes | str, envelopes_left: int) -> Event | None:
             return _from_json(message, envelopes_left - 1)
         for tag, inner in record.items():
             if isinstance(inner, dict) and (
-                "ts" in inner or (len(record) == 1 and tag in zeek.LOGS)
+                "ts" in inner or (len(record) == 1 and tag in zeek_record.LOGS)
             ):
                 return zeek.from_json(inner, tag)
     return zeek.from_json(record)

@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import Meta, field
 
 from streams.batch import OUTCOMES, PROTOCOLS, Columns, Fields, numbers
-from streams.readers import bulk, zeek
+from streams.readers import bulk, zeek_record
 from streams.readers.bulk import Dialect, Mask
 from streams.readers.values import Memo
 
@@ -17,7 +17,7 @@ _COUNTS: tuple[str, ...] = ("orig_bytes", "resp_bytes", "missed_bytes", "orig_pk
 _COUNTS += ("orig_ip_bytes", "resp_ip_bytes")
 
 
-class _PlainConn(zeek.Conn, kw_only=True):
+class _PlainConn(zeek_record.Conn, kw_only=True):
     """A word from a fixed set needs no new string, and anything else is not plain."""
 
     proto: Literal["tcp", "udp", "icmp", "unknown_transport"]
@@ -29,15 +29,15 @@ class _PlainConn(zeek.Conn, kw_only=True):
     resp_bytes: int = 0
     missed_bytes: int = 0
     orig_pkts: int = 0
-    orig_ip_bytes: int = zeek.NO_LIMIT
+    orig_ip_bytes: int = zeek_record.NO_LIMIT
     resp_pkts: int = 0
-    resp_ip_bytes: int = zeek.NO_LIMIT
+    resp_ip_bytes: int = zeek_record.NO_LIMIT
     log: Literal["conn"] = field(default="conn", name="_path")
     stream: Literal["conn"] = field(default="conn", name="@stream")
     schema_version: None = None
 
 
-class _PlainDns(zeek.Dns, kw_only=True):
+class _PlainDns(zeek_record.Dns, kw_only=True):
     qtype_name: Annotated[str, Meta(min_length=1)]
     answers: tuple[str, ...] = ()  # type: ignore[assignment]
     log: Literal["dns"] = field(default="dns", name="_path")
@@ -85,15 +85,15 @@ def _common(given: Fields) -> tuple[Columns, Mask]:
 
 def _conn_code(words: tuple[Any, ...]) -> int:
     fields = dict(zip(_CONN_WORDS, words, strict=True))
-    return bulk.code_of(zeek.Conn(0.0, orig_h="::", resp_h="::", **fields).event())
+    return bulk.code_of(zeek_record.Conn(0.0, orig_h="::", resp_h="::", **fields).event())
 
 
 def _dns_code(words: tuple[Any, ...]) -> int:
     fields = dict(zip(("proto", "rcode", "rcode_name"), words, strict=False))
-    row = zeek.Dns(0.0, orig_h="::", resp_h="::", answers=[""] * words[-1], **fields)
+    row = zeek_record.Dns(0.0, orig_h="::", resp_h="::", answers=[""] * words[-1], **fields)
     return bulk.code_of(row.event())
 
 
 _CONN_CODES, _DNS_CODES = Memo(_conn_code), Memo(_dns_code)
-CONN = Dialect(zeek.CONN_MARKER, msgspec.json.Decoder(_PlainConn), _conn_columns)
-DNS = Dialect(zeek.DNS_MARKER, msgspec.json.Decoder(_PlainDns), _dns_columns)
+CONN = Dialect(zeek_record.CONN_MARKER, msgspec.json.Decoder(_PlainConn), _conn_columns)
+DNS = Dialect(zeek_record.DNS_MARKER, msgspec.json.Decoder(_PlainDns), _dns_columns)

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from streams.errors import BadInput
 from streams.events import Event
-from streams.readers import table, zeek
+from streams.readers import table, zeek, zeek_record
 from streams.readers.source import Complain, Source
 from streams.readers.values import MAX_TEXT, clipped, typed
 
@@ -14,7 +14,7 @@ _HEADER_LINE = re.compile(rb'^(\xef\xbb\xbf)?"?#(separator |fields"?[\t,;|])', r
 _FIELDS_OR_PATH = re.compile(r'"?#(fields|path)\b')
 _ROW_START = re.compile(r"\d{10}\.\d{6}$")
 _TIME_COLUMN = re.compile(r"\bts\b", re.IGNORECASE)
-_ENDPOINT_COLUMNS = {table.plain(f"id{name}"): f"id.{name}" for name in zeek.ENDPOINT_FIELDS}
+_ENDPOINT_COLUMNS = {table.plain(f"id{name}"): f"id.{name}" for name in zeek_record.ENDPOINT_FIELDS}
 
 
 def _is_bare_header(names: list[str]) -> bool:
@@ -34,7 +34,7 @@ class _Layout:
             _ENDPOINT_COLUMNS.get(table.plain(name), name.lower().replace(" ", "_"))
             for name in table.without_padding(names)
         ]
-        self._shape = zeek.LOGS.get(log or zeek.log_with(set(self._columns)))
+        self._shape = zeek_record.LOGS.get(log or zeek.log_with(set(self._columns)))
 
     def event(self, line: str) -> Event | None:
         return self._event(table.split(line, self._delimiter)) if self._shape else None

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from streams.errors import BadInput
 from streams.events import CHUNK_BYTES, Alert, Event, FilePart
-from streams.readers import zeek
+from streams.readers import zeek_record
 from streams.readers.batches import decode_batch
 from streams.readers.message import decode, encode
 
@@ -277,7 +277,7 @@ SAMPLES = [
     msgspec.to_builtins(FLOW) | {"schema_version": 1},
     *(
         CONN | {"_path": log, "answers": [], "tx_hosts": [], "assigned_addr": ""}
-        for log in zeek.LOGS
+        for log in zeek_record.LOGS
     ),
     *(
         EVE | {"event_type": name, name: {"type": "answer", "start": ""}}
