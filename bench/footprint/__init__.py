@@ -133,11 +133,11 @@ def run(data: Path) -> dict[str, object]:
         result |= {"hosts": office.HOSTS, **crowded(usual, regulars=5), **with_workers(usual)}
         result["one_regular_peer"] = crowded(Gateway(brokers, Path(folder, "light")), regulars=1)
         result["ten_regular_peers"] = crowded(heavy, regulars=10)
-        fill(
+        count = fill(
             busy.bus, busy.topic, dialects.messages(real_flows(data), dialects.zeek_message, EVENTS)
         )
         with busy.agent() as agent:
-            wait_for(lambda: agent.metric(PROCESSED) >= FLOWS, 600, pause=0.5)
+            wait_for(lambda: agent.metric(PROCESSED) >= count, 600, pause=0.5)
             result["real_flows_peak_mb"] = own_peak_mb(agent)
         costs = [training_cost(busy) for _ in range(REPEATS)]
     return result | {"training_cost": median(costs), "training_cost_of_each_run": costs}
