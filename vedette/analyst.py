@@ -92,9 +92,11 @@ class Analyst:
             # First, since opening the ledger takes room too.
             Ledger.reserve_path(self._config.state_dir, self._site).unlink(missing_ok=True)
             responder = responder_of(self._site, self._settings, self._config.state_dir)
-            with closing(responder.ledger) as ledger, ledger.alone():
-                answer = desk.lift(responder, asked)
-                ledger.write(answer)
+            with closing(responder.ledger) as ledger:
+                with ledger.alone():
+                    answer = desk.lift(responder, asked)
+                    ledger.write(answer)
+                ledger.keep_reserve(asked.time)
         except (OSError, sqlite3.OperationalError) as error:
             raise VedetteError(f"the ledger cannot be written: {error}") from error
         if (share := self._settings.own_share).of == 1 or not answer.done:
@@ -148,6 +150,8 @@ def seconds_of(duration: str) -> int:
 def _heading(action: Action) -> str:
     proposal = action.proposal
     until = f" until {utc(action.expires)} UTC" if action.state == "active" else ""
+    if action.is_in_doubt(time.time()):
+        until = f", in doubt until {utc(action.expires)} UTC"
     return f"{proposal.id[:12]}  {action.state}{until}  {proposal.title} [{proposal.response}]"
 
 
@@ -169,7 +173,7 @@ def _decode_entry_text(raw: bytes) -> tuple[bytes, str]:
     entry = commander.decode_entry(raw)
     action = entry.action
     about = f"{action.proposal.response} {action.proposal.target}" if action else ""
-    what = entry.what if entry.done else f"{entry.what} (not done)"
+    what = entry.what if entry.done or action else f"{entry.what} (not done)"
     detail = f"by share {entry.share}, which does not hold it" if what == PASSED else entry.detail
-    parts = utc(entry.time), entry.by, what, entry.subject[:12], about, detail
+    parts = utc(entry.time), entry.by, what, entry.subject[:12], about, detail.replace("\n", "; ")
     return raw, "  ".join(filter(None, parts))

@@ -58,8 +58,8 @@ def ask(
         return answer
     silent = "".join(f" {share}" for share in answers.silent)
     raise Unanswered(
-        f"the agent{silent} of {site} has not answered: it is down, or does not know "
-        f"this key. The command holds until {utc(command.expires)} UTC"
+        f"the agent{silent} of {site} has not answered: it is down, its disk is full, or it does "
+        f"not know this key. The command holds until {utc(command.expires)} UTC"
     )
 
 

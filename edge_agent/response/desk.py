@@ -98,12 +98,19 @@ class Desk:
                 silences = (describe(r) for r in verdicts.rulings.values() if r.until)
                 return replace(answer, detail="\n".join(silences) or "nothing is silenced")
             case _:
-                ruling = _ruling(command, verdicts, cause.now)
-                if ruling.kind in ("false", "authorised"):
-                    self._responder.dismiss(ruling.id, cause._replace(nonce=""))
-                detail = "; ".join(filter(None, (describe(ruling), command.note)))
-                return replace(answer, subject=ruling.id, detail=detail, feedback=ruling)
+                return self._rule(_ruling(command, verdicts, cause.now), command, cause, answer)
         return None
+
+    def _rule(self, ruling: Ruling, command: Command, cause: Cause, answer: Entry) -> Entry:
+        detail = "; ".join(filter(None, (describe(ruling), command.note)))
+        ruled = replace(answer, subject=ruling.id, detail=detail, feedback=ruling)
+        if ruling.kind in ("false", "authorised") and (
+            troubles := self._responder.dismiss(ruling.id, cause._replace(nonce=""))
+        ):
+            self._ledger.write(replace(ruled, nonce=""))
+            detail = "\n".join(["the verdict stands, but not all of its actions ended", *troubles])
+            return replace(answer, what="undo", subject=ruling.id, done=False, detail=detail)
+        return ruled
 
 
 def lift(responder: Responder, answer: Entry) -> Entry:

@@ -18,6 +18,7 @@ FORMAT_VERSION = 1
 KEPT_SECONDS = 90 * 86_400
 KEPT_ROWS = 100_000
 RESERVE_BYTES = 8 << 20  # SQLite's log at its longest, and the entries of 1,000 actions
+RESERVE_STEP = 1 << 20
 _SCHEMA = """
 CREATE TABLE actions (
     id TEXT PRIMARY KEY, finding TEXT, host TEXT, state TEXT, changed REAL, action BLOB
@@ -43,10 +44,15 @@ class Ledger(Store):
     def reserve_path(cls, folder: Path, site: str) -> Path:
         return cls.path(folder, site).with_suffix(".reserve")
 
-    def keep_reserve(self) -> None:
-        """A lift that is not recorded would be undone, so it must find room on a full disk."""
-        with suppress(OSError), self._reserve.open("ab") as file:
-            os.posix_fallocate(file.fileno(), 0, RESERVE_BYTES)
+    def keep_reserve(self, now: float) -> None:
+        """A lift that is not recorded would be undone, so it must find room on a full disk.
+
+        It is taken in steps, since after a lift that failed only a part is left.
+        """
+        if self.standing(now):
+            with suppress(OSError), self._reserve.open("ab") as file:
+                for start in range(0, RESERVE_BYTES, RESERVE_STEP):
+                    os.posix_fallocate(file.fileno(), start, RESERVE_STEP)
 
     def free_reserve(self) -> None:
         self._reserve.unlink(missing_ok=True)
@@ -97,8 +103,8 @@ class Ledger(Store):
         return self._actions("state = ? AND changed < ?", state, before)
 
     def in_doubt(self, now: float) -> list[Action]:
-        failed = self._actions("state = 'failed' AND changed > ?", now - MAX_SECONDS)
-        return [action for action in failed if action.is_in_doubt(now)]
+        lasting = "changed > ? AND json_extract(CAST(action AS TEXT), '$.expires') > ?"
+        return self._actions(f"state = 'failed' AND {lasting}", now - MAX_SECONDS, now)
 
     def standing(self, now: float) -> list[Action]:
         """What is in force, and then what may be."""

@@ -64,7 +64,7 @@ def offer(selector: Selector, host: Host, option: int) -> Proposal | None:
     about = {finding.id} if option == layout.RESPONSE else {s.finding.id for s in host.signs}
     for action in reversed(host.actions):
         if action.proposal.finding_id in about and option_of(action.proposal) == option:
-            return action.proposal if action.state in ("advised", "pending") else None
+            return action.proposal if action.state in ("advised", "pending", "failed") else None
     if option == layout.RESPONSE and finding.host == host.address:
         own = selector.propose(finding)
         return own if own and option_of(own) == option else None

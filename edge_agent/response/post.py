@@ -96,7 +96,8 @@ class Post:
                 with self.ledger.alone():
                     self.ledger.check_room()  # an undo is carried out before it is committed
                     self._desk.receive(self._received[0][1], pipeline.verdicts, now)
-                self._received.popleft()
+                if self._received.popleft()[0].verb == "lift":
+                    self.ledger.keep_reserve(now)
                 pass_on()
             if now := self.tick(pipeline):
                 while pass_on():  # a silence may just have been moved with the clock
@@ -107,7 +108,8 @@ class Post:
 
     def plan(self, pipeline: Pipeline, findings: int) -> None:
         """Anew, if there has been a finding or a decision since. Only a changed plan is told."""
-        if time.monotonic() - self._planned < PLAN_SECONDS:
+        # Steps that wait for the disk are not in the ledger, and would be proposed again.
+        if self.is_behind or time.monotonic() - self._planned < PLAN_SECONDS:
             return
         self._planned = time.monotonic()
         if self._planned_on == (findings, self.ledger.last_entry, len(pipeline.incidents.open)):
@@ -117,6 +119,8 @@ class Post:
             if not proposals:
                 break
             self.propose(proposals, pipeline)
+            if self.is_behind:
+                return
         with faults.writing(self._site, "the ledger"):
             if plan.course != self._course:
                 detail = " > ".join(f"{step.do} {step.host}" for step in plan.steps)
@@ -132,7 +136,7 @@ class Post:
             return 0
         self._ticked = time.monotonic()
         self._decide(pipeline)
-        metrics.ACTIVE.labels(self._site).set(len(self.ledger.in_state("active")))
+        metrics.ACTIVE.labels(self._site).set(len(self.ledger.standing(time.time())))
         metrics.HALTED.labels(self._site).set(bool(self.ledger.halted))
         with faults.writing(self._site, "the ledger"):
             cause = Cause(self._now(pipeline))

@@ -19,7 +19,7 @@ PENDING_SECONDS = 86_400
 DEFAULT_SECONDS = 3600  # for an approved response that states none
 APPROVED, RECURRED, OVERRULED = 1.0, -0.25, -1.0
 _UNFINISHED = "the agent stopped before the actuator had answered"
-_IN_DOUBT = "it may have been carried out"
+_IN_DOUBT = "it is in doubt, and may have been carried out"
 
 
 class Declined(VedetteError):
@@ -70,7 +70,7 @@ class Responder:
             action = replace(action, state="accepted", detail=f"a step for a person: {why}")
             self._record(action, "approved", cause, APPROVED)
         elif reason := self._halted() or self._no_room(action.proposal, cause.now):
-            raise Declined(reason)
+            raise Declined(f"it is not carried out: {reason}")
         else:
             self._apply(action, "approved", cause, APPROVED)
 
@@ -84,18 +84,20 @@ class Responder:
     def undo(self, identity: str, cause: Cause) -> None:
         action = self._find(identity, "active", "accepted", "expired", "failed")
         if action.state == "failed" and not action.expires:
-            raise Declined(f"the action was never carried out ({action.detail})")
+            raise Declined(f"the action failed ({action.detail}), so there is nothing to undo")
         if trouble := self._end(action, cause, OVERRULED):
             raise Declined(trouble)
 
-    def dismiss(self, finding_id: str, cause: Cause) -> None:
-        """The finding was no attack. That says nothing of how well its response fitted one."""
+    def dismiss(self, finding_id: str, cause: Cause) -> list[str]:
+        """The finding was no attack, which says nothing of its response. Returns the troubles."""
+        troubles = []
         for action in self.ledger.of_finding(finding_id):
             if action.state in ("advised", "pending"):
                 rejected = replace(action, state="rejected", detail="the finding was dismissed")
                 self._record(rejected, "rejected", cause)
             elif action.state in ("active", "expired", "failed") and action.expires:
-                self._end(action, cause)
+                troubles.append(self._end(action, cause))
+        return [*filter(None, troubles)]
 
     def lift(self, cause: Cause) -> tuple[int, list[str]]:
         """End everything and go back to advice. Returns how many ended, and what did not."""
@@ -122,8 +124,8 @@ class Responder:
         self.ledger.forget_old(cause.now)
         for actuator in self._actuators.values():
             actuator.tidy(self.ledger, cause.now)
-        if self.ledger.standing(cause.now):
-            self.ledger.keep_reserve()
+        self.ledger.keep_reserve(cause.now)
+        if self.ledger.in_state("active"):
             self._keep()
 
     def _weigh(self, proposal: Proposal, earlier: Sequence[Action], cause: Cause) -> Action:
@@ -177,9 +179,9 @@ class Responder:
         begun = replace(action, state="active", expires=cause.now + seconds, detail="")
         self.ledger.keep(replace(begun, detail=_UNFINISHED))
         self.ledger.db.commit()
-        self.ledger.keep_reserve()
         self._record(self._call(begun, doubted_until=action.expires), what, cause, outcome)
         self.ledger.db.commit()
+        self.ledger.keep_reserve(cause.now)
 
     def _finish(self, action: Action, cause: Cause) -> None:
         actuator = self._actuators.get(action.actuator)
@@ -201,19 +203,17 @@ class Responder:
 
     def _end(self, action: Action, cause: Cause, outcome: float = 0) -> str:
         """Returns what went wrong; the action then stays as it was."""
-        ended = replace(action, state="undone", detail="")
+        ended, name = replace(action, state="undone", detail=""), action.proposal.id[:12]
         if action.expires:
             if action.actuator not in self._actuators:
-                return f"{action.proposal.id}: {action.actuator} is no longer configured"
+                return f"{name}: {action.actuator} is no longer configured"
             self.ledger.keep(ended)
             try:
                 ended = replace(ended, detail=self._actuators[action.actuator].undo(action))
             except Failed as failure:
                 self.ledger.keep(action)
-                log.error(
-                    "%s could not undo %s: %r", action.actuator, action.proposal.id, str(failure)
-                )
-                return f"{action.proposal.id} is not undone: {failure}"
+                log.error("%s could not undo %s: %r", action.actuator, name, str(failure))
+                return f"{name} is not undone ({failure}); repeat the command to try again"
         self._record(ended, "undone", cause, outcome)
         self.ledger.db.commit()
         return ""

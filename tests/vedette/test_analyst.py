@@ -2,10 +2,12 @@
 
 import json
 import time
+from contextlib import closing
 
 import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
+from bench.faults.witness import Witness
 from bench.rig import vedette, wait_for
 from streams import openc2
 from streams.actions import Action
@@ -106,6 +108,19 @@ def test_an_approval_orders_once_and_an_undo_cancels(lab):
         "cancel",
     ]
     assert "(gateway)  undone" in lab.run("action", "log").stdout
+
+
+def test_a_verdict_that_cannot_end_a_block_stands_and_says_so(
+    embedded, lone_config, start, tmp_path
+):
+    with closing(Witness(tmp_path, "lab")) as hook:
+        lab = Lab(embedded, lone_config(embedded, response=hook.response), start)
+        lab.feed(hook.beacon())
+        wait_for(lambda: hook.blocked)
+    (finding,) = lab.findings().values()
+    said = lab.run("verdict", finding, "false", check=False)
+    assert (said.returncode, "is not undone" in said.stderr) == (1, True)
+    assert "silences beacon" in lab.run("suppress", "--list").stdout
 
 
 def test_commands_that_are_forged_expired_or_for_another_site_are_not_obeyed(lab):

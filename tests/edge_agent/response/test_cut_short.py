@@ -166,5 +166,5 @@ def test_what_never_reached_the_receiver_is_not_cancelled(responder_with, tmp_pa
         responder.propose([BLOCK], AT)
         assert responder.ledger.action(BLOCK.id).state == "failed"
         assert responder.lift(AT) == (0, [])
-        with pytest.raises(Declined, match="never carried out"):
+        with pytest.raises(Declined, match="nothing to undo"):
             responder.undo(BLOCK.id, AT)

@@ -1,16 +1,21 @@
 """Blocks in a real firewall and a lift on a real disk, each in namespaces of its own."""
 
+import os
 import subprocess
 import sys
 import time
 from contextlib import closing, suppress
 from pathlib import Path
+from unittest.mock import patch
+
+import pytest
 
 from edge_agent.response import firewall
 from edge_agent.response.assembly import responder_of
 from edge_agent.response.responder import Cause
 from edge_agent.response.settings import ResponseSettings
 from edge_agent.settings import SiteSettings
+from streams.errors import VedetteError
 from tests.responses import proposal
 from vedette.analyst import lift_all
 from vedette.config import Config
@@ -44,14 +49,22 @@ def two_shares(folder):
     assert "10.0.0.6" in ruleset().partition("table inet vedette-lab-2")[2]
 
 
+def fill(folder):
+    with suppress(OSError), (folder / "ballast").open("ab", buffering=0) as ballast:
+        while True:
+            ballast.write(bytes(4096))
+
+
 def full_disk(folder):
     subprocess.run(["mount", "-t", "tmpfs", "-o", "size=16m", "state", folder], check=True)
     with closing(blocking(folder, range(5, 15)).ledger) as ledger:
         assert ruleset().count("elements") == 10
-        with suppress(OSError), (folder / "ballast").open("wb", buffering=0) as ballast:
-            while True:
-                ballast.write(bytes(4096))
+        fill(folder)
         config = Config(sites={"lab": SiteSettings(response=ENFORCING)}, state_dir=folder)
+        without_nft = patch.dict(os.environ, PATH="")
+        with without_nft, pytest.raises(VedetteError, match="not undone"):
+            lift_all(config, None, as_json=False)
+        fill(folder)
         lift_all(config, None, as_json=False)
         assert (ruleset(), ledger.in_state("active")) == ("", [])
         assert ledger.halted
@@ -67,7 +80,7 @@ def test_the_agents_of_a_site_leave_each_others_blocks_alone(tmp_path):
     apart(two_shares, tmp_path)
 
 
-def test_a_lift_needs_no_free_disk(tmp_path):
+def test_a_lift_needs_no_free_disk_also_on_a_second_try(tmp_path):
     apart(full_disk, tmp_path)
 
 

@@ -77,6 +77,15 @@ def test_a_step_that_is_settled_is_not_planned_again(state):
     assert proposal.id not in [step.action for step in again.steps]
 
 
+def test_a_step_that_failed_stays_in_the_plan_and_is_not_proposed_again():
+    with new_pipeline(assets=ASSETS) as pipeline:
+        list(offline.run(pipeline, STORY.events))
+        _, (proposal, *_) = pipeline.plan()
+        failed = Action(proposal=proposal, mode="enforce", state="failed", changed=proposal.seen)
+        again, new = pipeline.plan(lambda host: [failed] * (host == proposal.host))
+    assert (again.steps[0].action, proposal in new) == (proposal.id, False)
+
+
 def test_it_proposes_nothing_that_the_playbook_has_switched_off(tmp_path):
     names = "isolate-host", "block-peer", "restore-host", "scan-host", "watch"
     (playbook := tmp_path / "own.yaml").write_text(
