@@ -12,7 +12,6 @@ from typing import Any, Literal
 
 from bench.faults.witness import Witness, beaconing, configure
 from bench.rig import Watched, wait_for
-from edge_agent.response.post import PLAN_SECONDS
 from streams.commands import URGENT_SECONDS, Command
 from streams.publisher import Publisher
 from streams.signing import GATEWAY_KEY, read_private_key, seal
@@ -67,8 +66,6 @@ def inside(brokers: str, name: str) -> None:
         agent = start()
         attack()
         found = len(beaconing(bus, "lab")) - 1
-        time.sleep(PLAN_SECONDS + 1)  # a plan falls due while the blocks wait
-        proposed = agent.metric("vedette_actions_proposed_total")
         ballast.unlink()
         wait_for(lambda: witness.blocked == {*witness.planted})
         wait_for(partial(agent.metric, "vedette_checkpoint_timestamp_seconds"))
@@ -77,7 +74,7 @@ def inside(brokers: str, name: str) -> None:
         _send_command(publisher, folder / "state", "lift")
         wait_for(lambda: witness.cancelled == len(witness.planted))
         while_full = {"found_while_full": found, "lifted_while_full": witness.cancelled}
-        print(json.dumps({**witness.judge(bus), **while_full, "proposed_while_full": proposed}))
+        print(json.dumps({**witness.judge(bus), **while_full}))
 
 
 def _send_command(publisher: Publisher, state: Path, verb: Literal["list", "lift"]) -> None:

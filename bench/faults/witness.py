@@ -10,6 +10,7 @@ from typing import Any
 
 import yaml
 
+from streams import openc2
 from streams.actions import MAX_ACTIVE
 from streams.subscriber import Subscriber
 from streams.topics import Bus
@@ -108,10 +109,13 @@ class Witness:
         return [conn(start + number / 7 + n * PERIOD, host, peer, port) for n in range(CALLS)]
 
     def judge(self, bus: Bus) -> Counter[str]:
+        reports = map(openc2.decode, messages(bus, bus.site_topic("actions", self.site)))
+        failed = {action.proposal.host for action in reports if action.state == "failed"}
         return Counter(
             attacks=len(self.planted),
             lost=len({*self.planted} - beaconing(bus, self.site)),
             blocked=len(self.blocked),
+            unblocked_in_silence=len({*self.planted} - self.blocked - failed),
             applied_twice=len(self.calls) - len(dict(self.calls)),
         )
 

@@ -15,6 +15,5 @@ def test_nothing_is_lost_or_done_twice(tmp_path):
     assert {kind for kind, count in outages["shed"].items() if count} == {"telemetry"}
     assert found["full_disk"]["found_while_full"] == 2
     assert found["full_disk"]["lifted_while_full"] == 3
-    assert found["full_disk"]["proposed_while_full"] <= 3
     assert found["flood"]["beacon_found"]
     assert found["peak_rss_mb"] < 400

@@ -1,14 +1,20 @@
 import json
+from contextlib import closing
 
 import pytest
 
 from bench.cage.replays import plan_for, story
 from bench.rig import vedette, wait_for
-from edge_agent import offline
+from edge_agent import metrics, offline
+from edge_agent.outbox import Outbox
+from edge_agent.response.assembly import responder_of
 from edge_agent.response.assets import Assets
+from edge_agent.response.post import Post
+from edge_agent.settings import SiteSettings
 from models.features.site import Network
 from streams.actions import Action
 from streams.events import Alert, Event
+from streams.publisher import Publisher
 from streams.readers.message import encode
 from tests.rig import new_pipeline, publish, through_disk
 
@@ -105,6 +111,23 @@ def test_a_checkpoint_of_the_first_release_opens_without_who_talks_to_whom():
         after.restore({n: a for n, a in stored.items() if not n.startswith("local_talk.")})
         assert after.incidents.open == before.incidents.open
         assert {s.host for s in after.plan()[0].steps} == {s.host for s in before.plan()[0].steps}
+
+
+def test_steps_that_wait_for_the_disk_are_proposed_once(embedded, tmp_path, monkeypatch):
+    monkeypatch.setattr("edge_agent.response.post.PLAN_SECONDS", 0)
+    responder = responder_of("unwritable", SiteSettings(), tmp_path)
+    responder.ledger.db.execute("PRAGMA query_only = ON")
+    outbox = Outbox(tmp_path, "unwritable", 1 << 20)
+    post = Post(
+        "unwritable", responder, dict, Publisher(embedded), outbox, SiteSettings().own_share
+    )
+    with new_pipeline(assets=ASSETS) as pipeline, closing(outbox), closing(post):
+        list(offline.run(pipeline, STORY.events))
+        steps = pipeline.plan()[1]
+        for findings in range(3):
+            post.plan(pipeline, findings)
+    counted = (s for s in metrics.PROPOSALS.collect()[0].samples if s.name.endswith("_total"))
+    assert sum(s.value for s in counted if s.labels["site"] == "unwritable") == len(steps) > 0
 
 
 def test_an_agents_plan_goes_through_the_mode_and_the_guard(embedded, lone_config, start):
