@@ -7,7 +7,7 @@ from multiprocessing import get_context
 from pathlib import Path
 from typing import Any, get_args
 
-from bench.federation import backdoor, figures, flower, privacy, quiet
+from bench.federation import backdoor, figures, flower, gateways, privacy, quiet
 from bench.federation.attacks import SCENARIOS
 from bench.federation.fleet import Trial, play
 from bench.federation.servers import Server, Vedette
@@ -36,6 +36,10 @@ def run(data: Path) -> dict[str, Any]:
     with ProcessPoolExecutor(min(2, len(os.sched_getaffinity(0))), get_context("spawn")) as pool:
         shipped = pool.submit(quiet.run, data)
         patient = [pool.submit(backdoor.passes, data, seed) for seed in SEEDS]
+        deployed = {
+            name: [pool.submit(gateways.play, data, seed, is_defended) for seed in SEEDS]
+            for name, is_defended in (("default", True), ("undefended", False))
+        }
         pending = {
             trial: [pool.submit(play, trial, seed, *split) for seed, split in splits.items()]
             for trial in trials
@@ -72,5 +76,9 @@ def run(data: Path) -> dict[str, Any]:
         "compression": long,
         "shipped": shipped.result(),
         "shipped_backdoor": [each.result() for each in patient],
+        "shipped_under_attack": {
+            name: gateways.worst([each.result() for each in seeds])
+            for name, seeds in deployed.items()
+        },
         "privacy": privacy.run(data),
     }
