@@ -139,6 +139,7 @@ def test_a_torn_checkpoint_falls_back_and_reads_its_events_again(
         "attacks": 3,
         "blocked": 3,
         "lost": 0,
+        "unblocked_in_silence": 0,
         "applied_twice": 0,
     }
 
@@ -165,6 +166,7 @@ def test_torn_state_reads_all_again_and_keeps_verdicts_and_actions(site, how):
         "attacks": 3,
         "blocked": 3,
         "lost": 0,
+        "unblocked_in_silence": 0,
         "applied_twice": 0,
     }
 
