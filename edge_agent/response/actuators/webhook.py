@@ -47,17 +47,20 @@ class Webhook(Actuator):
             "webhook-signature": f"v1,{b64encode(signature).decode()}",
         }
         kind = HTTPSConnection if url.scheme == "https" else HTTPConnection
-        with closing(kind(url.netloc, timeout=TIMEOUT_SECONDS)) as connection:
-            try:
-                connection.connect()
-            except OSError as error:
-                raise Failed(f"the webhook cannot be reached ({type(error).__name__})") from error
-            try:
+        try:
+            with closing(kind(url.netloc, timeout=TIMEOUT_SECONDS)) as connection:
                 path = f"{url.path or '/'}?{url.query}".rstrip("?")
                 connection.request("POST", path, body, headers)
-                status = connection.getresponse().status
-            except (OSError, HTTPException) as error:
-                raise InDoubt(f"the webhook gave no answer ({type(error).__name__})") from error
+                status = _status(connection)
+        except (OSError, HTTPException) as error:
+            raise Failed(f"the webhook cannot be reached ({type(error).__name__})") from error
         if not 200 <= status < 300:
             raise Failed(f"the webhook answered {status}")
         return f"the webhook answered {status}"
+
+
+def _status(connection: HTTPConnection) -> int:
+    try:
+        return connection.getresponse().status
+    except (OSError, HTTPException) as error:
+        raise InDoubt(f"the webhook gave no answer ({type(error).__name__})") from error

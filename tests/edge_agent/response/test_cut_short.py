@@ -168,3 +168,15 @@ def test_what_never_reached_the_receiver_is_not_cancelled(responder_with, tmp_pa
         assert responder.lift(AT) == (0, [])
         with pytest.raises(Declined, match="nothing to undo"):
             responder.undo(BLOCK.id, AT)
+
+
+@pytest.mark.parametrize("url", ["https://no host/", "http://127.0.0.1:{port}/no path"])
+def test_a_url_that_cannot_be_called_fails_without_doubt(responder_with, tmp_path, url):
+    (tmp_path / "secret").write_text("s" * 32)
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        url = url.format(port=server.getsockname()[1])
+        hook = Webhook(WebhookSettings(url, tmp_path / "secret", ("block-peer",)))
+        responder = responder_with(hook)
+        responder.propose([BLOCK], AT)
+    action = responder.ledger.action(BLOCK.id)
+    assert (action.state, action.is_in_doubt(NOW)) == ("failed", False)
