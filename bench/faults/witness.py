@@ -2,16 +2,21 @@
 
 import json
 import threading
+import time
 from collections import Counter
 from contextlib import closing
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 import yaml
 
 from streams import openc2
 from streams.actions import MAX_ACTIVE
+from streams.commands import URGENT_SECONDS, Command
+from streams.publisher import Publisher
+from streams.signing import GATEWAY_KEY, read_private_key, seal
 from streams.subscriber import Subscriber
 from streams.topics import Bus
 
@@ -35,6 +40,15 @@ def configure(config: Path, **settings: object) -> Path:
     given = yaml.safe_load(config.read_text()) if config.exists() else {"state_dir": "state"}
     config.write_text(json.dumps(given | settings))
     return config
+
+
+def send_command(bus: Bus, state_dir: Path, site: str, verb: Any, **fields: Any) -> None:
+    """With the gateway's key, and without waiting for the answer."""
+    nonce, expires = uuid4().hex, time.time() + URGENT_SECONDS
+    command = Command(site=site, verb=verb, user="ada", nonce=nonce, expires=expires, **fields)
+    sealed, publisher = seal(command, read_private_key(state_dir / GATEWAY_KEY)), Publisher(bus)
+    publisher.send(bus.site_topic("commands", site), sealed, site)
+    publisher.confirm()
 
 
 def messages(bus: Bus, topic: str) -> list[bytes]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from bench import harmless
 from bench.federation import attacks
+from bench.federation.quiet import Site
 from bench.federation.servers import Sent, Server, Vedette
 from bench.triage import detection
 from models.examples import Examples
@@ -22,8 +23,6 @@ from models.weights import Floats, flatten
 
 ROUNDS, SITES, ATTACKERS, VERDICTS = 30, 10, 2, 20
 SCENARIOS = tuple(name for name in attacks.SCENARIOS if name != "backdoor")  # it takes 100 rounds
-
-Site = tuple[Examples, Examples]  # harmless files, and verdicts on malware
 
 
 def play(data: Path, seed: int, is_defended: bool) -> dict[str, detection.Figures]:
@@ -70,10 +69,11 @@ def _last_model(server: Server, scenario: str, sites: list[Site], seed: int) -> 
             if scenario == "label_flip" and seat < ATTACKERS
             else flatten(local_delta(origin, model.weights, *sites[seat], first + seat))
             for seat in seats
+            if seat >= ATTACKERS or scenario not in attacks.UNTRAINED
         }
         honest = np.stack([deltas[seat] for seat in range(ATTACKERS, SITES)])
-        for seat in deltas.keys() & range(ATTACKERS):
-            deltas[seat] = attacks.forged(scenario, deltas[seat], honest)
+        for seat in range(seats.start, ATTACKERS):
+            deltas[seat] = attacks.forged(scenario, deltas.get(seat, honest[0]), honest)
         model, _ = close({str(s): Sent(deltas[s], sum(map(len, sites[s]))) for s in seats})
     return model
 

@@ -11,7 +11,7 @@ import pytest
 from confluent_kafka import TopicPartition
 from prometheus_client import REGISTRY
 
-from bench.faults.witness import START, Witness, beaconing, conn
+from bench.faults.witness import START, Witness, beaconing, conn, send_command
 from bench.rig import create_topics, wait_for
 from edge_agent.fleet.packer import Packer
 from edge_agent.fleet.trainer import WeightTrainer
@@ -22,8 +22,7 @@ from models.examples import Examples
 from models.model import Model, shipped, starting_models
 from models.tasks import FLOW
 from streams.clients import make_admin
-from streams.commands import URGENT_SECONDS, Command
-from streams.signing import GATEWAY_KEY, gateway_responder, read_private_key, seal
+from streams.signing import gateway_responder
 from tests.rig import port_scan, publish, published
 from tests.transactions import write_and_abort
 from vedette.config import load
@@ -68,10 +67,7 @@ class Site:
         assert self.worker.pipeline.events == total
 
     def command(self, verb, **fields):
-        stamps = {"nonce": uuid4().hex, "expires": time.time() + URGENT_SECONDS}
-        command = Command(site=self.name, verb=verb, user="ada", **stamps, **fields)
-        sealed = seal(command, read_private_key(self.folder / GATEWAY_KEY))
-        publish(self.bus, self.bus.site_topic("commands", self.name), [sealed])
+        send_command(self.bus, self.folder, self.name, verb, **fields)
 
     def metric(self, name, **labels):
         return REGISTRY.get_sample_value(f"vedette_{name}", {"site": self.name, **labels}) or 0

@@ -4,12 +4,13 @@ import os
 import subprocess
 import sys
 import time
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 from unittest.mock import patch
 
 import pytest
 
+from bench.faults.full_disk import fill
 from edge_agent.response import firewall
 from edge_agent.response.assembly import responder_of
 from edge_agent.response.responder import Cause
@@ -49,22 +50,16 @@ def two_shares(folder):
     assert "10.0.0.6" in ruleset().partition("table inet vedette-lab-2")[2]
 
 
-def fill(folder):
-    with suppress(OSError), (folder / "ballast").open("ab", buffering=0) as ballast:
-        while True:
-            ballast.write(bytes(4096))
-
-
 def full_disk(folder):
     subprocess.run(["mount", "-t", "tmpfs", "-o", "size=16m", "state", folder], check=True)
     with closing(blocking(folder, range(5, 15)).ledger) as ledger:
         assert ruleset().count("elements") == 10
-        fill(folder)
+        fill(folder / "ballast")
         config = Config(sites={"lab": SiteSettings(response=ENFORCING)}, state_dir=folder)
         without_nft = patch.dict(os.environ, PATH="")
         with without_nft, pytest.raises(VedetteError, match="not undone"):
             lift_all(config, None, as_json=False)
-        fill(folder)
+        fill(folder / "ballast")
         lift_all(config, None, as_json=False)
         assert (ruleset(), ledger.in_state("active")) == ("", [])
         assert ledger.halted
