@@ -19,7 +19,7 @@ Score = Callable[[Floats], Column]
 
 class Budget:
     def __init__(self, per_host_day: float, width: int) -> None:
-        self._per_host_day = per_host_day
+        self.per_host_day = per_host_day
         fields = [("entity", "u8"), ("host", "u8"), ("day", "f8"), ("host_days", "f8")]
         # Features are kept beside the score, which means nothing under another model.
         self._past = np.zeros(0, [*fields, ("score", "f8"), ("features", "f4", width)])
@@ -29,7 +29,7 @@ class Budget:
         past = self._past
         rivals = np.count_nonzero((past["score"] > score) & (past["entity"] != entity))
         forgotten = past["host_days"][0] if len(past) == KEPT else 0
-        return bool(rivals <= self._per_host_day * (host_days - forgotten))
+        return bool(rivals <= self.per_host_day * (host_days - forgotten))
 
     def note(
         self, entity: int, host: int, day: float, host_days: float, score: float, features: Floats

@@ -70,15 +70,20 @@ class Judge:
     def __init__(
         self, site: str, settings: SiteSettings, detectors: Sequence[Detector] = DETECTORS
     ) -> None:
-        self._site, self._expected, self._detectors = site, settings.expected, detectors
+        self._site, self._detectors = site, detectors
         self.tables = {
             "raised": Table(settings.max_tracked),
             "unusual": Table(settings.max_tracked // 4, excess="i8"),
         }
         self.normal = Normal()
-        half = settings.false_per_host_day / 2
-        self.budgets = {kind: Budget(half, len(FEATURES)) for kind in ("known", "novel")}
+        self.budgets = {kind: Budget(0, len(FEATURES)) for kind in ("known", "novel")}
         self.followed: dict[int, bool] = {}  # entities that a person was told of: by a known name?
+        self.configure(settings)
+
+    def configure(self, settings: SiteSettings) -> None:
+        self._expected = settings.expected
+        for budget in self.budgets.values():
+            budget.per_host_day = settings.false_per_host_day / len(self.budgets)
 
     def use(self, scorers: Mapping[str, Scorer]) -> None:
         self._flow, self._novelty = scorers[FLOW.name], Novelty(scorers[NOVELTY.name])

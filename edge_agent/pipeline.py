@@ -25,6 +25,7 @@ from edge_agent.settings import SiteSettings
 from edge_agent.verdicts import Verdicts
 from models.examples import Examples
 from models.features import behaviour
+from models.features.addresses import AddressBook
 from models.features.duplicates import Duplicates
 from models.features.observer import Observations, Observer
 from models.features.rings import Cells
@@ -95,13 +96,9 @@ class Pipeline:
         labels = read_labels(settings.labels, FLOW.classes) if settings.labels else []
         self.notebook = Notebook(labels)
         self._observer = Observer(settings.network, settings.max_tracked)
-        self._judge, self._expected = Judge(site, settings, detectors), settings.expected
+        self._judge = Judge(site, settings, detectors)
         self._judge.use(self.scorers)
-        playbook = read_playbook(settings.playbook)
-        self.selector = Selector(playbook, known_attacks(), shipped_lexicon())
-        self.selector.use(self.scorers[MAPPER.name])
-        self._planner = Planner(settings, self.selector)
-        self._planner.use(self.scorers)
+        self._apply(settings, outcomes=[])
         self._memory = _Memory()
         self.incidents = Incidents(self._memory.incidents, self._share)
 
@@ -124,6 +121,10 @@ class Pipeline:
     @property
     def versions(self) -> dict[str, int]:
         return {name: model.version for name, model in self.models.items()}
+
+    def configure(self, settings: SiteSettings) -> None:
+        """Go on under other settings, with all that has been learned."""
+        self._apply(settings, self.selector.outcomes)
 
     def swap(self, model: Model) -> None:
         if model is self.models[model.task.name]:
@@ -228,6 +229,17 @@ class Pipeline:
         for owner, part in self._parts().items():
             mine = (name for name in arrays if name.startswith(f"{owner}."))
             part.restore({name.partition(".")[2]: arrays[name] for name in mine})
+
+    def _apply(self, settings: SiteSettings, outcomes: list[Outcome]) -> None:
+        playbook = read_playbook(settings.playbook)  # first, since only this can fail
+        self.selector = Selector(playbook, known_attacks(), shipped_lexicon())
+        self.selector.use(self.scorers[MAPPER.name])
+        self.selector.recall(outcomes)
+        self._planner = Planner(settings, self.selector)
+        self._planner.use(self.scorers)
+        self._observer.book = AddressBook(settings.network)
+        self._judge.configure(settings)
+        self._expected = settings.expected
 
     def _process_stretch(self, events: Batch) -> Iterator[Output]:
         for _, event in events.events("file"):

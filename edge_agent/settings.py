@@ -14,6 +14,8 @@ from streams.errors import BadConfiguration
 from streams.share import WHOLE, Share
 
 Seconds = Annotated[float, Meta(gt=0)]
+# The keys of a site that a running agent takes over. The others need a restart.
+RELOADED = ("response", "assets", "expected", "playbook", "network", "false_per_host_day")
 
 
 class FileSettings(Struct, frozen=True, forbid_unknown_fields=True):

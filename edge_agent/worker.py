@@ -17,10 +17,10 @@ from edge_agent.intake import Intake, WentBack
 from edge_agent.journal import Journal
 from edge_agent.outbox import Outbox
 from edge_agent.pipeline import Pipeline
-from edge_agent.response.assembly import responder_of
+from edge_agent.response.assembly import parts_of, responder_of
 from edge_agent.response.desk import Signers
 from edge_agent.response.post import Post
-from edge_agent.settings import AgentSettings, SiteSettings
+from edge_agent.settings import RELOADED, AgentSettings, SiteSettings
 from edge_agent.state import Progress, SiteState
 from models.model import Model
 from streams import rights
@@ -56,6 +56,7 @@ class SiteWorker:
             self.state = SiteState(folder, site)
             self.outbox = Outbox(folder, site, int(settings.outbox_mb * (1 << 20)))
             responder = responder_of(site, configured, folder)
+        self._responder, self._folder = responder, folder
         self.publisher, self._bus, self._existing = Publisher(bus), bus, configured.topics
         share = configured.own_share
         self.post = Post(site, responder, responders, self.publisher, self.outbox, share)
@@ -91,6 +92,14 @@ class SiteWorker:
         has_history = bool(self._offsets or self._journal.unfinished)
         if continuity.has_new_share(site, self.progress, str(share), has_history):
             self._start_again(())
+
+    def configure(self, settings: SiteSettings) -> None:
+        """Take over the keys of `RELOADED`. If one is wrong, BadConfiguration leaves all as is."""
+        settings = replace(self._configured, **{key: getattr(settings, key) for key in RELOADED})
+        parts = parts_of(self.site, settings, self._folder, self.post.ledger)
+        self.pipeline.configure(settings)
+        self._responder.configure(*parts)
+        self._configured = settings
 
     def measure(self) -> None:
         now, adopted = time.time(), self.progress.adopted

@@ -21,7 +21,14 @@ from streams.errors import BadConfiguration
 
 
 def responder_of(site: str, settings: SiteSettings, state_dir: Path) -> Responder:
-    share, ledger = settings.own_share, Ledger(state_dir, site)
+    ledger = Ledger(state_dir, site)
+    return Responder(ledger, *parts_of(site, settings, state_dir, ledger))
+
+
+def parts_of(
+    site: str, settings: SiteSettings, state_dir: Path, ledger: Ledger
+) -> tuple[Guard, dict[str, Actuator]]:
+    share = settings.own_share
     response = replace(
         settings.response,
         max_active=share.portion(settings.response.max_active),
@@ -35,8 +42,7 @@ def responder_of(site: str, settings: SiteSettings, state_dir: Path) -> Responde
         "quarantine": Quarantine(settings.files.watch, state_dir / f"quarantine-{site}"),
     }
     resolvers = [str(resolver.range) for resolver in settings.network.resolvers or ()]
-    guard = Guard(response, NeverTouch([*response.never_touch, *resolvers]))
-    return Responder(ledger, guard, actuators)
+    return Guard(response, NeverTouch([*response.never_touch, *resolvers])), actuators
 
 
 def check_responses(sites: Mapping[str, SiteSettings]) -> None:

@@ -23,6 +23,10 @@ class NeverTouch:
         self._brokers: set[str] = set()
         self._found: dict[Address, str] = {}
 
+    def inherit(self, earlier: "NeverTouch") -> None:
+        """What it has found out about this gateway."""
+        self._brokers, self._found = earlier._brokers, earlier._found
+
     def look_around(self, brokers: Iterable[str]) -> None:
         """Only a new broker's name is waited for: a name server that is down must not stall us."""
         self._keep(_own_addresses(), "this gateway")
@@ -30,7 +34,6 @@ class NeverTouch:
         self._keep(_name_servers(), "a DNS server of this gateway")
         new = set(brokers) - self._brokers
         self._brokers = self._brokers | new
-        self._domains |= {name.lower() for name in new if is_domain(name)}
         self._resolve(new)
         threading.Thread(target=self._resolve, args=[self._brokers - new], daemon=True).start()
 
@@ -44,7 +47,7 @@ class NeverTouch:
         """A sinkhole takes all names under its domain with it."""
         return any(
             f".{domain}".endswith(f".{kept}") or kept.endswith(f".{domain}")
-            for kept in self._domains
+            for kept in self._domains | {name.lower() for name in self._brokers}
         )
 
     def _resolve(self, brokers: Iterable[str]) -> None:

@@ -40,7 +40,14 @@ class Responder:
     """It is handed the time and knows no bus. Callers hold the ledger `alone`."""
 
     def __init__(self, ledger: Ledger, guard: Guard, actuators: Mapping[str, Actuator]) -> None:
-        self.ledger, self.guard, self._actuators = ledger, guard, actuators
+        self.ledger, self.guard, self._actuators = ledger, guard, dict(actuators)
+        self._configured = [*actuators]
+
+    def configure(self, guard: Guard, actuators: Mapping[str, Actuator]) -> None:
+        """An actuator that was taken out gets no new action, but can still end its own."""
+        guard.never_touch.inherit(self.guard.never_touch)
+        self.guard, self._configured = guard, [*actuators]
+        self._actuators |= actuators
 
     def propose(self, proposals: Sequence[Proposal], cause: Cause) -> None:
         for proposal in proposals:
@@ -229,7 +236,7 @@ class Responder:
         return troubles
 
     def _actuator_of(self, proposal: Proposal) -> str:
-        return next((name for name, each in self._actuators.items() if each.takes(proposal)), "")
+        return next((n for n in self._configured if self._actuators[n].takes(proposal)), "")
 
     def _find(self, identity: str, *states: State) -> Action:
         action = self.ledger.action(identity)

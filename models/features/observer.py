@@ -61,7 +61,7 @@ class Observations:
 
 class Observer:
     def __init__(self, topology: Topology, capacity: int = 100_000) -> None:
-        self._book, self.traffic, self.duplicates = AddressBook(topology), Traffic(), Duplicates()
+        self.book, self.traffic, self.duplicates = AddressBook(topology), Traffic(), Duplicates()
         self.local_talk = Traffic()  # by pair, and apart, or browsing would soon push it out
         trail = (trails.CELL, (TRAIL,))
         self.tables = {
@@ -91,7 +91,7 @@ class Observer:
         )
 
     def _observe(self, batch: Batch) -> tuple[Observations, Observations]:
-        walk = _Pass(batch, self.tables, self._book)
+        walk = _Pass(batch, self.tables, self.book)
         seen = walk.observations()
         self.traffic.note(batch, *walk.talking)
         self.local_talk.note(batch, *walk.talking_inside)
