@@ -1,5 +1,6 @@
 """Reading a site's topics, and noticing where they do not go on from the last message read."""
 
+import logging
 from collections.abc import Mapping
 
 from edge_agent import faults, metrics
@@ -7,6 +8,8 @@ from edge_agent.settings import SiteSettings
 from streams.partitions import Offsets, Partition, Run
 from streams.publisher import Publisher
 from streams.subscriber import PATIENT_MS, Subscriber
+
+log = logging.getLogger(__name__)
 
 
 class WentBack(Exception):
@@ -19,18 +22,24 @@ class WentBack(Exception):
 class Intake(Subscriber):
     def __init__(self, ours: Publisher, site: str, settings: SiteSettings, start: Offsets) -> None:
         bus, share = ours.bus, settings.own_share
-        topics = bus.inputs(site, settings.topics)
-        super().__init__(bus, topics, bus.agent_group(site), share, ours, PATIENT_MS)
+        topics, optional = (
+            bus.inputs(site, settings.topics),
+            bus.optional_inputs(site, settings.topics),
+        )
+        super().__init__(bus, topics, bus.agent_group(site), share, ours, PATIENT_MS, optional)
         self._files = bus.site_topic("events.file", site)
         self._site, self._expected = site, dict(start)
         self.has_begun = False
 
     def begin(self, seconds: float) -> list[str]:
         """Start on partitions that are new, and return what does not exist yet."""
-        missing = self.discover(self._expected, seconds)
+        told, missing = self.passed_over, self.discover(self._expected, seconds)
+        for topic in self.passed_over - told:
+            log.info("%s is missing or forbidden, so nothing fed or replayed is read yet", topic)
         self.has_begun = True
         # A file needs no history, so one agent may take them all.
-        unread = {*self.topics} - {*missing, self._files, *(p.topic for p in self.positions)}
+        excused = {*missing, self._files, *self.optional}
+        unread = {*self.topics} - excused - {p.topic for p in self.positions}
         return missing + [f"partition {self._share.number - 1} of {t}" for t in sorted(unread)]
 
     def commit(self, offsets: Mapping[Partition, int]) -> None:

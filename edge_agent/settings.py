@@ -35,7 +35,7 @@ class FileSettings(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class SiteSettings(Struct, frozen=True, forbid_unknown_fields=True):
-    topics: tuple[str, ...] = ()  # existing topics to read in place of events.network.SITE
+    topics: tuple[str, ...] = ()  # existing topics to read beside events.network.SITE
     follow: tuple[Path, ...] = ()  # logs on this machine, or folders of them
     share: str = str(WHOLE)  # I/N: this agent is the I-th of the site's N
     network: Topology = Topology()

@@ -132,8 +132,8 @@ class SiteWorker:
             ):
                 self._start_again({partition.topic for partition in self._offsets})
             rights.require(self._bus, rights.of_agent(self._bus, self.site, self._existing))
-            for kind, topic in self._topics.items():
-                if topic in self._intake.topics or not kind.startswith("events"):
+            for topic in self._topics.values():
+                if topic not in self._intake.optional:
                     self.publisher.partitions(topic, seconds)
             self.outbox.open("site", self.publisher)
             self._connected = True

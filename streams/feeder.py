@@ -1,4 +1,7 @@
-"""Putting events and recordings on a site's topics."""
+"""Putting events and recordings on Vedette's own topics of a site.
+
+Never on one of `sites.SITE.topics`, whose other consumers do not know the format.
+"""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -16,16 +19,9 @@ _MAX_VALUE_BYTES = MAX_RECORD_BYTES - 1000  # the key and the framing count too
 
 
 class Feeder:
-    def __init__(
-        self,
-        publisher: Publisher,
-        site: str,
-        topics: tuple[str, ...] = (),
-        local: Sequence[Range] = (),
-    ) -> None:
+    def __init__(self, publisher: Publisher, site: str, local: Sequence[Range] = ()) -> None:
         self._publisher, self._local_host = publisher, LocalHost(local)
-        inputs = publisher.bus.inputs(site, topics)
-        self._network, self._files = inputs[0], publisher.bus.site_topic("events.file", site)
+        self._network, self._files = publisher.bus.own_inputs(site)
         self._partitions = {t: publisher.partitions(t) for t in (self._network, self._files)}
         self.sent = self.bytes_sent = 0
 

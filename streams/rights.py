@@ -19,6 +19,7 @@ class Right(NamedTuple):
     resource: Literal["topic", "group"]
     name: str
     prefixed: bool = False
+    only_for: str = ""  # makes it optional, and says what does not work without it
 
     def __str__(self) -> str:
         return f"{self.operation.lower()} {self.resource} {self.name}"
@@ -26,7 +27,7 @@ class Right(NamedTuple):
 
 def of_agent(bus: Bus, site: str, existing: tuple[str, ...]) -> list[Right]:
     return [
-        *(Right("Read", "topic", topic) for topic in bus.inputs(site, existing)),
+        *_on_inputs(bus, site, existing),
         *_on_site(bus, site, "Read", "commands"),
         *_on_site(bus, site, "Write", "findings", "actions", "orders", "audit", "deadletters"),
         Right("Read", "group", bus.agent_group(site)),
@@ -61,15 +62,14 @@ def of_responder(bus: Bus, site: str) -> list[Right]:
     return [*reading, *_on_site(bus, site, "Write", "commands"), _to_look(bus)]
 
 
-def of_feeder(bus: Bus, site: str, existing: tuple[str, ...]) -> list[Right]:
-    return [Right("Write", "topic", topic) for topic in bus.inputs(site, existing)]
+def of_feeder(bus: Bus, site: str) -> list[Right]:
+    return [Right("Write", "topic", topic) for topic in bus.own_inputs(site)]
 
 
 def of_mender(bus: Bus, site: str, existing: tuple[str, ...]) -> list[Right]:
-    """For `deadletters`, which fetches a large record from its topic and replays to it."""
-    inputs = [Right("Read", "topic", topic) for topic in bus.inputs(site, existing)]
+    """For `deadletters`, which fetches a large record from its topic, and replays as a feeder."""
     letters = _on_site(bus, site, "Read", "deadletters")
-    return [*letters, *inputs, *of_feeder(bus, site, existing), _to_look(bus)]
+    return [*letters, *_on_inputs(bus, site, existing), *of_feeder(bus, site), _to_look(bus)]
 
 
 def of_findings_reader(bus: Bus, site: str) -> list[Right]:
@@ -79,6 +79,8 @@ def of_findings_reader(bus: Bus, site: str) -> list[Right]:
 
 def lacking(bus: Bus, rights: Sequence[Right]) -> list[Right]:
     """Those that the broker says it denies. Asking reads, writes and creates nothing."""
+    if not rights:
+        return []
     admin, answers = make_admin(bus), dict[str, dict[str, Future[Any]]]()
     how: dict[str, Any] = {"include_authorized_operations": True, "request_timeout": ANSWER_SECONDS}
     if topics := _names(rights, "topic"):
@@ -90,7 +92,7 @@ def lacking(bus: Bus, rights: Sequence[Right]) -> list[Right]:
 
 def require(bus: Bus, rights: Sequence[Right]) -> None:
     """For a bus that has just answered. One that knows no users is not asked."""
-    if bus.is_secured and rights and (missing := lacking(bus, rights)):
+    if bus.is_secured and (missing := lacking(bus, [r for r in rights if not r.only_for])):
         raise denied(bus, ", ".join(map(str, missing)))
 
 
@@ -105,6 +107,11 @@ def _denies(answer: Future[Any], operation: Operation) -> bool:
 
 def _names(rights: Iterable[Right], resource: str) -> list[str]:
     return sorted({right.name for right in rights if right.resource == resource})
+
+
+def _on_inputs(bus: Bus, site: str, existing: tuple[str, ...]) -> list[Right]:
+    uses = dict.fromkeys(bus.optional_inputs(site, existing), "events that are fed or replayed")
+    return [Right("Read", "topic", t, only_for=uses.get(t, "")) for t in bus.inputs(site, existing)]
 
 
 def _on_site(bus: Bus, site: str, operation: Operation, *kinds: SiteTopic) -> list[Right]:

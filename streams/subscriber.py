@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any, cast
 
@@ -38,14 +38,17 @@ class Subscriber:
         share: Share = WHOLE,
         informant: Publisher | None = None,
         wait_ms: int = 100,
+        optional: Collection[str] = (),
     ) -> None:
         """A fetch waits so long for a message, and holds up other requests of its connection.
 
         So a caller that must not stall gives an `informant`, which is asked about the cluster.
+        Those of the topics that are `optional` are read once they exist and are allowed.
         """
         self._bus, self._share, self._informant = bus, share, informant
         self.unkeyed: set[str] = set()  # shared topics that were seen to hold a message with no key
-        self.topics = topics
+        self.topics, self.optional = topics, optional
+        self.passed_over: set[str] = set()  # optional topics that are missing or forbidden
         self.positions: Offsets = {}  # the next offset to read, for each assigned partition
         self._passed: Offsets = {}  # where each partition last turned out to end
         self._last_heard: dict[Partition, float] = {}
@@ -107,21 +110,27 @@ class Subscriber:
         return bool(self.positions) and self.idle() == set(self.positions)
 
     def discover(self, start: Offsets, seconds: float = 10.0) -> list[str]:
-        """Start on partitions that are new, and return the topics that do not exist yet."""
+        """Start on partitions that are new, and return the needed topics that do not exist yet."""
         known = self._metadata(seconds).topics
         present = [topic for topic in self.topics if topic in known and known[topic].partitions]
+        # A forbidden topic would pass for one that is missing, or empty.
+        unread = {*self.topics} - {partition.topic for partition in self.positions}
+        rights.require(self._bus, _to_read(unread.difference(self.optional)))
+        if self._bus.is_secured:  # the right to describe a topic is enough to see it
+            for right in rights.lacking(
+                self._bus, _to_read(unread & {*self.optional} & {*present})
+            ):
+                present.remove(right.name)
         found = (Partition(topic, n) for topic in present for n in sorted(known[topic].partitions))
         new = {
             p: start.get(p, 0)
             for p in found
             if self._share.takes(p.number) and p not in self.positions
         }
-        # A forbidden topic would pass for one that is missing, or empty.
-        unread = {*self.topics} - {partition.topic for partition in self.positions}
-        rights.require(self._bus, [rights.Right("Read", "topic", t) for t in sorted(unread)])
         if new:
             self._assign(new)
-        return [topic for topic in self.topics if topic not in present]
+        self.passed_over = {*self.optional} - {*present}
+        return [topic for topic in self.topics if topic not in (*present, *self.optional)]
 
     def read(self, limit: int, seconds: float) -> list[Run]:
         messages = self._consumer.consume(limit, seconds)
@@ -255,3 +264,7 @@ class Subscriber:
 
 def _named(partitions: Iterable[Partition]) -> list[TopicPartition]:
     return [TopicPartition(*partition) for partition in partitions]
+
+
+def _to_read(topics: Iterable[str]) -> list[rights.Right]:
+    return [rights.Right("Read", "topic", topic) for topic in sorted(topics)]

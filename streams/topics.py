@@ -69,10 +69,18 @@ class Bus(Struct, frozen=True, forbid_unknown_fields=True):
     def owns(self, topic: str) -> bool:
         return topic.startswith(f"{self.prefix}.")
 
+    def own_inputs(self, site: str) -> tuple[str, str]:
+        """For network events and for files: the only inputs that Vedette writes."""
+        return self.site_topic("events.network", site), self.site_topic("events.file", site)
+
     def inputs(self, site: str, existing: tuple[str, ...]) -> tuple[str, ...]:
-        """What a site's agent reads: existing topics or else our own, and the file topic."""
-        network = existing or (self.site_topic("events.network", site),)
-        return tuple(dict.fromkeys((*network, self.site_topic("events.file", site))))
+        """What a site's agent reads."""
+        return tuple(dict.fromkeys((*existing, *self.own_inputs(site))))
+
+    def optional_inputs(self, site: str, existing: tuple[str, ...]) -> tuple[str, ...]:
+        """A site with topics of its own needs ours only for what is fed or replayed."""
+        ours = self.site_topic("events.network", site)
+        return (ours,) if existing and ours not in existing else ()
 
 
 def address_of(broker: str) -> tuple[str, str]:

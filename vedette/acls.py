@@ -69,8 +69,8 @@ def _acls(config: Config, sites: Sequence[str]) -> Iterator[Acl]:
     bus = config.bus
     for site in sites:
         topics = config.site(site)[1].topics
-        for role, needed in (("feeder", rights.of_feeder), ("mender", rights.of_mender)):
-            yield from _rows(f"{role}-{site}", role, [(bus, needed(bus, site, topics))])
+        yield from _rows(f"feeder-{site}", "feeder", [(bus, rights.of_feeder(bus, site))])
+        yield from _rows(f"mender-{site}", "mender", [(bus, rights.of_mender(bus, site, topics))])
     reading = [(bus, rights.of_findings_reader(bus, site)) for site in sites]
     yield from _rows("findings-reader", "findings-reader", reading)
 
@@ -89,7 +89,7 @@ def _members(config: Config, sites: Sequence[str]) -> tuple[Sequence[Member], st
 
 def _rows(user: str, role: str, needs: Needs) -> Iterator[Acl]:
     for bus, needed in needs:
-        for operation, resource, name, prefixed in needed:
+        for operation, resource, name, prefixed, _ in needed:
             pattern: Literal["literal", "prefixed"] = "prefixed" if prefixed else "literal"
             yield Acl(user, role, bus.brokers, operation, resource, name, pattern)
 

@@ -41,7 +41,7 @@ _ADVICE = {
 class DeadLetters:
     def __init__(self, config: Config, site: str | None, as_json: bool) -> None:
         self._site, settings = config.served_site(site)
-        self._bus, self._topics, self._as_json = config.bus, settings.topics, as_json
+        self._bus, self._as_json = config.bus, as_json
         self._local = settings.network.local_ranges
         self._inputs = config.bus.inputs(self._site, settings.topics)
         self._path = config.state_dir / f"deadletters-{self._site}.sqlite"
@@ -87,7 +87,7 @@ class DeadLetters:
     def replay(self, wanted: Sequence[str]) -> None:
         """Sends events, never the record itself, so that nothing comes back as a new letter."""
         publisher = Publisher(self._bus)
-        feeder = Feeder(publisher, self._site, self._topics, self._local)
+        feeder = Feeder(publisher, self._site, self._local)
         earlier = left = 0
         with self._noting() as sent:
             for letter in self._letters(wanted):
@@ -126,9 +126,6 @@ class DeadLetters:
 
     def _send(self, feeder: Feeder, letter: DeadLetter) -> bool:
         before, (events, faults) = feeder.sent, self._rescue(letter)
-        # An agent that was given --topic would never see them, and they would count as replayed.
-        if events and not self._topics and letter.topic not in self._inputs:
-            events, faults = [], [f"name {letter.topic} in sites.{self._site}.topics to replay it"]
         try:
             for event in events:
                 feeder.send(event)

@@ -49,9 +49,7 @@ class _Outlet:
             signal.signal(number, lambda *_: self.stop.set())
         self.site, settings = config.served_site(site)
         self.publisher, self.problems, self._away = Publisher(config.bus), _Notice(20), _Notice()
-        self._feeder = Feeder(
-            self.publisher, self.site, settings.topics, settings.network.local_ranges
-        )
+        self._feeder = Feeder(self.publisher, self.site, settings.network.local_ranges)
 
     def send(self, events: Iterable[Event]) -> None:
         for event in events:

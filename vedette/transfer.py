@@ -19,7 +19,7 @@ from vedette.terminal import Problems, report_result, with_progress
 def feed(config: Config, paths: Sequence[Path], site: str | None, as_json: bool) -> None:
     name, settings = config.served_site(site)
     publisher, problems = Publisher(config.bus), Problems()
-    feeder = Feeder(publisher, name, settings.topics, settings.network.local_ranges)
+    feeder = Feeder(publisher, name, settings.network.local_ranges)
     recordings = list(filter(recording.is_recording, paths))
     for path in recordings:
         feeder.replay(path, problems)
@@ -47,9 +47,10 @@ def record(config: Config, path: Path, site: str | None, as_json: bool) -> None:
             counts["journal_entries"] += isinstance(entry, Step)
             yield entry
 
-    topics = config.bus.inputs(name, settings.topics)
-    with closing(Subscriber(config.bus, topics, share=settings.own_share)) as subscriber:
-        files = config.bus.site_topic("events.file", name)
+    bus, share = config.bus, settings.own_share
+    topics, optional = bus.inputs(name, settings.topics), bus.optional_inputs(name, settings.topics)
+    with closing(Subscriber(bus, topics, share=share, optional=optional)) as subscriber:
+        files = bus.site_topic("events.file", name)
         if missing := set(subscriber.discover({})) - {files}:
             raise VedetteError(f"no such topic: {', '.join(missing)}")
         models, steps = _journal(config.state_dir, name, subscriber.cluster_id())

@@ -21,8 +21,10 @@ from edge_agent.worker import SiteWorker
 from models.examples import Examples
 from models.model import Model, shipped, starting_models
 from models.tasks import FLOW
+from streams.admin import Admin
 from streams.clients import make_admin
 from streams.signing import gateway_responder
+from streams.subscriber import SILENCE_SECONDS
 from tests.rig import port_scan, publish, published
 from tests.transactions import write_and_abort
 from vedette.config import load
@@ -290,6 +292,23 @@ def test_a_topic_that_was_made_again_is_read_from_its_start(real_site, size, res
         site.judge([], 40 + size)
     assert "10.0.0.2" in site.sources()
     assert site.faults("topic_recreated") == 1
+
+
+def test_our_topic_is_read_beside_an_existing_one_once_it_appears(real_site):
+    site, theirs = real_site, f"{real_site.bus.prefix}-zeek"
+    site.settings["topics"] = [theirs]
+    publish(site.bus, theirs, port_scan("10.0.0.1"))
+    with site.running() as worker:
+        site.judge([], 40)
+        assert worker.connect(5) == []
+        assert not Admin(site.bus).exists(site.topic)
+        publish(site.bus, site.topic, port_scan("10.0.0.2"))
+        worker.connect(5)
+        site.judge([], 80)
+        began = time.monotonic()
+        site.judge(port_scan("10.0.0.3", start=START + 600), 120, theirs)
+        assert time.monotonic() - began < SILENCE_SECONDS / 2  # ours is idle, and not waited for
+    assert site.sources() == {"10.0.0.1", "10.0.0.2", "10.0.0.3"}
 
 
 def test_a_sensor_a_day_behind_holds_nothing_up(site):

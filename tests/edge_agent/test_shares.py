@@ -17,6 +17,7 @@ from edge_agent.response.answers import Answers
 from edge_agent.response.assembly import responder_of
 from edge_agent.response.settings import ResponseSettings
 from edge_agent.settings import SiteSettings
+from streams.admin import Admin, Keeping
 from streams.commands import PASSED, Entry
 from streams.errors import BadConfiguration, VedetteError
 from streams.events import Event
@@ -124,6 +125,17 @@ def test_an_agent_with_no_partition_says_so(kafka):
     wait_for(lambda: all(map(Publisher(kafka).partitions, topics)))
     with closing(Intake(Publisher(kafka), "lab", SiteSettings(share="2/2"), {})) as intake:
         assert intake.begin(10) == [f"partition 1 of {topics[0]}"]
+
+
+def test_beside_an_existing_topic_ours_needs_no_partition_for_each_agent(kafka):
+    theirs = f"{kafka.prefix}-zeek"
+    Admin(kafka).create({theirs: Keeping(1, partitions=2)})
+    create_topics(kafka, kafka.own_inputs("lab"))
+    wait_for(lambda: all(map(Publisher(kafka).partitions, kafka.inputs("lab", (theirs,)))))
+    settings = SiteSettings(topics=(theirs,), share="2/2")
+    with closing(Intake(Publisher(kafka), "lab", settings, {})) as intake:
+        assert intake.begin(10) == []
+        assert [*intake.positions] == [(theirs, 1)]
 
 
 def test_a_producer_that_sets_no_key_is_a_fault(embedded):

@@ -56,12 +56,16 @@ def test_dismissing_spares_what_can_be_read_and_lets_replay_succeed(embedded, as
     assert [(x["dismissed"], x["replayed"]) for x in listed] == [(True, False), (False, True)]
 
 
-def test_nothing_is_replayed_to_a_topic_that_the_agent_may_not_read(embedded, ask, lone_config):
+@pytest.mark.parametrize("configured", [[], ["zeek"]])
+def test_a_letter_from_an_existing_topic_is_replayed_to_our_own(
+    embedded, ask, lone_config, configured
+):
+    publish(embedded, "zeek", [b"theirs"])
     leave_letters(embedded, "zeek", port_scan()[0])
-    assert "name zeek in sites.lab.topics" in ask("replay").stderr
-    lone_config(embedded, topics=["zeek"])
+    lone_config(embedded, topics=configured)
     assert ask("replay").returncode == 0
-    assert len(read_topic(embedded, "zeek")) == 1
+    assert read_topic(embedded, "zeek") == [b"theirs"]
+    assert len(read_topic(embedded, embedded.site_topic("events.network", "lab"))) == 1
 
 
 def test_the_start_of_a_record_is_never_replayed_in_its_place(embedded, ask):

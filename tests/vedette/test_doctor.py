@@ -57,6 +57,15 @@ def test_missing_topics_are_named_and_not_created(doctor, kafka, lone_config):
     assert not Admin(kafka).exists(findings)
 
 
+def test_beside_an_existing_topic_a_missing_one_of_ours_is_a_warning(kafka, lone_config, capfd):
+    theirs, ours = f"{kafka.prefix}-zeek", kafka.site_topic("events.network", "lab")
+    create_topics(kafka, {theirs, *(kafka.site_topic(k, "lab") for k in SITE_TOPICS)} - {ours})
+    publish(kafka, theirs, port_scan(start=time.time()))
+    run(lambda: load(lone_config(kafka, topics=[theirs])), as_json=True)
+    (check,) = (c for c in json.loads(capfd.readouterr().out) if ours in c["found"])
+    assert (check["state"], check["mend"]) == ("warning", "run `vedette topics`")
+
+
 def test_the_input_and_the_clocks_are_judged(doctor, kafka, tmp_path):
     config, events = found_fleet(tmp_path, ["a"], kafka)["agent-a"], kafka.inputs("a", ())[0]
     create_topics(kafka, [kafka.site_topic(kind, "a") for kind in SITE_TOPICS])

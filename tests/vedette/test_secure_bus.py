@@ -19,7 +19,7 @@ from streams.readers.message import encode
 from streams.simulation.habits import populate
 from streams.simulation.world import World
 from streams.subscriber import Subscriber
-from streams.topics import FLEET_TOPICS
+from streams.topics import FLEET_TOPICS, SITE_TOPICS
 from streams.trust import Identity
 from tests.rig import port_scan, publish, published, read_topic
 from vedette.config import load
@@ -150,6 +150,47 @@ def test_the_doctor_passes_each_member_and_changes_nothing(fleet):
 def test_the_doctor_names_a_missing_right(fleet, monkeypatch):
     monkeypatch.setenv("VEDETTE_SITES__B__TOPICS", "[vedette.updates]")
     assert "read topic vedette.updates" in doctor(fleet["agent-b"])["rights"]
+
+
+def test_an_existing_topic_is_never_written_and_ours_is_read_once_allowed(broker, start, tmp_path):
+    admin = load(broker.admin_config("beside")).bus
+    ours, site = admin.site_topic("events.network", "c"), {"c": {"topics": ["zeek"]}}
+
+    def configure(user):
+        (tmp_path / user).mkdir()
+        bus = broker.add_user(user) | {"prefix": "beside"}
+        (config := tmp_path / user / "vedette.yaml").write_text(
+            json.dumps({"bus": bus, "state_dir": "state", "sites": site})
+        )
+        return config
+
+    def warnings():
+        checks = json.loads(vedette("doctor", "--json", "--config", config).stdout)
+        return {c["check"] for c in checks if c["state"] == "warning" and ours in c["found"]}
+
+    def recorded(name):
+        told = vedette("record", tmp_path / name, "--json", "--config", config).stdout
+        return json.loads(told)["messages"]
+
+    config, feeder = configure("agent-c"), configure("feeder-c")
+    acls = json.loads(vedette("topics", "--acls", "--json", "--config", config).stdout)
+    assert {acl["operation"] for acl in acls if acl["name"] == "zeek"} == {"Read"}
+    (later,) = (acl for acl in acls if (acl["user"], acl["name"]) == ("agent-c", ours))
+    broker.allow(acl for acl in acls if acl != later and acl["user"].endswith("-c"))
+    create_topics(admin, {"zeek", *(admin.site_topic(kind, "c") for kind in SITE_TOPICS)} - {ours})
+    publish(admin, "zeek", port_scan())
+    agent = start("agent", config)
+    wait_for(lambda: agent.metric("vedette_events_processed_total") == 40)
+    assert (agent.get("/readyz")[0], warnings()) == (200, {"rights"})
+
+    create_topics(admin, [ours])
+    broker.allow([later | {"operation": "Describe"}])
+    (tmp_path / "conn.log").write_bytes(b"\n".join(port_scan("10.0.0.8")))
+    vedette("feed", tmp_path / "conn.log", "--config", feeder)
+    assert recorded("without") == 40
+    broker.allow([later])
+    assert recorded("with") == 80
+    assert read_topic(admin, "zeek") == port_scan()
 
 
 def test_a_region_waits_for_its_rights_upstream_and_then_relays(broker, start, tmp_path):

@@ -146,7 +146,7 @@ def feed(
     as_json: Json = False,
     config: ConfigFile = None,
 ) -> None:
-    """Put the events in files, or on an interface, on a site's topics."""
+    """Put the events in files, or on an interface, on Vedette's topics of a site."""
     if bool(paths) == bool(interface) or (follow and interface):
         raise BadConfiguration("give paths, with or without --follow, or else --interface")
     from vedette import live_feed, transfer
@@ -166,7 +166,7 @@ def replay(
     as_json: Json = False,
     config: ConfigFile = None,
 ) -> None:
-    """Put a recording's messages on a site's topics again."""
+    """Put a recording's messages on Vedette's topics of a site."""
     from vedette.transfer import feed
 
     feed(configured(config, broker), paths, site, as_json)

@@ -53,7 +53,7 @@ def replay(
     as_json: Json = False,
     config: ConfigFile = None,
 ) -> None:
-    """Put what can be read now on the site's topics, once."""
+    """Put what can be read now on Vedette's topics of the site, once."""
     _of(config, broker, site, as_json).replay(letters or [])
 
 
