@@ -7,6 +7,7 @@ from importlib import import_module
 from pathlib import Path
 
 _FLOWS, _TRUTH, _TABLES = "flows", "flows/TRUTH.csv", "pe/laurenza_apt/clean.csv.xz"
+_EPISODES = "episodes/TRUTH.csv"
 # Each is a module with `run`. Beside it: what it measures, and what it needs under --data.
 BENCHMARKS: dict[str, tuple[str, ...]] = {
     "network": ("detection on networks that were held out", _TRUTH),
@@ -15,6 +16,7 @@ BENCHMARKS: dict[str, tuple[str, ...]] = {
     "ensemble": ("byte images: one model, FedAvg and the stack",),
     "zeroshot": ("responses to attacks that were held out", "attack", _TRUTH),
     "enforcement": ("from a beacon to its block in the kernel",),
+    "harm": ("what an enforcing agent does to harmless hosts", _TRUTH, _EPISODES, "../cases"),
     "cage": ("the response policy on CAGE Challenge 2", "cage2"),
     "federation": ("rules under attack beside Flower, and privacy", _TABLES, _TRUTH),
     "fleet": ("a round of 200 agents on Kafka",),

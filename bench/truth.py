@@ -18,6 +18,17 @@ from streams.labels import Label
 from streams.readers.files import read_events
 
 
+def all_events(files: list[Path], name: str) -> list[Event]:
+    """Ends the benchmark if any part cannot be read, since a figure would then be of less."""
+
+    def unreadable(problem: object) -> None:
+        raise SystemExit(str(problem))
+
+    if not files:
+        raise SystemExit(f"{name} has no files")
+    return list(read_events(files, unreadable))
+
+
 @dataclass(eq=False)
 class Recording:
     network: str
@@ -27,10 +38,7 @@ class Recording:
 
     @cached_property
     def events(self) -> list[Event]:
-        def unreadable(problem: object) -> None:
-            raise SystemExit(str(problem))
-
-        return list(read_events([f for f in self.files if ".txt" not in f.name], unreadable))
+        return all_events([f for f in self.files if ".txt" not in f.name], self.pattern)
 
     @cached_property
     def episodes(self) -> list[Episode]:

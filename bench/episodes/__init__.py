@@ -1,0 +1,1 @@
+"""Network detection on recordings that no threshold or model was developed on."""

@@ -1,0 +1,51 @@
+"""What an agent under `enforce` does unattended: to harmless hosts, and to command channels."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from bench.harm.deeds import deeds_of
+from bench.harm.judging import judge_channel, touches_harmless
+from bench.harm.plays import Play, public
+from bench.harm.receiver import Record
+from bench.harm.stage import perform
+from bench.rig import real_kafka
+from streams.topics import Bus
+
+
+def run(data: Path) -> Record:
+    plays = public(data)
+    with real_kafka() as brokers:
+        return measure(Bus(brokers), plays)
+
+
+def measure(bus: Bus, plays: Sequence[Play]) -> Record:
+    harmful, held, channels, done = [], [], {}, {}
+    for play, (findings, actions, posted) in zip(plays, perform(bus, plays), strict=True):
+        deeds = deeds_of(play.name, actions, posted)
+        for deed in (d for d in deeds if d.account["actuator"] and touches_harmless(d, play)):
+            if deed.is_done:
+                harmful.append(f"{play.name}: {deed}")
+            else:
+                held.append(f"{play.name}: {deed}; {deed.outcome}")
+        if count := sum(deed.is_done for deed in deeds):
+            done[play.name] = count
+        if play.channels:
+            channels[play.name] = [judge_channel(c, play, findings, deeds) for c in play.channels]
+    every = [channel for of_play in channels.values() for channel in of_play]
+    completed = [channel for channel in every if channel.get("handshakes_completed")]
+    blocked = sum(channel["blocked"] for channel in completed)
+    return {
+        "harmful_actions": len(harmful),
+        "channels": len(every),
+        "channels_found": sum(channel["found"] for channel in every),
+        "channels_with_handshakes": len(completed),
+        "channels_blocked": blocked,
+        "blocked_share": round(blocked / len(completed), 3) if completed else None,
+        "recordings": len(plays),
+        "harmless_recordings": sum(bool(play.harmless) for play in plays),
+        "events": sum(len(play.events) for play in plays),
+        "harmful": harmful,
+        "held_back_from_harmless": held,
+        "channels_by_recording": channels,
+        "unattended_by_recording": done,
+    }
