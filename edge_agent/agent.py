@@ -81,7 +81,7 @@ class Agent:
                 return
             while not stop.is_set():
                 self._turn()
-            if not all([worker.checkpoint(patience=10) for worker in self._workers]):  # noqa: C419
+            if not all([worker.stop(patience=10) for worker in self._workers]):  # noqa: C419
                 log.warning("Not all could be saved; the next start reads those events again")
         except sqlite3.DatabaseError as error:
             raise VedetteError(f"the state is damaged, which a restart mends: {error}") from error

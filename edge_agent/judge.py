@@ -15,10 +15,13 @@ from edge_agent.budget import Budget
 from edge_agent.detectors import DETECTORS, unknown
 from edge_agent.detectors.detector import Detector, Sighting
 from edge_agent.detectors.finding import finding_of
+from edge_agent.detectors.observed import has_handshakes
 from edge_agent.normal import Normal
 from edge_agent.settings import SiteSettings
 from models.features.behaviour import CLASSES, FEATURES
+from models.features.domains import is_shared
 from models.features.labelling import has_evidence, says_much
+from models.features.lookup import key_of
 from models.features.observer import DAY, Observations
 from models.features.table import Column, Index, Mask, Table, mix
 from models.features.trails import evidence_of
@@ -26,7 +29,7 @@ from models.inference import Scorer
 from models.novelty import Novelty
 from models.tasks import FLOW, NOVELTY
 from models.weights import Floats
-from streams.findings import Finding, Severity
+from streams.findings import CHANNEL_BAR, SOURCE_BAR, Finding, Severity
 
 DOUBTED, CONFIRMED = 0.05, 0.8  # the model's chance of an attack, for a statistic's candidate
 STANDS_ALONE = 0.97  # its chance of one class, where no statistic proposed anything
@@ -35,6 +38,7 @@ FAMILIAR, UNUSUAL = 0.6, 0.85  # on the scale of `models.novelty`
 NOVEL = 1.3  # how far above UNUSUAL an entity must be in a day, summed over its observations
 MAX_FOLLOWED = 20_000
 SCORED_AT_ONCE = 1024
+_STEPS = 4096  # more than a candidate has, apart from its firmness
 
 
 class Judged(NamedTuple):
@@ -48,6 +52,7 @@ class _Candidate(NamedTuple):
     method: str
     standing: str  # low, contender or sure
     score: float
+    is_routine: bool = True
 
 
 def _pair(s: Sighting) -> int:
@@ -58,6 +63,30 @@ def _pair(s: Sighting) -> int:
 def _number_of(behaviour: str) -> int:
     """Checkpoints hold it, so it must not depend on which detectors there are."""
     return CLASSES.index(behaviour) if behaviour in CLASSES else zlib.crc32(behaviour.encode())
+
+
+def _firmness(
+    seen: Observations, hits: Index, proposed: Mask, suspicion: Column, routine: Mask
+) -> Column:
+    """Zero below the bar for acting alone. Above it, a number for each bar and hour.
+
+    A finding is reported long before it clears that bar, and the guard takes only fresh evidence.
+    """
+    bars = np.digitize(suspicion[hits], (CHANNEL_BAR, SOURCE_BAR))
+    is_firm = (bars > 0) & proposed[hits] & (seen["proto"][hits] == 6)
+    is_firm &= (seen["accepted_share"] + seen["rejected_share"])[hits] > 0.5
+    is_firm[is_firm] = [has_handshakes(Sighting(seen, at)) for at in hits[is_firm]]
+    hour = seen["end"][hits] % DAY // 3600
+    return np.asarray(is_firm * (bars + 3 * routine[hits] + 6 * hour))
+
+
+def _tenants(seen: Observations, hits: Index) -> Column:
+    """One entity holds all names under a shared domain, and each party is weighed on its own."""
+    tenants = np.zeros(len(hits), np.uint64)
+    for place in seen["named"][hits].nonzero()[0]:
+        if is_shared(seen["name"][hits[place]].decode(errors="replace")):
+            tenants[place] = key_of(Sighting(seen, hits[place]).zone)
+    return tenants
 
 
 def _in_parts(score: Callable[[Floats], Column], features: Floats) -> Column:
@@ -146,13 +175,16 @@ class Judge:
         step = np.where(low, 0, np.where(sure, 1, 2 + suspicion * 8))[hits]
         grown = np.frexp(seen["count"][hits] + seen["day_out"][hits])[1]  # for fresher evidence
         step += 16 * (2 * grown + detector.grave(seen)[hits]) * (sure & ~low)[hits]
+        routine = detector.routine(seen)
+        step += _STEPS * _firmness(seen, hits, proposed & ~low, suspicion, routine)
         entity = np.where(noise, seen["dst_key"], seen["key"])[hits]
-        entity = mix(entity, np.full(len(hits), _number_of(detector.behaviour)))
+        entity = mix(
+            entity ^ _tenants(seen, hits), np.full(len(hits), _number_of(detector.behaviour))
+        )
         for at in self._first_today(seen, hits, entity, step):
             standing = "low" if low[at] else "sure" if sure[at] else "contender"
-            yield _Candidate(
-                at, detector, "statistic" if proposed[at] else "model", standing, suspicion[at]
-            )
+            method = "statistic" if proposed[at] else "model"
+            yield _Candidate(at, detector, method, standing, suspicion[at], routine[at])
 
     def _first_today(
         self, seen: Observations, hits: Index, entity: Column, step: Column
@@ -187,6 +219,10 @@ class Judge:
             finding = finding_of(self._site, "unknown", s, account)
             finding.confidence = round(float(1 - UNUSUAL / candidate.score), 3)
         finding.severity = max(finding.severity, Severity.MEDIUM) if serious else Severity.LOW
+        if candidate.method != "statistic":
+            finding.cautions += ("unconfirmed",)
+        if candidate.is_routine:
+            finding.cautions += ("routine",)
         finding.detector, finding.example = candidate.method, features.astype("<f2").tobytes()
         finding.model_version = self._versions[FLOW.name if detector else NOVELTY.name]
         if finding.severity >= Severity.MEDIUM and seen.trail:

@@ -50,6 +50,7 @@ Fault = Literal[
     "offsets_rewound",
     "topic_recreated",
     "share_changed",
+    "second_agent",
     "unkeyed_events",
     "sensor_behind",
     "sensor_clock_jump",

@@ -18,6 +18,7 @@ from edge_agent.incidents import Incidents
 from edge_agent.judge import Judge
 from edge_agent.normal import Normal
 from edge_agent.notebook import Notebook
+from edge_agent.response.bar import may_be_acted_on
 from edge_agent.response.planner import History, Planner
 from edge_agent.response.playbook import known_attacks, read_playbook
 from edge_agent.response.selection import Selector
@@ -26,7 +27,10 @@ from edge_agent.verdicts import Verdicts
 from models.examples import Examples
 from models.features import behaviour
 from models.features.addresses import AddressBook
+from models.features.aliases import Aliases
+from models.features.domains import is_under
 from models.features.duplicates import Duplicates
+from models.features.names import is_internal
 from models.features.observer import Observations, Observer
 from models.features.rings import Cells
 from models.features.table import Column, Table
@@ -47,7 +51,7 @@ from streams.labels import read_labels
 from streams.plans import Plan
 
 Output = Finding | Incident | Proposal
-_Part = Table | Notebook | FileNotebook | Budget | Seen | Traffic | Duplicates | Normal
+_Part = Table | Notebook | FileNotebook | Budget | Seen | Traffic | Duplicates | Normal | Aliases
 MAX_REMEMBERED = 100_000  # ids of findings that were reported
 SWEEP_EVENTS, FIRST_EVENTS = 32_768, 256
 CLOCK_EVENTS = 1024
@@ -115,12 +119,20 @@ class Pipeline:
         return self._observer.traffic
 
     @property
+    def aliases(self) -> Aliases:
+        return self._observer.aliases
+
+    @property
     def host_days(self) -> float:
         return float(self._observer.tables["site"].columns["host_hours"].sum()) / 24
 
     @property
     def versions(self) -> dict[str, int]:
         return {name: model.version for name, model in self.models.items()}
+
+    def is_own_name(self, name: str) -> bool:
+        """Whether only the site itself can say what it leads to."""
+        return is_internal(name) or is_under(name, self._own_domains)
 
     def configure(self, settings: SiteSettings) -> None:
         """Go on under other settings, with all that has been learned."""
@@ -240,6 +252,7 @@ class Pipeline:
         self._observer.book = AddressBook(settings.network)
         self._judge.configure(settings)
         self._expected = settings.expected
+        self._own_domains = [domain.lower() for domain in settings.network.domains]
 
     def _process_stretch(self, events: Batch) -> Iterator[Output]:
         for _, event in events.events("file"):
@@ -276,13 +289,20 @@ class Pipeline:
         memory.earliest = float(ts[start:].min(initial=memory.earliest))
 
     def _report(self, finding: Finding) -> Iterator[Output]:
-        """Once for each id, and once more if it turns out graver."""
+        """Once for each id, and once more if it turns out graver.
+
+        Its response is proposed again whenever the evidence would do for acting alone.
+        """
         if self.verdicts.silence(finding):
             return
-        reported = self._memory.reported
+        finding.id, reported = self.verdicts.next_id(finding), self._memory.reported
+        if self.is_own_name(finding.domain):
+            finding.cautions = (*dict.fromkeys((*finding.cautions, "own-domain")),)
         if reported.get(finding.id, 0) >= finding.severity:
             self.incidents.refresh(finding)
             self.on_repeat(finding)
+            if may_be_acted_on(finding) and (proposal := self.selector.propose(finding)):
+                yield proposal
             return
         reported[finding.id] = finding.severity
         if len(reported) > MAX_REMEMBERED:
@@ -306,6 +326,7 @@ class Pipeline:
             "notebook": self.notebook,
             "normal": self._judge.normal,
             "traffic": self.traffic,
+            "aliases": self.aliases,
             "local_talk": self._observer.local_talk,
             "duplicates": self._observer.duplicates,
             "files": self.file_notebook,

@@ -88,7 +88,7 @@ def check_ledger(site: str, ledger: Ledger, progress: Progress, is_torn: bool) -
         return
     if not is_torn:
         faults.note(site, "torn_ledger", "it has lost entries, so all is back to advice")
-    progress.audited = ledger.last_entry
+    progress.audited, progress.heard = ledger.last_entry, ()
     with ledger.alone():
         ledger.halt_for_damage(time.time())
 

@@ -44,6 +44,7 @@ class Progress(Struct):
     logs: bytes = b""  # how far the followed logs were read
     mark: int = 0  # also in the arrays' file, which shows that the two belong together
     share: str = str(WHOLE)
+    heard: tuple[tuple[Partition, int], ...] = ()  # how far the audit topic was read
 
 
 class SiteState(Store):

@@ -1,5 +1,6 @@
 """What analysts have said of findings: which are silenced, and what the models learn from it."""
 
+from collections import defaultdict
 from ipaddress import ip_address, ip_network
 
 import numpy as np
@@ -8,9 +9,9 @@ from msgspec.structs import replace
 
 from models.examples import Examples
 from models.features import behaviour, executable
-from models.features.names import registered_domain
+from models.features.domains import is_shared, is_under
 from streams.commands import Ruling
-from streams.findings import Finding, Severity
+from streams.findings import Finding, Severity, stable_id
 
 MAX_OPEN = 4096  # findings that can still be given a verdict: of the serious, and of the minor
 MAX_RULINGS = 4096
@@ -36,7 +37,14 @@ class Verdicts(Struct):
             sha256=finding.file.sha256 if finding.file and finding.behaviour == "malware" else "",
         )
         if len(recent) > MAX_OPEN:
-            del recent[next(iter(recent))]
+            _thin_out(recent)
+
+    def next_id(self, finding: Finding) -> str:
+        """Of a finding that is not silenced. A dismissed one with its id was about another name."""
+        identity = finding.id
+        while (ruling := self.rulings.get(identity)) and ruling.until and ruling.kind != "true":
+            identity = stable_id(identity, "again")
+        return identity
 
     def hear(self, ruling: Ruling) -> None:
         earlier = self.rulings.pop(ruling.id, None)
@@ -74,7 +82,7 @@ def peer_of(finding: Finding) -> str:
     if finding.file:
         return finding.file.sha256 or finding.file.name
     other = _other_end(finding)
-    peer = registered_domain(finding.domain) if finding.domain else other
+    peer = finding.zone or finding.domain or other
     peer = peer or (f"port {finding.dst_port}" if finding.dst_port else "")
     return (
         f"{peer} {finding.attack.tactic}"
@@ -90,8 +98,21 @@ def _other_end(finding: Finding) -> str:
 def _is_with(ruling: Ruling, finding: Finding) -> bool:
     if ruling.peer is None or ruling.peer == peer_of(finding):
         return True
-    named = f".{finding.domain}".endswith(f".{ruling.peer}") or ruling.peer == _other_end(finding)
-    return ruling.kind == "suppress" and named
+    is_named = is_under(finding.zone or finding.domain, [ruling.peer])
+    if ruling.kind == "suppress":
+        return is_named or ruling.peer == _other_end(finding)
+    return is_named and not is_shared(ruling.peer)
+
+
+def _thin_out(recent: dict[str, Ruling]) -> None:
+    """Forget the oldest of what there is most of, so that a storm pushes out nothing else."""
+    groups: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for identity, case in recent.items():
+        groups[case.behaviour][case.host].append(identity)
+    by_host = max(groups.values(), key=lambda hosts: sum(map(len, hosts.values())))
+    newer = {name: len(own) - at for own in by_host.values() for at, name in enumerate(own)}
+    for identity in sorted(newer, key=newer.__getitem__, reverse=True)[: len(newer) // 8]:
+        del recent[identity]
 
 
 def _holds(hosts: str, host: str) -> bool:

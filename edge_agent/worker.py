@@ -31,6 +31,7 @@ from streams.readers.batches import STRETCH
 from streams.readers.follow import Follower
 from streams.readers.source import Problem
 from streams.recording import Step
+from streams.signing import GatewayKey
 from streams.topics import SITE_TOPICS, Bus
 
 RECHECK_SECONDS = 2.0
@@ -55,11 +56,12 @@ class SiteWorker:
             torn = recovery.set_aside_torn(folder, site)
             self.state = SiteState(folder, site)
             self.outbox = Outbox(folder, site, int(settings.outbox_mb * (1 << 20)))
-            responder = responder_of(site, configured, folder)
+            responder, key = responder_of(site, configured, folder), GatewayKey(folder)
         self._responder, self._folder = responder, folder
         self.publisher, self._bus, self._existing = Publisher(bus), bus, configured.topics
         share = configured.own_share
-        self.post = Post(site, responder, responders, self.publisher, self.outbox, share)
+        self.post = Post(site, responder, responders, self.publisher, self.outbox, share, key)
+        responder.guard.never_touch.names_of = pipeline.aliases.names_of
         self.progress = recovery.resume(site, self.state, pipeline)
         recovery.check_ledger(site, self.post.ledger, self.progress, "torn_ledger" in torn)
         for model in {m.task.name: m for m in recovery.kept_models(site, self.state)}.values():
@@ -130,6 +132,7 @@ class SiteWorker:
             if continuity.has_new_cluster(
                 self.site, self.progress, self._intake.cluster_id(seconds)
             ):
+                self.progress.heard = ()
                 self._start_again({partition.topic for partition in self._offsets})
             rights.require(self._bus, rights.of_agent(self._bus, self.site, self._existing))
             for topic in self._topics.values():
@@ -137,11 +140,16 @@ class SiteWorker:
                     self.publisher.partitions(topic, seconds)
             self.outbox.open("site", self.publisher)
             self._connected = True
-        self.post.connect(seconds)
+        self.post.connect(self.progress, seconds)
         self._check_topics(seconds)
         return self._intake.begin(seconds)
 
     def step(self, models: Mapping[str, Model], seconds: float, is_idle: bool = False) -> None:
+        if self.post.is_starting:
+            self.post.listen(seconds)
+            self.outbox.pump()
+            self.is_busy = True
+            return
         if self.outbox.is_choked:
             self.outbox.pump()
             self.post.tick(self.pipeline)
@@ -170,6 +178,11 @@ class SiteWorker:
         """Gives Kafka that long to confirm. True if all is saved."""
         self.outbox.drain("site", patience)
         return self._checkpoints.save_now()
+
+    def stop(self, patience: float) -> bool:
+        """Likewise, for the last time."""
+        self.post.resign()
+        return self.checkpoint(patience)
 
     def keep_baseline(self) -> None:
         self.pipeline.forget_reports()

@@ -5,10 +5,14 @@ from ipaddress import IPv6Address, ip_address
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from streams.findings import Caution, Finding
 
 MAX_SECONDS, MAX_ACTIVE = 7 * 86_400, 1000
+MAX_ALSO = 16
+REMOTE = ("webhook", "openc2")  # the actuators that leave the work to another machine
+QUIC_PORTS = (443, 8443)
 
 Verb = Literal[
     "deny", "contain", "investigate", "scan", "update", "restore", "redirect", "delete", "stop"
@@ -60,10 +64,26 @@ class Target(Struct, frozen=True, omit_defaults=True):
     domain: str = ""
     sha256: str = ""
     path: str = ""
+    also: tuple["Target", ...] = ()  # the same host at another address, or channel by another way
+
+    @property
+    def parts(self) -> list["Target"]:
+        """One for each rule that a firewall needs."""
+        return [replace(self, also=()), *self.also]
+
+    @property
+    def addresses(self) -> list[str]:
+        return [*dict.fromkeys(end for part in self.parts for end in (part.src, part.dst) if end)]
 
     @property
     def is_whole(self) -> bool:
-        return bool(
+        return len(self.also) <= MAX_ALSO and all(
+            part.scope == self.scope and part._is_one_thing for part in self.parts
+        )
+
+    @property
+    def _is_one_thing(self) -> bool:
+        return not self.also and bool(
             all(getattr(self, part) for part in _NEEDS[self.scope])
             and all(map(_is_one_machine, filter(None, (self.src, self.dst))))
             and not (self.src and self.dst and (":" in self.src) != (":" in self.dst))
@@ -74,6 +94,8 @@ class Target(Struct, frozen=True, omit_defaults=True):
         )
 
     def __str__(self) -> str:
+        if self.also:
+            return " and ".join(map(str, self.parts))
         if self.scope not in ("connection", "port", "service"):
             return self.src or self.domain or self.path or self.sha256
         service = f" {self.proto}/{self.port}" if self.port else f" {self.proto}".rstrip()
@@ -89,6 +111,8 @@ class Proposal(Struct, frozen=True, kw_only=True):
     cautions: tuple[Caution, ...]
     seen: float  # when the evidence ended, by the sensor's clock
     minor: bool
+    confidence: float = 0.0  # the model's, in the finding
+    domain: str = ""  # the name of the finding's peer
     response: str  # a playbook entry's id
     title: str
     verb: Verb
@@ -103,6 +127,17 @@ class Proposal(Struct, frozen=True, kw_only=True):
     runners_up: tuple[str, ...]
     cuts: tuple[str, ...] = ()  # recent traffic that it would stop
 
+    @property
+    def is_block(self) -> bool:
+        """Whether it means just what a packet filter does with a `deny`."""
+        return self.effect == "block"
+
+    @property
+    def passes_for_block(self) -> bool:
+        """Whether its verb and addresses alone would be read as a block, though it is none."""
+        is_addressed = self.target.scope in _ADDRESSED
+        return is_addressed and self.verb in ("deny", "contain") and not self.is_block
+
 
 class Action(Struct, frozen=True, kw_only=True):
     proposal: Proposal
@@ -112,6 +147,7 @@ class Action(Struct, frozen=True, kw_only=True):
     detail: str = ""  # why it is in this state, or what its actuator reported
     actuator: str = ""  # empty for a step that a person takes
     expires: float = 0.0  # once it has been active, or may have been
+    is_ending: bool = False  # it is to be undone, which has failed so far and is tried again
 
     def is_in_doubt(self, now: float) -> bool:
         """Its actuator never answered, so it may be in force."""
@@ -125,11 +161,11 @@ def target_of(finding: Finding, scope: Scope) -> Target | None:
     port = finding.dst_port if proto in ("tcp", "udp") else 0
     match scope:
         case "connection" if src and dst and (":" in src) == (":" in dst):
-            return Target(scope, src, dst, proto, port)
+            return _with_fallback(Target(scope, src, dst, proto, port), finding)
         case "port" if src and port:
-            return Target(scope, src, "", proto, port)
+            return _with_fallback(Target(scope, src, "", proto, port), finding)
         case "service" if dst and port:
-            return Target(scope, "", dst, proto, port)
+            return _with_fallback(Target(scope, "", dst, proto, port), finding)
         case "source" if src:
             return Target(scope, src)
         case "host" if finding.host:
@@ -139,6 +175,16 @@ def target_of(finding: Finding, scope: Scope) -> Target | None:
         case "file" if finding.file and SHA256.fullmatch(finding.file.sha256):
             return Target(scope, sha256=finding.file.sha256, path=finding.file.path)
     return None
+
+
+def is_domain(entry: str) -> bool:
+    return bool(HOST_NAME.fullmatch(entry.lower())) and not entry[-1].isdigit()
+
+
+def _with_fallback(target: Target, finding: Finding) -> Target:
+    """A QUIC client that is blocked goes on over TCP."""
+    is_quic = target.proto == "udp" and (target.port in QUIC_PORTS or "web" in finding.traits)
+    return replace(target, also=(replace(target, proto="tcp"),)) if is_quic else target
 
 
 def _is_one_machine(text: str) -> bool:

@@ -77,3 +77,5 @@ class Entry(Struct, frozen=True, kw_only=True):
     feedback: Feedback | None = None
     plan: Plan | None = None
     share: str = str(WHOLE)  # which of the site's agents wrote it
+    uid: str = ""  # by which a ledger knows its own entries on the topic
+    signature: bytes = b""  # of the rest, by the gateway's key

@@ -73,8 +73,13 @@ class Evidence(Struct, frozen=True, omit_defaults=True):
     thumbnail: bytes = b""  # a file's byte image: a square of grey pixels
 
 
-# Why no response to a finding is taken without a person.
-Caution = Literal["forgeable", "shared", "industrial"]
+# What speaks against acting on a finding. The guard has a sentence for each.
+Caution = Literal[
+    "forgeable", "shared", "industrial", "unconfirmed", "routine", "shared-domain", "own-domain"
+]
+# The model's confidence from which a response may be unattended: against one host's channel or in
+# a case that the operator has named, and against all that an outside source sends.
+CHANNEL_BAR, SOURCE_BAR = 0.95, 0.98
 
 
 class Finding(Struct, kw_only=True):
@@ -94,6 +99,7 @@ class Finding(Struct, kw_only=True):
     dst_port: int = 0
     proto: str = ""
     domain: str = ""
+    zone: str = ""  # the name that a verdict covers, where that is not `domain`
     host: str = ""  # whose incident it joins: an address, or empty for a file from no known host
     host_name: str = ""
     tenure: int = 0  # how often DHCP has handed that address to another machine

@@ -1,13 +1,18 @@
 """Actions as OpenC2 commands."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import msgspec
 from msgspec import Struct, field
 
 from streams.actions import Action, Proposal, Target
+from streams.findings import stable_id
 
 EXTENSION = "x-vedette"
+# A rule is deleted by its number, so ours lie far above those that a person gives.
+_FIRST_RULE, _RULES = 1_000_000_000, 1_000_000_000
+_SLPF: dict[str, Any] = {"actuator": {"slpf": {}}}
 
 
 class _Arguments(Struct):
@@ -19,31 +24,80 @@ class _Command(Struct):
 
 
 def encode(action: Action) -> bytes:
-    """The command, with Vedette's whole account of it in an extension."""
-    proposal, account = action.proposal, msgspec.to_builtins(action)
-    arguments: dict[str, Any] = {
-        "response_requested": "none",
-        EXTENSION: {"schema_version": 1, **account.pop("proposal"), **account},
+    """The command for its first target, with Vedette's whole account of it in an extension."""
+    return commands(action)[action.proposal.id]
+
+
+def commands(action: Action) -> dict[str, bytes]:
+    """One for each part of its target, by their ids."""
+    account = msgspec.to_builtins(action)
+    extension = {EXTENSION: {"schema_version": 1, **account.pop("proposal"), **account}}
+    proposal, arguments = action.proposal, {"response_requested": "none", **extension}
+    return {
+        identity: _command(
+            identity, proposal.verb, _meant(proposal, part), arguments | _times(action)
+        )
+        for identity, part in _parts(proposal).items()
     }
-    if proposal.seconds:
-        arguments["duration"] = proposal.seconds * 1000
-    if action.expires:
-        arguments["stop_time"] = round(action.expires * 1000)
-    command = {"action": proposal.verb, "target": _target(proposal.target), "args": arguments}
-    return msgspec.json.encode(command | {"command_id": proposal.id})
 
 
-def cancel(action: Action) -> bytes:
-    identity = action.proposal.id
-    command = {"action": "cancel", "target": {"command": identity}}
+def cancels(action: Action) -> dict[str, bytes]:
     arguments = {"response_requested": "none"}
-    return msgspec.json.encode(command | {"args": arguments, "command_id": f"{identity}-end"})
+    return {
+        f"{identity}-end": _command(f"{identity}-end", "cancel", {"command": identity}, arguments)
+        for identity in _parts(action.proposal)
+    }
+
+
+def orders(action: Action) -> list[bytes]:
+    """What starts or ends it at an actuator. A block is in the profile for packet filters, SLPF."""
+    is_ended = action.state == "undone"
+    if not action.proposal.is_block:
+        return [*(cancels if is_ended else commands)(action).values()]
+    given = []
+    for identity, part in _parts(action.proposal).items():
+        rule = _FIRST_RULE + int(stable_id(identity), 16) % _RULES
+        if is_ended:
+            target, arguments = {"slpf:rule_number": rule}, {"response_requested": "none"}
+            given.append(_command(f"{identity}-end", "delete", target, arguments, **_SLPF))
+        else:
+            # The profile asks for a complete response wherever a rule is given its number.
+            how = {
+                "response_requested": "complete",
+                "slpf": {"direction": "both", "insert_rule": rule},
+            }
+            given.append(_command(identity, "deny", _target(part), how | _times(action), **_SLPF))
+    return given
 
 
 def decode(raw: bytes) -> Action:
     """Raises msgspec's errors for a command that is not one of ours."""
     account = msgspec.json.decode(raw, type=_Command).args.extension
     return msgspec.convert(account | {"proposal": msgspec.convert(account, Proposal)}, Action)
+
+
+def _parts(proposal: Proposal) -> dict[str, Target]:
+    parts = enumerate(proposal.target.parts)
+    return {stable_id(proposal.id, n) if n else proposal.id: part for n, part in parts}
+
+
+def _command(
+    identity: str, verb: str, target: Mapping[str, Any], arguments: Mapping[str, Any], **rest: Any
+) -> bytes:
+    command = {"action": verb, "target": target, "args": arguments, **rest}
+    return msgspec.json.encode(command | {"command_id": identity})
+
+
+def _times(action: Action) -> dict[str, Any]:
+    times = {"duration": action.proposal.seconds * 1000, "stop_time": round(action.expires * 1000)}
+    return {name: milliseconds for name, milliseconds in times.items() if milliseconds}
+
+
+def _meant(proposal: Proposal, part: Target) -> dict[str, Any]:
+    """A receiver must refuse a target that it does not know, but may pass over an argument."""
+    if not proposal.passes_for_block:
+        return _target(part)
+    return {f"{EXTENSION}:response": {"id": proposal.response, **_target(part)}}
 
 
 def _target(target: Target) -> dict[str, Any]:

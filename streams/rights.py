@@ -11,6 +11,7 @@ from streams.topics import Bus, FleetTopic, SiteTopic
 
 Operation = Literal["Read", "Write", "Describe"]
 _DENIALS = (KafkaError.TOPIC_AUTHORIZATION_FAILED, KafkaError.GROUP_AUTHORIZATION_FAILED)
+_OWN_HISTORY = "noticing a second agent, and actions that a restored backup lacks"
 ANSWER_SECONDS = 10.0  # for a new connection over a slow link
 
 
@@ -29,6 +30,7 @@ def of_agent(bus: Bus, site: str, existing: tuple[str, ...]) -> list[Right]:
     return [
         *_on_inputs(bus, site, existing),
         *_on_site(bus, site, "Read", "commands"),
+        Right("Read", "topic", bus.site_topic("audit", site), only_for=_OWN_HISTORY),
         *_on_site(bus, site, "Write", "findings", "actions", "orders", "audit", "deadletters"),
         Right("Read", "group", bus.agent_group(site)),
         _to_look(bus),

@@ -18,6 +18,7 @@ from streams.messages import Member
 Body = TypeVar("Body", bound=Struct)
 GATEWAY_KEY = "responder.key"  # in an agent's state folder
 _CONTEXT = b"vedette envelope 1\0"  # keeps our signatures from meaning anything elsewhere
+_OWN_CONTEXT = b"vedette audit 1\0"
 
 
 class Refused(VedetteError):
@@ -58,8 +59,29 @@ def unseal(raw: bytes, kind: type[Body], signers: Mapping[bytes, Member]) -> tup
         raise Refused("malformed", f"not a signed {kind.__name__.lower()}: {error}") from error
 
 
+class GatewayKey:
+    """Signs what an agent may later have to recognise as its own, with its gateway's key."""
+
+    def __init__(self, state_dir: Path) -> None:
+        self._key = _gateway_key(state_dir)
+
+    def sign(self, body: Struct) -> bytes:
+        return self._key.sign(_OWN_CONTEXT + msgspec.json.encode(body))
+
+    def has_signed(self, body: Struct, signature: bytes) -> bool:
+        try:
+            self._key.public_key().verify(signature, _OWN_CONTEXT + msgspec.json.encode(body))
+        except InvalidSignature:
+            return False
+        return True
+
+
 def gateway_responder(state_dir: Path, sites: tuple[str, ...]) -> Member:
     """Whoever can read an agent's state may command it, also where there is no fleet."""
+    return Member("gateway", "responder", public_bytes(_gateway_key(state_dir)), sites)
+
+
+def _gateway_key(state_dir: Path) -> Ed25519PrivateKey:
     path = state_dir / GATEWAY_KEY
     state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     folder = os.open(state_dir, os.O_RDONLY)
@@ -71,7 +93,7 @@ def gateway_responder(state_dir: Path, sites: tuple[str, ...]) -> Member:
         write_private_key(path, key := Ed25519PrivateKey.generate())
     finally:
         os.close(folder)
-    return Member("gateway", "responder", public_bytes(key), sites)
+    return key
 
 
 def write_private_key(path: Path, key: Ed25519PrivateKey) -> None:

@@ -26,6 +26,7 @@ def proposal(number=5, **changes):
         "cautions": (),
         "seen": NOW,
         "minor": False,
+        "confidence": 0.99,
         "response": "block-peer",
         "title": "Block",
         "verb": "deny",

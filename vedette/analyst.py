@@ -6,7 +6,7 @@ import re
 import sqlite3
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Any, TypeVar
 
 import msgspec
@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from edge_agent.response import desk
 from edge_agent.response.assembly import responder_of
+from edge_agent.response.audit import AuditReader
 from edge_agent.response.ledger import Ledger
 from streams import openc2
 from streams.actions import Action
@@ -23,12 +24,15 @@ from streams.commands import (
     Entry,
 )
 from streams.errors import BadConfiguration, VedetteError
+from streams.signing import GatewayKey
+from streams.subscriber import Subscriber
 from streams.topics import SiteTopic
 from vedette import commander
 from vedette.config import Config
 from vedette.terminal import report_result, utc
 
 Message = TypeVar("Message")
+REACH_SECONDS = 2.0
 IN_FULL = 20  # one infected host can have hundreds of actions
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 _OPEN = ("pending", "active", "advised", "failed", "refused")
@@ -96,6 +100,11 @@ class Analyst:
                 with ledger.alone():
                     answer = desk.lift(responder, asked)
                     ledger.write(answer)
+                if self._catch_up(ledger):
+                    with ledger.alone():
+                        ledger.write(more := desk.lift(responder, asked))
+                    detail = f"{answer.detail}\nOf what only the audit topic knew: {more.detail}"
+                    answer = replace(more, detail=detail)
                 ledger.keep_reserve(asked.time)
         except (OSError, sqlite3.OperationalError) as error:
             raise VedetteError(f"the ledger cannot be written: {error}") from error
@@ -108,6 +117,21 @@ class Analyst:
 
     def ask(self, verb: str, own: Entry | None = None, /, **details: Any) -> None:
         self._tell(commander.ask(self._config, self._site, getpass.getuser(), verb, own, **details))
+
+    def _catch_up(self, ledger: Ledger) -> bool:
+        """Whether the audit topic, if in reach, has actions in force that the ledger lacks."""
+        bus, folder, now = self._config.bus, self._config.state_dir, time.time()
+        standing = len(ledger.standing(now))
+        with (
+            suppress(VedetteError),
+            closing(Subscriber(bus, [bus.site_topic("audit", self._site)])) as audit,
+        ):
+            audit.discover({}, REACH_SECONDS)
+            reader = AuditReader(self._site, self._settings.own_share, ledger, GatewayKey(folder))
+            for run in audit.read_to_end():
+                with ledger.alone():
+                    reader.hear(run.values, now, is_news=False)
+        return len(ledger.standing(now)) > standing
 
     def _tell(self, answer: Entry) -> None:
         if not answer.done:

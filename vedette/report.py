@@ -88,6 +88,7 @@ def _print_incident(console: Console, incident: Incident, shown: list[Finding]) 
         more = f", and on {counted(len(again), 'more day')}" if again else ""
         line(f"{finding.title}{technique}, {utc(first.start)}{more}", 2, "bold")
         line(finding.reason, 4)
+        line(f"Confidence {finding.confidence:.0%}, id {finding.id[:12]}", 4)
         if finding.advice:
             line(f"Proposed: {finding.advice}.", 4)
         sha256 = finding.file and finding.file.sha256

@@ -30,7 +30,7 @@ from bench.enforcement.network import (
 )
 from bench.rig import Watched, real_kafka, vedette, wait_for
 from edge_agent.response.actuators.actuator import Failed
-from edge_agent.response.enforcer import ask
+from edge_agent.response.enforcer import Request, ask
 from edge_agent.response.firewall import Block, Table
 from streams.actions import Target
 from streams.events import Event
@@ -142,7 +142,7 @@ class Drill:
                 yield "blocked_by_the_enforcer", not self.network.reaches(SPARE)
                 router = Block("0" * 32, Target("host", "203.0.113.1"), "block", 9000, False)
                 with suppress(Failed):
-                    ask(path, Table("lab", [router]))
+                    ask(path, Request(Table("lab", [router])))
                 yield "enforcer_spares_the_router", "203.0.113.1" not in kernel_rules()
             finally:
                 enforcer.terminate()

@@ -64,6 +64,16 @@ def weak(seen: Observations) -> Holds:
     return blind | brief | ~seen["src_local"]
 
 
+def routine(seen: Observations) -> Holds:
+    """Uptime checks call a site's servers, and its own probes keep a more exact time than implants.
+
+    A page polls for a while, too.
+    """
+    probe = seen["dst_local"] & ((seen["gap_spread"] < 0.05) | seen["named"])
+    brief = (seen["events"] < 24) & (seen["duration"] < _HELD_SECONDS)
+    return ~seen["src_local"] | probe | brief | seen["own_domain"]
+
+
 def account(s: Sighting) -> Account:
     source = s.event.src_ip
     attack = Attack("TA0011", "T1071", "Application Layer Protocol")
@@ -91,4 +101,4 @@ def account(s: Sighting) -> Account:
     return Account("Beacon", f"{reason}.", attack, measures)
 
 
-DETECTOR = Detector("beacon", statistic, account, impossible, weak=weak)
+DETECTOR = Detector("beacon", statistic, account, impossible, weak=weak, routine=routine)

@@ -39,6 +39,11 @@ def weak(seen: Observations) -> Holds:
     return seen["rejected_share"] < 0.8
 
 
+def routine(seen: Observations) -> Holds:
+    """A site's own host has a stale password more often than an intruder. A 404 is no login."""
+    return seen["src_local"] | weak(seen) | ~of_kind(seen, "session") | (seen["events"] < 20)
+
+
 def let_in(seen: Observations) -> Holds:
     return seen["let_in"] & (seen["rejected_share"] >= 0.8)
 
@@ -66,4 +71,4 @@ def account(s: Sighting) -> Account:
     )
 
 
-DETECTOR = Detector("brute", statistic, account, impossible, noise, weak, grave=let_in)
+DETECTOR = Detector("brute", statistic, account, impossible, noise, weak, routine, grave=let_in)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from models.features.behaviour import SHOWS_IN
+from models.features.domains import is_shared, zone_of
 from models.features.names import registered_domain
 from models.features.observer import Observations, View
 from models.features.ports import PORT_CODES
@@ -32,6 +33,19 @@ class Sighting:
     @property
     def domain(self) -> str:
         return registered_domain(self.name) if self.name else ""
+
+    @property
+    def zone(self) -> str:
+        """The name that it is about. Under a shared domain, each name may be another party's."""
+        if self["view"] > View.DOMAIN or not self.name:
+            return ""
+        is_own = self.event.kind in ("dns", "http", "tls") and self.event.name.endswith(self.name)
+        name = self.event.name[-255:] if is_own else self.name  # a long one is whole only there
+        if self["names"] == 1:
+            return name
+        if not is_shared(name):
+            return self.domain
+        return zone_of(name) if self["view"] == View.DOMAIN else name
 
     @property
     def target(self) -> str:
@@ -71,6 +85,10 @@ def never(seen: Observations) -> Holds:
     return np.zeros(len(seen), np.bool_)
 
 
+def always(seen: Observations) -> Holds:
+    return np.ones(len(seen), np.bool_)
+
+
 @dataclass(frozen=True)
 class Detector:
     behaviour: str
@@ -79,6 +97,7 @@ class Detector:
     impossible: Test = never  # neither the statistic nor the model is heard here
     noise: Test = never  # the internet's background: one low finding a day for each target
     weak: Test = never  # harmless traffic can fit the statistic here, so the model must confirm
+    routine: Test = always  # ordinary work can fool statistic and model here, so a person decides
     grave: Test = never  # a turn for the worse, which is told even if the attack already was
     views: tuple[View, ...] = ()  # where it shows, if the flow model has no class for it
 

@@ -1,5 +1,7 @@
 """A detector's account of a sighting, made into a finding."""
 
+from msgspec.structs import replace
+
 from edge_agent.detectors.detector import Account, Sighting
 from edge_agent.detectors.observed import cautions_of, traits_of
 from models.features.observer import DAY, View
@@ -42,13 +44,14 @@ def finding_of(site: str, behaviour: str, s: Sighting, account: Account) -> Find
         src_ip=source,
         dst_ip=target,
         dst_port=event.dst_port if has_port else 0,
-        proto=event.proto,
+        proto="udp" if s["quic"] else event.proto,
         domain=domain,
+        zone=s.zone if domain else "",
         host=event.src_ip if ours == "src" else event.dst_ip,
         host_name=s[f"{ours}_name"].decode(errors="replace"),
         tenure=s[f"{ours}_tenure"],
         uid=event.uid,
-        community_id=community_id(event),
+        community_id=community_id(replace(event, proto="udp") if s["quic"] else event),
         traits=traits_of(s),
         cautions=cautions_of(s, account),
         measures={name: round(float(s[name]), 3) for name in account.measures},

@@ -1,6 +1,7 @@
 """What was observed, told alike whichever detector spoke, so that it needs no name to be used."""
 
 from edge_agent.detectors.detector import Account, Sighting
+from models.features.domains import is_search_expansion, is_shared
 from models.features.observer import View
 from models.features.ports import PORT_CODES
 from streams.findings import Caution
@@ -8,6 +9,7 @@ from streams.findings import Caution
 _SERVICES = {PORT_CODES[name]: name for name in ("dns", "web", "login", "database", "windows")}
 # Where a sensor counts headers, the repeats of an unanswered SYN-ACK look like this much payload.
 _HEADER_SLACK = 128
+_MANY_CLIENTS = 3
 
 
 def traits_of(s: Sighting) -> tuple[str, ...]:
@@ -48,15 +50,23 @@ def traits_of(s: Sighting) -> tuple[str, ...]:
 def cautions_of(s: Sighting, account: Account) -> tuple[Caution, ...]:
     ends = ["src"] * account.one_source + ["dst"] * (account.one_target and not s["carried"])
     cautions: dict[Caution, bool] = {
-        "forgeable": not _has_handshakes(s),
+        "forgeable": not has_handshakes(s),
         "shared": any(s[f"{end}_{role}"] for end in ends for role in ("nat", "proxy", "resolver")),
         "industrial": any(s[f"{end}_industrial"] for end in ends)
         or s["port_class"] == PORT_CODES["industrial"],
+        "shared-domain": bool(s.name) and (is_shared(s.name) or s["clients"] >= _MANY_CLIENTS),
+        "own-domain": bool(s.name) and _is_own_domain(s),
     }
     return tuple(caution for caution, holds in cautions.items() if holds)
 
 
-def _has_handshakes(s: Sighting) -> bool:
+def _is_own_domain(s: Sighting) -> bool:
+    is_searched = s.event.kind == "dns" and s["rejected_share"] >= 0.5
+    is_searched = is_searched and is_search_expansion(s.event.name)
+    return bool(s["own_domain"] or s["dst_local"] or is_searched)
+
+
+def has_handshakes(s: Sighting) -> bool:
     """A server sends data only to an address that really completed TCP's handshake.
 
     Most of the trail must show that, or one real connection would vouch for many forged ones.

@@ -42,7 +42,8 @@ def parts_of(
         "quarantine": Quarantine(settings.files.watch, state_dir / f"quarantine-{site}"),
     }
     resolvers = [str(resolver.range) for resolver in settings.network.resolvers or ()]
-    return Guard(response, NeverTouch([*response.never_touch, *resolvers])), actuators
+    never_touch = NeverTouch([*response.never_touch, *resolvers], settings.network.domains)
+    return Guard(response, never_touch, settings.assets), actuators
 
 
 def check_responses(sites: Mapping[str, SiteSettings]) -> None:

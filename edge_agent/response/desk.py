@@ -1,7 +1,7 @@
 """Where people's signed commands come in. Each gets one answer in the audit log."""
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, datetime
 from ipaddress import ip_network
 
@@ -12,6 +12,7 @@ from edge_agent.expected import BEHAVIOURS
 from edge_agent.response.responder import Cause, Declined, Responder, Unknown
 from edge_agent.verdicts import Verdicts
 from models.features.behaviour import CLASSES
+from streams.actions import REMOTE
 from streams.commands import MAX_VALID_SECONDS, PASSED, URGENT_SECONDS, Command, Entry, Ruling
 from streams.findings import stable_id
 from streams.messages import Member
@@ -35,7 +36,10 @@ class Desk:
         signed = self._unseal(raw)
         return signed[1] if signed and not self._ledger.has_heard(signed[1].nonce) else None
 
-    def receive(self, raw: bytes, verdicts: Verdicts, now: float) -> None:
+    def receive(
+        self, raw: bytes, verdicts: Verdicts, now: float, later: Iterable[Command] = ()
+    ) -> None:
+        """`later` are the commands that wait behind this one."""
         if not (signed := self._unseal(raw)):  # a key can be revoked while its command waits
             return
         member, command = signed
@@ -48,6 +52,8 @@ class Desk:
         try:
             if not now <= command.expires <= now + MAX_VALID_SECONDS + CLOCK_SLACK_SECONDS:
                 raise Declined("the command has expired, or its sender's clock is wrong")
+            if command.verb == "approve" and (verb := self._taken_back(command, later, now)):
+                raise Declined(f"it was taken back by a later `{verb}` before it was carried out")
             if done := self._obey(command, verdicts, cause, answer):
                 self._ledger.write(done)
         except Declined as refusal:
@@ -62,6 +68,29 @@ class Desk:
             if 0 < ruling.until <= now:
                 lapse = Entry(time=now, by="agent", what="lapse", subject=ruling.id)
                 self._ledger.write(replace(lapse, feedback=Ruling(ruling.id, "lapse")))
+
+    def leave(self, command: Command, now: float) -> bool:
+        """An agent that stands by leaves decisions to the one that acts. True if this is one."""
+        action = self._ledger.action(command.subject)
+        is_local = action and action.state == "active" and action.actuator not in REMOTE
+        if command.verb == "approve" or (command.verb in ("reject", "undo") and not is_local):
+            self._ledger.is_new(command.nonce, now)
+            return True
+        return False
+
+    def _taken_back(self, approval: Command, later: Iterable[Command], now: float) -> str:
+        action = self._ledger.action(approval.subject)
+        for command in (each for each in later if action and each.expires >= now):
+            is_no = command.verb in ("reject", "undo") and command.subject == approval.subject
+            is_dismissed = (
+                command.verb in ("false", "authorised")
+                and len(command.subject) >= SHORTEST_ID
+                and action is not None
+                and action.proposal.finding_id.startswith(command.subject)
+            )
+            if is_no or is_dismissed or command.verb == "lift":
+                return command.verb
+        return ""
 
     def _unseal(self, raw: bytes) -> tuple[Member, Command] | None:
         try:
@@ -82,10 +111,8 @@ class Desk:
         match command.verb:
             case "approve":
                 self._responder.approve(command.subject, command.target, cause)
-            case "reject":
-                self._responder.reject(command.subject, cause)
-            case "undo":
-                self._responder.undo(command.subject, cause)
+            case "reject" | "undo":
+                self._responder.overrule(command.subject, cause)
             case "lift":
                 return lift(self._responder, answer)
             case "resume":

@@ -12,30 +12,50 @@ from ipaddress import ip_address
 from pathlib import Path
 
 import msgspec
+from msgspec import Struct
 
 from edge_agent.response import firewall
 from edge_agent.response.actuators.actuator import Failed
-from edge_agent.response.firewall import Table
+from edge_agent.response.firewall import Block, Table
+from edge_agent.response.links import Survey
 from edge_agent.response.never_touch import NeverTouch
 from streams.actions import EFFECTS
 
 log = logging.getLogger(__name__)
 MAX_BYTES, SECONDS = 1 << 20, 15.0
-DONE = b"done"
 
 
-def ask(path: Path, table: Table) -> None:
+class Request(Struct, frozen=True, forbid_unknown_fields=True):
+    table: Table | None = None  # to write
+    block: Block | None = None  # to survey
+
+
+class _Answer(Struct, frozen=True):
+    refusal: str = ""
+    survey: Survey = Survey()
+
+
+def carry_out(request: Request) -> Survey:
+    if request.table:
+        firewall.write(request.table)
+    return firewall.survey(request.block) if request.block else Survey()
+
+
+def ask(path: Path, request: Request) -> Survey:
     try:
         with socket.socket(socket.AF_UNIX) as line:
             line.settimeout(SECONDS)
             line.connect(str(path))
-            line.sendall(msgspec.json.encode(table))
+            line.sendall(msgspec.json.encode(request))
             line.shutdown(socket.SHUT_WR)
-            answer = _read(line)
+            answer = msgspec.json.decode(_read(line), type=_Answer)
     except OSError as error:
         raise Failed(f"no enforcer answers at {path}: {error.strerror or error}") from error
-    if answer != DONE:
-        raise Failed(f"the enforcer refused: {answer.decode(errors='replace')}")
+    except msgspec.DecodeError as error:
+        raise Failed(f"what answers at {path} is no enforcer of this version") from error
+    if answer.refusal:
+        raise Failed(f"the enforcer refused: {answer.refusal}")
+    return answer.survey
 
 
 def serve(path: Path) -> None:
@@ -51,27 +71,26 @@ def serve(path: Path) -> None:
         while True:
             with server.accept()[0] as line, suppress(OSError):
                 line.settimeout(2)
-                line.sendall(_answer(_read(line)))
+                line.sendall(msgspec.json.encode(_answer(_read(line))))
 
 
-def _answer(request: bytes) -> bytes:
+def _answer(raw: bytes) -> _Answer:
     try:
-        table = msgspec.json.decode(request, type=Table)
-        _check(table)
-        firewall.write(table)
+        request = msgspec.json.decode(raw, type=Request)
+        _check([*(request.table.blocks if request.table else ()), *filter(None, [request.block])])
+        return _Answer(survey=carry_out(request))
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError, Failed) as error:
         log.error("Refused: %r", str(error))
-        return str(error).encode()
-    return DONE
+        return _Answer(str(error))
 
 
-def _check(table: Table) -> None:
+def _check(blocks: list[Block]) -> None:
     never_touch = NeverTouch([])
     never_touch.look_around([])
-    for target in (block.target for block in table.blocks):
+    for target in (block.target for block in blocks):
         if target.scope not in EFFECTS["block"] or not target.is_whole:
             raise Failed("a target is not one well-formed address")
-        for text in filter(None, (target.src, target.dst)):
+        for text in target.addresses:
             if what := never_touch.address(ip_address(text)):
                 raise Failed(f"{text} is {what}")
 

@@ -3,20 +3,17 @@
 from ipaddress import ip_address
 from typing import NamedTuple
 
+from edge_agent.response import bar
+from edge_agent.response.assets import Assets
 from edge_agent.response.never_touch import NeverTouch
 from edge_agent.response.settings import ResponseSettings
 from streams.actions import MAX_SECONDS, Proposal
-
-_CAUTIONS = {
-    "forgeable": "the evidence could be forged, since it shows no completed handshake",
-    "shared": "an address stands for many machines",
-    "industrial": "an address speaks an industrial protocol",
-}
 
 
 class Guard(NamedTuple):
     settings: ResponseSettings
     never_touch: NeverTouch
+    assets: Assets = Assets()
 
     def forbids(self, proposal: Proposal) -> str:
         """Why it may not be done, whoever approves; empty if it may."""
@@ -25,11 +22,16 @@ class Guard(NamedTuple):
             return "its target is not one well-formed address, name or file"
         if proposal.verb == "investigate" and not proposal.effect:
             return ""
-        for text in filter(None, (target.src, target.dst)):
+        for text in target.addresses:
             if what := self.never_touch.address(ip_address(text)):
                 return f"{text} is {what}"
-        if target.domain and self.never_touch.domain(target.domain):
-            return f"{target.domain} is on the never-touch list"
+        if target.dst and self.never_touch.name(proposal.domain):
+            return f"{proposal.domain} is on the never-touch list"
+        for domain in filter(None, (part.domain for part in target.parts)):
+            if what := self.never_touch.domain(domain):
+                return f"{domain} is {what}"
+            if not bar.may_be_a_target(domain, proposal.cautions):
+                return f"{domain} is a public suffix, or a shared domain, or the site's own"
         return ""
 
     def is_full(self, active: int) -> str:
@@ -39,9 +41,9 @@ class Guard(NamedTuple):
     def wants_a_person(self, proposal: Proposal, now: float, overruled: bool) -> list[str]:
         """Why it may not be done unattended."""
         age = now - proposal.seen
-        cautions = () if proposal.target.scope == "file" else proposal.cautions
+        shortfalls = bar.shortfalls(proposal, self.settings.rule_of(proposal), self.assets)
         doubts = {
-            **{_CAUTIONS[caution]: True for caution in cautions},
+            **dict.fromkeys(shortfalls, True),
             f"the evidence is {abs(age):,.0f} s {'old' if age > 0 else 'ahead of the clock'}": not (
                 abs(age) <= self.settings.max_age_seconds
             ),

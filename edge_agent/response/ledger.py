@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -68,6 +69,8 @@ class Ledger(Store):
             fcntl.flock(self._lock, fcntl.LOCK_UN)
 
     def write(self, entry: Entry) -> None:
+        entry = replace(entry, uid=entry.uid or secrets.token_hex(8))
+        self.is_new(entry.uid, entry.time)
         row = entry.time, entry.what, msgspec.json.encode(entry)
         self.db.execute("INSERT INTO audit (time, what, entry) VALUES (?, ?, ?)", row)
         if action := entry.action:

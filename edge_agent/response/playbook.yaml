@@ -95,6 +95,7 @@
   description: Ask the provider to scrub traffic before it arrives. For a denial of service, a high volume of packets from distributed sources.
   action: redirect
   scope: host
+  only: [volume]
   seconds: 3600
   cost: medium
   d3fend: D3-ITF
@@ -131,6 +132,7 @@
   description: Suspend accounts after authentication is refused again and again. For password guessing repeated rapidly at a login service.
   action: deny
   scope: service
+  only: [login, refused, let-in]
   seconds: 3600
   cost: medium
   d3fend: D3-AL
@@ -140,6 +142,7 @@
   description: Change passwords and keys and end their sessions. For a valid account or administrator credentials in an intruder's hands.
   action: update
   scope: host
+  only: [let-in, remote-execution]
   cost: medium
   reversible: false
   d3fend: D3-CRO
@@ -149,6 +152,7 @@
   description: Add multi-factor authentication to a remote login, so that a guessed or stolen password is not enough.
   action: update
   scope: service
+  only: [login, refused, let-in]
   cost: medium
   d3fend: D3-MFA
   mitigation: M1032
@@ -157,6 +161,7 @@
   description: Install the vendor's update. For an exploit of a software vulnerability in a server or application.
   action: update
   scope: host
+  only: [exploit, inbound]
   cost: medium
   d3fend: D3-SU
   mitigation: M1051
@@ -173,6 +178,7 @@
   description: Identify the sensitive files in a large data transfer uploaded to the internet. For exfiltration and theft.
   action: investigate
   scope: host
+  only: [upload, changing-names]
   cost: low
   d3fend: D3-UDTA
   mitigation: M1057

@@ -12,19 +12,23 @@ from edge_agent import faults, metrics
 from edge_agent.clocks import JUMP_SECONDS, WallClock
 from edge_agent.outbox import Outbox
 from edge_agent.pipeline import Pipeline
+from edge_agent.response.audit import AuditReader
 from edge_agent.response.desk import Desk, Signers
+from edge_agent.response.dual_stack import with_all_addresses
+from edge_agent.response.inbox import Inbox
 from edge_agent.response.responder import Cause, Responder
+from edge_agent.state import Progress
 from streams import openc2
 from streams.actions import EFFECTS, Action, Proposal
-from streams.commands import Command, Entry, Feedback
+from streams.commands import Entry, Feedback
 from streams.publisher import Publisher
 from streams.share import Share
-from streams.subscriber import PATIENT_MS, Subscriber
+from streams.signing import GatewayKey
 from streams.topics import SiteTopic
 
 TICK_SECONDS, MEND_SECONDS = 0.5, 30.0
 PLAN_SECONDS, PLAN_TRIES = 5.0, 4
-MAX_PUT_OFF = 10_000  # proposals, and commands, that wait for room on the disk
+MAX_PUT_OFF = 10_000  # proposals that wait for room on the disk
 
 
 class Post:
@@ -36,34 +40,47 @@ class Post:
         publisher: Publisher,
         outbox: Outbox,
         share: Share,
+        key: GatewayKey,
     ) -> None:
         self._site, self._responder, self._outbox, self._share = site, responder, outbox, share
         self.ledger, self._desk = responder.ledger, Desk(site, signers, responder, share)
-        bus = publisher.bus
-        topics = [bus.site_topic("commands", site)]
-        self._commands = Subscriber(bus, topics, informant=publisher, wait_ms=PATIENT_MS)
+        self._key, self._audit = key, AuditReader(site, share, self.ledger, key)
+        self._inbox = Inbox(site, publisher, self._desk, self._audit, self.ledger, self._say)
         self._ticked = self._mended = self._planned = -inf
         self._planned_on, self._course = (-1, -1, -1), self.ledger.last_plan().course
         self._proposals: deque[Proposal] = deque(maxlen=MAX_PUT_OFF)
-        self._received: deque[tuple[Command, bytes]] = deque()
         self._clock = WallClock()
         # A clock that was set back while the agent was down would prolong every action.
         behind = time.time() - self.ledger.latest
         self._jump = behind if behind < -JUMP_SECONDS else 0.0
         self.stage = metrics.Stage(site, "respond")
-        self.look_around(bus.hosts)
+        self.look_around(publisher.bus.hosts)
 
     @property
     def is_behind(self) -> bool:
         """Whether a restart from here would lose proposals."""
         return bool(self._proposals)
 
+    @property
+    def is_starting(self) -> bool:
+        """Whether it might yet learn that what it is about to do is done, or is not wanted."""
+        return self._acts and self._inbox.is_starting
+
+    @property
+    def _acts(self) -> bool:
+        return self._responder.guard.settings.acts
+
+    def listen(self, seconds: float = 0) -> None:
+        self._inbox.listen(self._acts, seconds)
+
+    def resign(self) -> None:
+        self._inbox.resign()
+
     def look_around(self, brokers: Sequence[str]) -> None:
         self._responder.guard.never_touch.look_around(brokers)
 
-    def connect(self, seconds: float) -> None:
-        self.look_around(self._commands.brokers(seconds))
-        self._commands.discover({}, seconds)
+    def connect(self, progress: Progress, seconds: float) -> None:
+        self.look_around(self._inbox.connect(progress, seconds))
 
     def propose(self, proposals: Sequence[Proposal], pipeline: Pipeline) -> None:
         for proposed in proposals:
@@ -75,6 +92,8 @@ class Post:
                 )
                 self._send("actions", openc2.encode(advice), proposal.id, minor=True)
                 continue
+            if proposal.is_block and proposal.target.scope == "host":
+                proposal = with_all_addresses(proposal, pipeline, self._responder.guard.settings)
             if proposal.verb in ("deny", "contain") and proposal.target.scope in EFFECTS["block"]:
                 cuts = pipeline.traffic.cut_by(proposal.target, proposal.seen)
                 proposal = replace(proposal, cuts=cuts)
@@ -84,21 +103,24 @@ class Post:
 
     def attend(self, pipeline: Pipeline, pass_on: Callable[[], bool]) -> None:
         """`pass_on` brings the pipeline nearer to the ledger, and is False once it is there."""
-        if len(self._received) < MAX_PUT_OFF:
-            for raw in (raw for run in self._commands.read(100, 0) for raw in run.values):
-                if command := self._desk.admit(raw):
-                    self._received.append((command, raw))
+        self.listen()
+        waiting = self._inbox.commands
         with faults.writing(self._site, "the ledger"):
-            while self._received:
-                if any(command.verb == "lift" for command, _ in self._received):
+            while waiting:
+                if any(command.verb == "lift" for command, _ in waiting):
                     self.ledger.free_reserve()
-                now = self._now(pipeline)
+                now, (command, raw) = self._now(pipeline), waiting[0]
                 with self.ledger.alone():
                     self.ledger.check_room()  # an undo is carried out before it is committed
-                    self._desk.receive(self._received[0][1], pipeline.verdicts, now)
-                if self._received.popleft()[0].verb == "lift":
+                    if not (self._audit.is_superseded and self._desk.leave(command, now)):
+                        self._desk.receive(raw, pipeline.verdicts, now, (c for c, _ in waiting))
+                waiting.popleft()
+                if command.verb == "lift":
                     self.ledger.keep_reserve(now)
+                if command.verb == "resume" and self._audit.is_superseded:
+                    self._inbox.claim()
                 pass_on()
+            self._decide(pipeline)
             if now := self.tick(pipeline):
                 while pass_on():  # a silence may just have been moved with the clock
                     pass
@@ -109,7 +131,8 @@ class Post:
     def plan(self, pipeline: Pipeline, findings: int) -> None:
         """Anew, if there has been a finding or a decision since. Only a changed plan is told."""
         # Steps that wait for the disk are not in the ledger, and would be proposed again.
-        if self.is_behind or time.monotonic() - self._planned < PLAN_SECONDS:
+        is_held = self.is_behind or self._audit.is_superseded
+        if is_held or time.monotonic() - self._planned < PLAN_SECONDS:
             return
         self._planned = time.monotonic()
         if self._planned_on == (findings, self.ledger.last_entry, len(pipeline.incidents.open)):
@@ -137,7 +160,7 @@ class Post:
         self._ticked = time.monotonic()
         self._decide(pipeline)
         metrics.ACTIVE.labels(self._site).set(len(self.ledger.standing(time.time())))
-        metrics.HALTED.labels(self._site).set(bool(self.ledger.halted))
+        metrics.HALTED.labels(self._site).set(bool(self.ledger.halted or self._audit.is_superseded))
         with faults.writing(self._site, "the ledger"):
             cause = Cause(self._now(pipeline))
             with self.ledger.alone():
@@ -145,6 +168,8 @@ class Post:
                 if self._ticked - self._mended >= MEND_SECONDS:
                     self._mended = self._ticked
                     self._responder.mend(cause)
+                    if self._audit.is_superseded:
+                        self._audit.warn()
             return cause.now
         return 0
 
@@ -157,12 +182,16 @@ class Post:
         return entries[-1][0] if entries else after, feedback
 
     def close(self) -> None:
-        self._commands.close()
+        self._inbox.close()
         self.ledger.close()
 
     def _decide(self, pipeline: Pipeline) -> None:
-        """Nothing is done that the ledger cannot record, so with a full disk proposals wait."""
+        """Proposals wait for people's commands, and for a ledger that can record what is done."""
         if self._proposals:
+            self.listen()
+        if self._audit.is_superseded:
+            self._proposals.clear()
+        if self._proposals and not self._inbox.commands:
             with faults.writing(self._site, "the ledger"):
                 cause = Cause(self._now(pipeline))
                 with self.ledger.alone():
@@ -188,16 +217,23 @@ class Post:
 
     def _publish(self, entry: Entry) -> None:
         if action := entry.action:
-            metrics.ACTIONS.labels(self._site, action.state).inc()
-            self.stage.errors.inc(action.state == "failed")
+            metrics.ACTIONS.labels(self._site, action.state).inc(not action.is_ending)
+            self.stage.errors.inc(action.state == "failed" or action.is_ending)
             self.stage.dropped.inc(action.state == "refused")
             self._send("actions", openc2.encode(action), entry.subject)
-            if action.actuator == "openc2" and action.state == "active":
-                self._send("orders", openc2.encode(action), entry.subject)
-            elif action.actuator == "openc2" and action.state == "undone" and action.expires:
-                self._send("orders", openc2.cancel(action), entry.subject)
+            if (
+                action.actuator == "openc2"
+                and action.state in ("active", "undone")
+                and action.expires
+            ):
+                for order in openc2.orders(action):
+                    self._send("orders", order, entry.subject)
+        self._say(entry)
+
+    def _say(self, entry: Entry) -> None:
         told = replace(entry, feedback=None, share=str(self._share))
-        self._send("audit", msgspec.json.encode(told), self._site)
+        signed = replace(told, signature=self._key.sign(told))
+        self._send("audit", msgspec.json.encode(signed), self._site)
 
     def _send(self, topic: SiteTopic, value: bytes, key: str, minor: bool = False) -> None:
         self.stage.sent.inc(topic == "actions")

@@ -16,6 +16,7 @@ from streams.errors import VedetteError
 log = logging.getLogger(__name__)
 BURST_SECONDS = 300
 PENDING_SECONDS = 86_400
+FIRST_PAUSE, LONGEST_PAUSE = 2.0, 30.0  # after an undo that failed
 DEFAULT_SECONDS = 3600  # for an approved response that states none
 APPROVED, RECURRED, OVERRULED = 1.0, -0.25, -1.0
 _UNFINISHED = "the agent stopped before the actuator had answered"
@@ -42,6 +43,7 @@ class Responder:
     def __init__(self, ledger: Ledger, guard: Guard, actuators: Mapping[str, Actuator]) -> None:
         self.ledger, self.guard, self._actuators = ledger, guard, dict(actuators)
         self._configured = [*actuators]
+        self._retry_at, self._pause = 0.0, FIRST_PAUSE
 
     def configure(self, guard: Guard, actuators: Mapping[str, Actuator]) -> None:
         """An actuator that was taken out gets no new action, but can still end its own."""
@@ -51,14 +53,17 @@ class Responder:
 
     def propose(self, proposals: Sequence[Proposal], cause: Cause) -> None:
         for proposal in proposals:
-            if self.ledger.action(proposal.id):  # a restart repeats proposals
+            known = self.ledger.action(proposal.id)
+            if known and not _is_overtaken(known, proposal):  # a restart repeats proposals
                 continue
             earlier = self.ledger.settled(proposal, cause.now - MAX_SECONDS)
             action = self._weigh(proposal, earlier, cause)
             if action.state == "active":
                 self._apply(action, "enforced", cause)
-            else:
+            elif not known:
                 self._record(action, action.state, cause)
+            if known:
+                continue
             for failed in (each for each in earlier if _recurs(each, proposal, cause.now)):
                 told = _outcome(failed, RECURRED)
                 entry = Entry(time=cause.now, by=cause.by, what="recurred", feedback=told)
@@ -81,18 +86,13 @@ class Responder:
         else:
             self._apply(action, "approved", cause, APPROVED)
 
-    def reject(self, identity: str, cause: Cause) -> None:
-        action = self._find(identity, "advised", "pending", "refused", "failed")
-        if action.is_in_doubt(cause.now):
-            self.undo(identity, cause)
-        else:
+    def overrule(self, identity: str, cause: Cause) -> None:
+        """Reject it, or undo it: a person who says no may not know yet that it was carried out."""
+        states: tuple[State, ...] = ("advised", "pending", "refused", "failed")
+        action = self._find(identity, *states, "active", "accepted", "expired")
+        if action.state in states and not action.is_in_doubt(cause.now):
             self._record(replace(action, state="rejected", detail=""), "rejected", cause, OVERRULED)
-
-    def undo(self, identity: str, cause: Cause) -> None:
-        action = self._find(identity, "active", "accepted", "expired", "failed")
-        if action.state == "failed" and not action.expires:
-            raise Declined(f"the action failed ({action.detail}), so there is nothing to undo")
-        if trouble := self._end(action, cause, OVERRULED):
+        elif trouble := self._end(action, cause, OVERRULED):
             raise Declined(trouble)
 
     def dismiss(self, finding_id: str, cause: Cause) -> list[str]:
@@ -114,12 +114,16 @@ class Responder:
         return troubles.count(""), [*filter(None, troubles), *self._keep()]
 
     def tick(self, cause: Cause) -> None:
-        for action in self.ledger.in_state("active"):
+        for action in self.ledger.standing(cause.now):
             if action.expires <= cause.now:
-                self._record(replace(action, state="expired", detail=""), "expired", cause)
+                expired = replace(action, state="expired", detail="", is_ending=False)
+                self._record(expired, "expired", cause)
                 self._keep()
-            elif self.guard.forbids(action.proposal):
-                self._end(action, cause)
+            elif action.is_ending:
+                if abs(self._retry_at - cause.now) > self._pause or cause.now >= self._retry_at:
+                    self._end(action, cause)
+            elif reason := self.guard.forbids(action.proposal):
+                self._end(action, cause, why=reason)
             elif action.detail == _UNFINISHED:
                 self._finish(action, cause)
         for action in self.ledger.in_state("pending", before=cause.now - PENDING_SECONDS):
@@ -145,7 +149,9 @@ class Responder:
         if reason := self.guard.forbids(proposal):
             return held("refused", reason)
         if not actuator:
-            return held("advised", "a step for a person")
+            is_unsaid = proposal.response in self.guard.settings.openc2
+            why = ": a packet filter would take its order for a full block" * is_unsaid
+            return held("advised", f"a step for a person{why}")
         if mode == "advise" or self._halted():
             return held("advised", self._halted())
         if mode == "approve":
@@ -184,6 +190,7 @@ class Responder:
         """It is on disk before it is done, so a crash never leads to doing it twice."""
         seconds = min(action.proposal.seconds or DEFAULT_SECONDS, MAX_SECONDS)
         begun = replace(action, state="active", expires=cause.now + seconds, detail="")
+        begun = replace(begun, is_ending=False)
         self.ledger.keep(replace(begun, detail=_UNFINISHED))
         self.ledger.db.commit()
         self._record(self._call(begun, doubted_until=action.expires), what, cause, outcome)
@@ -208,22 +215,38 @@ class Responder:
             detail = f"{failure}; {_IN_DOUBT}" if expires else str(failure)
             return replace(action, state="failed", expires=expires, detail=detail)
 
-    def _end(self, action: Action, cause: Cause, outcome: float = 0) -> str:
-        """Returns what went wrong; the action then stays as it was."""
-        ended, name = replace(action, state="undone", detail=""), action.proposal.id[:12]
+    def _end(self, action: Action, cause: Cause, outcome: float = 0, why: str = "") -> str:
+        """Returns what went wrong. The action then keeps its state, and `tick` tries again."""
+        ended, said = replace(action, state="undone", is_ending=False), ""
         if action.expires:
-            if action.actuator not in self._actuators:
-                return f"{name}: {action.actuator} is no longer configured"
             self.ledger.keep(ended)
             try:
-                ended = replace(ended, detail=self._actuators[action.actuator].undo(action))
+                if action.actuator not in self._actuators:
+                    raise Failed(f"{action.actuator} is no longer configured")
+                said = self._actuators[action.actuator].undo(action)
             except Failed as failure:
-                self.ledger.keep(action)
-                log.error("%s could not undo %s: %r", action.actuator, name, str(failure))
-                return f"{name} is not undone ({failure}); repeat the command to try again"
+                return self._put_off(action, failure, cause, outcome)
+        self._pause = FIRST_PAUSE
+        ended = replace(ended, detail="; ".join(filter(None, (why, said))))
         self._record(ended, "undone", cause, outcome)
         self.ledger.db.commit()
         return ""
+
+    def _put_off(self, action: Action, failure: Failed, cause: Cause, outcome: float) -> str:
+        """All retries pause together, since each may wait seconds for a receiver that is down."""
+        name = action.proposal.id[:12]
+        log.error("%s could not undo %s: %r", action.actuator, name, str(failure))
+        self._pause = min(2 * self._pause, LONGEST_PAUSE)
+        self._retry_at = cause.now + self._pause
+        self.ledger.keep(action)
+        if action.expires <= cause.now:
+            return f"{name} is not undone ({failure}); repeat the command to try again"
+        detail = f"is not undone ({failure}); the agent keeps trying"
+        if not action.is_ending:
+            ending = replace(action, is_ending=True, detail=f"it {detail}")
+            self._record(ending, "ending", cause._replace(nonce=""), outcome)
+        self.ledger.db.commit()
+        return f"{name} {detail}"
 
     def _keep(self) -> list[str]:
         troubles = []
@@ -266,13 +289,19 @@ def _outcome(action: Action, value: float) -> Outcome:
     return Outcome(action.proposal.id, action.proposal.traits, action.proposal.response, value)
 
 
+def _is_overtaken(known: Action, proposal: Proposal) -> bool:
+    """It waits for a person for want of evidence, and here is more."""
+    is_waiting = known.state == "pending" and known.mode == "enforce"
+    return is_waiting and proposal.seen > known.proposal.seen
+
+
 def _overrules(earlier: Action, proposal: Proposal) -> bool:
     """Also another response to the same behaviour: a no must not lead to something harsher."""
     alike = earlier.proposal.target == proposal.target or (
         earlier.proposal.behaviour == proposal.behaviour
         and earlier.proposal.response != proposal.response
     )
-    return alike and earlier.state in ("undone", "rejected")
+    return alike and (earlier.state in ("undone", "rejected") or earlier.is_ending)
 
 
 def _recurs(earlier: Action, proposal: Proposal, now: float) -> bool:

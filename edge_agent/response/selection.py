@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
+from edge_agent.response.bar import may_be_a_target
 from edge_agent.response.playbook import KnownAttack, Response
 from models.inference import Scorer
 from models.mapper import knowledge
@@ -84,7 +85,7 @@ class Selector:
         usable = tuple(
             number
             for number, response in enumerate(self._responses)
-            if targets[response.scope] and _applies(response, finding.traits, finding.cautions)
+            if targets[response.scope] and _applies(response, finding)
         )
         minor = finding.severity < Severity.MEDIUM
         method, ranked, nearest = self._choice(
@@ -114,7 +115,7 @@ class Selector:
             return None
         response = self._responses[self._places[name]]
         target = target_of(replace(finding, host=host), response.scope)
-        if not target or not _applies(response, finding.traits, finding.cautions):
+        if not target or not _applies(response, finding):
             return None
         proposal = _proposal(finding, response, target, "plan")
         return replace(proposal, id=stable_id(proposal.id, host), host=host)
@@ -185,6 +186,8 @@ def _proposal(finding: Finding, response: Response, target: Target, method: Meth
         cautions=finding.cautions,
         seen=finding.end,
         minor=finding.severity < Severity.MEDIUM,
+        confidence=finding.confidence,
+        domain=finding.domain,
         response=response.id,
         title=response.title,
         verb=response.action,
@@ -200,8 +203,13 @@ def _proposal(finding: Finding, response: Response, target: Target, method: Meth
     )
 
 
-def _applies(response: Response, traits: tuple[str, ...], cautions: tuple[str, ...]) -> bool:
+def _applies(response: Response, finding: Finding) -> bool:
     broad = response.scope in ("host", "source", "port") and response.action in ("deny", "contain")
-    if broad and "shared" in cautions:  # that would hit many machines
+    if broad and "shared" in finding.cautions:  # that would hit many machines
         return False
-    return not response.only or bool({*response.only} & {*traits})
+    if response.scope == "domain" and not may_be_a_target(finding.domain, finding.cautions):
+        return False
+    is_drastic = response.cost == "high" or not response.reversible
+    if is_drastic and finding.behaviour == "unknown":  # harmless traffic is odd too
+        return False
+    return not response.only or bool({*response.only} & {*finding.traits})

@@ -1,5 +1,6 @@
 """What an operator allows a site's agent to do."""
 
+from collections.abc import Iterable
 from ipaddress import ip_address, ip_network
 from pathlib import Path
 from typing import Annotated, Literal
@@ -7,8 +8,9 @@ from urllib.parse import urlsplit
 
 from msgspec import Meta, Struct
 
+from edge_agent.expected import BEHAVIOURS
 from models.features.site import Network
-from streams.actions import HOST_NAME, MAX_ACTIVE, Mode, Proposal
+from streams.actions import MAX_ACTIVE, Mode, Proposal, is_domain
 
 Ordering = Literal["policy", "severity"]
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -18,12 +20,25 @@ class Rule(Struct, frozen=True, forbid_unknown_fields=True):
     mode: Mode
     network: Network | None = None  # that holds the finding's host
     response: str = ""
+    behaviour: str = ""
+    vital: bool = False  # whether its mode also holds for vital assets
+
+    def __post_init__(self) -> None:
+        if self.behaviour not in ("", "malware", *BEHAVIOURS):
+            raise ValueError(f"{self.behaviour!r} is not one of malware, {', '.join(BEHAVIOURS)}")
 
     def covers(self, proposal: Proposal) -> bool:
         inside = not self.network or (
             bool(proposal.host) and ip_address(proposal.host) in self.network.range
         )
-        return inside and self.response in ("", proposal.response)
+        is_named = self.response in ("", proposal.response)
+        return inside and is_named and self.behaviour in ("", proposal.behaviour)
+
+    def names_vital(self, listed: Iterable[Network]) -> bool:
+        """By its key, or by a network that lies wholly within one of these vital ones."""
+        ends = (self.network.range[0], self.network.range[-1]) if self.network else ()
+        is_within = bool(ends) and any(all(end in each.range for end in ends) for each in listed)
+        return self.vital or is_within
 
 
 class WebhookSettings(Struct, frozen=True, forbid_unknown_fields=True):
@@ -65,9 +80,8 @@ class ResponseSettings(Struct, frozen=True, forbid_unknown_fields=True):
         hooked = self.webhook.responses if self.webhook else ()
         return {*self.openc2, *hooked, *(rule.response for rule in self.rules)} - {""}
 
+    def rule_of(self, proposal: Proposal) -> Rule | None:
+        return next((rule for rule in self.rules if rule.covers(proposal)), None)
+
     def mode_of(self, proposal: Proposal) -> Mode:
-        return next((rule.mode for rule in self.rules if rule.covers(proposal)), self.mode)
-
-
-def is_domain(entry: str) -> bool:
-    return bool(HOST_NAME.fullmatch(entry.lower())) and not entry[-1].isdigit()
+        return (self.rule_of(proposal) or self).mode

@@ -76,6 +76,21 @@ class Context:
         """Of the peer's name: the event's own, or else the last that led to its address."""
         return self._names[fact].take(self._name_row[rows])
 
+    def namings(self) -> tuple[Index, Column]:
+        """The events in which a name led to an address, in their order, and those addresses.
+
+        An outsider may ask a server for any name, so that does not count.
+        """
+        events, claims = self._events, self._claims[self.src_local[self._claims]]
+        rows = np.concatenate([events.answer_row[self._answered], claims])
+        named = np.concatenate([events.answer[self._answered], events.dst[claims]])
+        order = rows.argsort(kind="stable")
+        return rows[order], named[order]
+
+    def local_answers(self) -> Index:
+        """The DNS events whose answer is an address of the site."""
+        return self._events.answer_row.compress(self._answered & self._fact("local", self._answers))
+
     def facts(self, rows: Index) -> dict[str, Column]:
         src, dst = self.src.entry[rows], self.dst.entry[rows]
         same_block = self._fact("block", src) == self._fact("block", dst)
@@ -111,8 +126,8 @@ class Context:
         events = self._events
         has_name = events.name("key") != 0
         is_web = has_name & (events.is_kind("http") | events.is_kind("tls"))
-        claims = (is_web & ~events.detail("connect")).nonzero()[0]
-        answered = has_name[events.answer_row]
+        claims = self._claims = (is_web & ~events.detail("connect")).nonzero()[0]
+        answered = self._answered = has_name[events.answer_row]
         entries = np.concatenate([self._answers[answered], self.dst.entry[claims]])
         rows = np.concatenate([events.answer_row[answered], claims])
         names = self._visit.assign("name", entries, events.names.take(events.text_row[rows]))

@@ -40,6 +40,22 @@ def registered_domain(name: str) -> str:
     return _suffixes().privatesuffix(name) or name
 
 
+def is_public_suffix(name: str) -> bool:
+    return _suffixes().privatesuffix(name) is None
+
+
+def is_internal(name: str) -> bool:
+    """Whether its last label is one that the public DNS has no hosts under."""
+    return name.rpartition(".")[2] in _INTERNAL
+
+
+@cache
+def listed(kind: str) -> frozenset[str]:
+    """The domains in the text file of that name."""
+    lines = Path(__file__).with_name(f"{kind}.txt").read_text().splitlines()
+    return frozenset(word for line in lines for word in line.partition("#")[0].split())
+
+
 def name_lookup() -> Lookup:
     return Lookup(NAME, _describe)
 
@@ -59,7 +75,7 @@ def _describe(name: str) -> tuple[int | bool | bytes, ...]:
         int(oddness(domain.partition(".")[0]) * STEPS_PER_BIT),
         int(oddness(prefix[:32]) * STEPS_PER_BIT) if prefix else 0,
         last_label in _INTERNAL or last_label == name,
-        domain in _vendors(),
+        domain in listed("vendors"),
         _CONNECTION_CHECKS.get(name, 0),
         text if len(text) <= TEXT_BYTES else domain.encode(errors="replace")[-TEXT_BYTES:],
     )
@@ -68,9 +84,3 @@ def _describe(name: str) -> tuple[int | bool | bytes, ...]:
 @cache
 def _suffixes() -> PublicSuffixList:
     return PublicSuffixList()
-
-
-@cache
-def _vendors() -> frozenset[str]:
-    lines = Path(__file__).with_name("vendors.txt").read_text().splitlines()
-    return frozenset(word for line in lines for word in line.partition("#")[0].split())

@@ -12,6 +12,7 @@ import numpy as np
 
 from models.features import trails
 from models.features.addresses import AddressBook
+from models.features.aliases import Aliases
 from models.features.columns import Columns
 from models.features.context import Context, address_table
 from models.features.duplicates import Duplicates
@@ -26,6 +27,7 @@ ARRIVALS_SAMPLED = 16  # a target's trail keeps one flow in this many
 FRESH_SECONDS = 3600.0  # a channel that was silent this long is contacted anew
 UPLOAD_STEP = 10_000_000
 DAY = 86_400
+_HOST_PREFIX = 32  # characters before the domain; a tunnel's answers may look local too
 
 
 # In a view of many peers, these would only describe whichever of them came last.
@@ -63,6 +65,7 @@ class Observer:
     def __init__(self, topology: Topology, capacity: int = 100_000) -> None:
         self.book, self.traffic, self.duplicates = AddressBook(topology), Traffic(), Duplicates()
         self.local_talk = Traffic()  # by pair, and apart, or browsing would soon push it out
+        self.aliases = Aliases()
         trail = (trails.CELL, (TRAIL,))
         self.tables = {
             "addresses": address_table(capacity),
@@ -78,6 +81,8 @@ class Observer:
             "lookups": Table(capacity // 4, trail=trail),
             "arrival_counts": Table(capacity),
             "arrivals": Table(capacity // 8, trail=trail),
+            "own_domains": Table(capacity // 16, own="?"),
+            "datagrams": Table(capacity // 8, last="f8"),
         }
 
     def observe(self, batch: Batch) -> tuple[Observations, Observations]:
@@ -95,6 +100,7 @@ class Observer:
         seen = walk.observations()
         self.traffic.note(batch, *walk.talking)
         self.local_talk.note(batch, *walk.talking_inside)
+        walk.note_names(self.aliases)
         return seen, walk.alerts()
 
 
@@ -113,6 +119,8 @@ class _Pass:
         self._follow_lookups()
         self._follow_arrivals()
         row, view, key, count = map(np.concatenate, zip(*self._due, strict=True))
+        due = self._spread(row, np.ones(len(row), np.bool_))
+        self._own_domain, self._quic = self._find_own_domains(due), self._find_quic(due)
         if not len(row):
             return Observations(self._batch, row, {})
         columns = {"view": view, "key": key, "count": count, **self._gauge.measures()}
@@ -129,6 +137,37 @@ class _Pass:
     def alerts(self) -> Observations:
         rows = self._events.is_kind("alert").nonzero()[0]
         return Observations(self._batch, rows, self._context.facts(rows) if len(rows) else {})
+
+    def note_names(self, aliases: Aliases) -> None:
+        rows, named = self._context.namings()
+        names = [event.name for event in self._batch.columns["texts"][rows].tolist()]
+        aliases.note(named, names, self._events.name("key")[rows])
+
+    def _find_own_domains(self, wanted: Mask) -> Mask:
+        """A domain is the site's own once a host name under it has led to a local address."""
+        events, context = self._events, self._context
+        given = context.local_answers()
+        is_own = self._spread(given, events.name("length")[given] <= _HOST_PREFIX)
+        rows = (is_own | wanted).nonzero()[0]
+        rows = rows[context.name("key", rows) != 0]
+        visit = self._tables["own_domains"].visit(context.name("domain", rows))
+        at = is_own[rows].nonzero()[0]
+        own = visit.assign("own", at, np.ones(len(at), np.bool_))
+        return self._spread(rows, own.at(np.arange(len(rows))))
+
+    def _find_quic(self, wanted: Mask) -> Mask:
+        """Zeek logs QUIC's hello as TLS, and names no transport. The channel's flows do."""
+        events, context = self._events, self._context
+        is_udp = events.is_flow & (events.proto == 17) & events.ended("ok")
+        is_udp &= ~one_of(events.port_class, (PORT_CODES["dns"], PORT_CODES["upkeep"]))
+        rows = (is_udp | (wanted & events.is_kind("tls"))).nonzero()[0]
+        domain = context.name("domain", rows)
+        peer = np.where(domain != 0, domain, context.dst_key[rows])
+        channel = mix(context.src_key[rows], peer, events.dst_port[rows])
+        at, ts = is_udp[rows].nonzero()[0], events.ts[rows]
+        last = self._tables["datagrams"].visit(channel).assign("last", at, ts[at])
+        is_recent = np.abs(ts - last.at(np.arange(len(rows)))) <= FRESH_SECONDS
+        return self._spread(rows, is_recent & ~is_udp[rows])
 
     def _follow_channels(self) -> None:
         events, context = self._events, self._context
@@ -281,6 +320,8 @@ class _Pass:
             "dst_key": self._context.dst_key,
             "kind": events.kind,
             "proto": events.proto,
+            "quic": self._quic,
+            "own_domain": self._own_domain,
             "port_class": events.port_class,
             "end": events.ts + events.duration,
             "duration": events.duration,

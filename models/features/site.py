@@ -4,6 +4,8 @@ from ipaddress import IPv4Network, IPv6Network, ip_network
 
 from msgspec import Struct
 
+from streams.actions import is_domain
+
 
 class Network:
     """An address or a CIDR range in the configuration."""
@@ -18,6 +20,11 @@ class Topology(Struct, frozen=True, forbid_unknown_fields=True):
     resolvers: tuple[Network, ...] | None = None
     proxies: tuple[Network, ...] | None = None
     nat: tuple[Network, ...] | None = None
+    domains: tuple[str, ...] = ()  # the site's own, beside those that are recognised
+
+    def __post_init__(self) -> None:
+        if wrong := [name for name in self.domains if not is_domain(name)]:
+            raise ValueError(f"{wrong[0]!r} is not a domain like corp.example")
 
     @property
     def local_ranges(self) -> list[IPv4Network | IPv6Network]:

@@ -105,7 +105,7 @@ def test_an_approval_orders_once_and_an_undo_cancels(lab):
     lab.findings()
     assert [json.loads(order)["action"] for order in read_topic(lab.bus, orders)] == [
         "deny",
-        "cancel",
+        "delete",
     ]
     assert "(gateway)  undone" in lab.run("action", "log").stdout
 

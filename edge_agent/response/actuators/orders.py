@@ -15,10 +15,11 @@ class Orders(Actuator):
         self._responses = responses
 
     def takes(self, proposal: Proposal) -> bool:
-        return proposal.response in self._responses
+        """Nothing answers on a topic, so an order that could be misread is not sent."""
+        return proposal.response in self._responses and not proposal.passes_for_block
 
     def apply(self, action: Action) -> str:
         return "ordered on the orders topic"
 
     def undo(self, action: Action) -> str:
-        return "cancelled on the orders topic"
+        return "cancelled on the orders topic, once the agent reaches it"

@@ -31,10 +31,26 @@ class Webhook(Actuator):
         return proposal.response in self._responses
 
     def apply(self, action: Action) -> str:
-        return self._post(action.proposal.id, openc2.encode(action))
+        answers: list[str] = []
+        for identity, body in openc2.commands(action).items():
+            try:
+                answers.append(self._post(identity, body))
+            except Failed as failure:
+                if answers:
+                    raise InDoubt(f"{failure} after taking a part of it") from failure
+                raise
+        return answers[-1]
 
     def undo(self, action: Action) -> str:
-        return self._post(f"{action.proposal.id}-end", openc2.cancel(action))
+        answers, failures = [], []
+        for identity, body in openc2.cancels(action).items():
+            try:
+                answers.append(self._post(identity, body))
+            except Failed as failure:
+                failures.append(failure)
+        if failures:
+            raise failures[0]
+        return answers[-1]
 
     def _post(self, identity: str, body: bytes) -> str:
         """It follows no redirect and uses no proxy. A result never shows the URL's path."""

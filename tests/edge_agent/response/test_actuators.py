@@ -115,6 +115,6 @@ def test_quarantined_files_go_once_their_action_is_forgotten(tmp_path):
 
 def test_openc2_gets_a_hash_in_base16_and_is_asked_for_no_response():
     action = active(target=Target("file", sha256="ab" * 32))
-    order, cancel = json.loads(openc2.encode(action)), json.loads(openc2.cancel(action))
+    order, cancel = map(json.loads, (openc2.encode(action), *openc2.cancels(action).values()))
     assert order["target"] == {"file": {"hashes": {"sha256": "AB" * 32}}}
     assert [each["args"]["response_requested"] for each in (order, cancel)] == ["none", "none"]

@@ -14,8 +14,8 @@ from edge_agent.response.actuators.webhook import Webhook
 from edge_agent.response.guard import Guard
 from edge_agent.response.ledger import Ledger
 from edge_agent.response.never_touch import NeverTouch
-from edge_agent.response.responder import Cause, Declined, Responder
-from edge_agent.response.settings import ResponseSettings, WebhookSettings
+from edge_agent.response.responder import Cause, Responder
+from edge_agent.response.settings import ResponseSettings, Rule, WebhookSettings
 from streams.actions import Target
 from tests.responses import NOW, proposal
 
@@ -31,7 +31,12 @@ def responder_with(tmp_path):
     with closing(Ledger(tmp_path, "lab")) as ledger:
 
         def make(actuator, **limits):
-            guard = Guard(ResponseSettings(mode="enforce", **limits), NeverTouch([]))
+            guard = Guard(
+                ResponseSettings(
+                    "enforce", (Rule("enforce", response="quarantine-file"),), **limits
+                ),
+                NeverTouch([]),
+            )
             return Responder(ledger, guard, {"it": actuator})
 
         yield make
@@ -82,7 +87,11 @@ def dropped(tmp_path):
     file.write_bytes(b"MZ")
     target = Target("file", sha256=hashlib.sha256(b"MZ").hexdigest(), path=str(file))
     quarantine = Quarantine([file.parent], tmp_path / "kept")
-    return quarantine, proposal(target=target, effect="quarantine"), file
+    return (
+        quarantine,
+        proposal(target=target, effect="quarantine", response="quarantine-file"),
+        file,
+    )
 
 
 @pytest.mark.parametrize("is_done", [False, True])
@@ -102,7 +111,7 @@ def test_a_lift_after_a_crash_finds_the_file_in_its_place(responder_with, droppe
 
     def there_and_back():
         responder.propose([proposed], AT)
-        responder.undo(proposed.id, AT)
+        responder.overrule(proposed.id, AT)
 
     kill_within(responder, quarantine, method, is_done, there_and_back)
     assert (responder.lift(AT), file.read_bytes()) == ((1, []), b"MZ")
@@ -123,11 +132,10 @@ def test_a_call_that_a_crash_cut_short_fails_and_waits_for_a_person(responder_wi
     "end",
     [
         lambda responder: responder.lift(AT),
-        lambda responder: responder.undo(BLOCK.id, AT),
-        lambda responder: responder.reject(BLOCK.id, AT),
+        lambda responder: responder.overrule(BLOCK.id, AT),
         lambda responder: responder.dismiss(BLOCK.finding_id, AT),
     ],
-    ids=["lift", "undo", "reject", "dismiss"],
+    ids=["lift", "overrule", "dismiss"],
 )
 def test_a_block_that_got_no_answer_is_cancelled(responder_with, receiver, end):
     hook, verbs, statuses = receiver
@@ -166,8 +174,8 @@ def test_what_never_reached_the_receiver_is_not_cancelled(responder_with, tmp_pa
         responder.propose([BLOCK], AT)
         assert responder.ledger.action(BLOCK.id).state == "failed"
         assert responder.lift(AT) == (0, [])
-        with pytest.raises(Declined, match="nothing to undo"):
-            responder.undo(BLOCK.id, AT)
+        responder.overrule(BLOCK.id, AT)
+        assert responder.ledger.action(BLOCK.id).state == "rejected"
 
 
 @pytest.mark.parametrize("url", ["https://no host/", "http://127.0.0.1:{port}/no path"])

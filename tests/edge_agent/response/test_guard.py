@@ -178,7 +178,7 @@ def test_forgeable_evidence_cannot_trip_the_breaker(tmp_path):
 def test_what_was_undone_is_not_done_again_unattended(tmp_path):
     responder, witness = responder_in(tmp_path)
     states(responder, proposal())
-    responder.undo(proposal().id, AT)
+    responder.overrule(proposal().id, AT)
     assert len(witness.undone) == 1
     restarted, witness = responder_in(tmp_path)
     tomorrows = replace(proposal(), id="f" * 32)

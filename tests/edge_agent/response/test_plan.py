@@ -16,6 +16,8 @@ from streams.actions import Action
 from streams.events import Alert, Event
 from streams.publisher import Publisher
 from streams.readers.message import encode
+from streams.share import WHOLE
+from streams.signing import GatewayKey
 from tests.rig import new_pipeline, publish, through_disk
 
 STORY = story(100)
@@ -119,7 +121,7 @@ def test_steps_that_wait_for_the_disk_are_proposed_once(embedded, tmp_path, monk
     responder.ledger.db.execute("PRAGMA query_only = ON")
     outbox = Outbox(tmp_path, "unwritable", 1 << 20)
     post = Post(
-        "unwritable", responder, dict, Publisher(embedded), outbox, SiteSettings().own_share
+        "unwritable", responder, dict, Publisher(embedded), outbox, WHOLE, GatewayKey(tmp_path)
     )
     with new_pipeline(assets=ASSETS) as pipeline, closing(outbox), closing(post):
         list(offline.run(pipeline, STORY.events))

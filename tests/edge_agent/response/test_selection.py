@@ -35,7 +35,6 @@ def selector(playbook=None, mapper=None):
     ("seen", "response"),
     [
         (finding("beacon", *BEACON), "block-peer"),
-        (finding("scan", "internal", "probing", "many-ports", "failing"), "isolate-host"),
         (finding("scan", "inbound", "probing", "many-hosts", "failing"), "block-source"),
         (finding("flood", "inbound", "many-sources", "volume", src_ip=""), "filter-upstream"),
         (
