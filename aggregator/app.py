@@ -12,9 +12,11 @@ from pathlib import Path
 from typing import Any
 
 import faust
+from confluent_kafka import TopicPartition
 
 from aggregator import metrics
 from aggregator.connection import faust_settings
+from aggregator.offsets import rewind_stale
 from aggregator.tier import TICK_SECONDS, Tier
 from aggregator.upstream import Upstream
 from streams import rights
@@ -22,11 +24,12 @@ from streams.clients import BusError
 from streams.downlink import Downlink
 from streams.health import Health
 from streams.publisher import Publisher
+from streams.topic_watch import ANSWER_SECONDS, LOOK_SECONDS, TopicWatch
 from streams.topics import FLEET_TOPICS, Bus, FleetTopic
 
 log = logging.getLogger(__name__)
 CONNECT_SECONDS = 2.0
-STOP_SECONDS = 5.0
+STOP_SECONDS, RENEW_SECONDS = 5.0, 20.0
 STUCK_SECONDS = 15.0  # with nothing confirmed for so long, the broker counts as away
 
 
@@ -39,14 +42,31 @@ def serve(bus: Bus, tier: Tier, upstream: Upstream | None, health: Health, folde
 async def _serve(
     bus: Bus, tier: Tier, upstream: Upstream | None, health: Health, folder: Path
 ) -> None:
-    stop, started = asyncio.Event(), asyncio.Event()
+    stop = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    watch = TopicWatch(bus, [bus.fleet_topic(kind) for kind in FLEET_TOPICS])
     # Faust reads. Its producer gives up on an absent broker and ends the process, so ours writes.
-    app, publisher = _application(bus, tier, folder), Publisher(bus)
-    await _prepare(tier, publisher, health, stop)
-    if stop.is_set():
-        return
+    publisher = Publisher(bus)
+    # Faust drops what lies below an offset that it has read, so a new topic takes a new app.
+    while not stop.is_set():
+        app = _application(bus, tier, folder)
+        await _prepare(tier, publisher, watch, health, stop)
+        if not stop.is_set():
+            await _work(app, tier, publisher, upstream, watch, health, stop)
+
+
+async def _work(
+    app: Any,
+    tier: Tier,
+    publisher: Publisher,
+    upstream: Upstream | None,
+    watch: TopicWatch,
+    health: Health,
+    stop: asyncio.Event,
+) -> None:
+    """Until it is told to stop, or one of its topics is deleted."""
+    started = asyncio.Event()
 
     async def announce() -> None:
         log.info("Ready: waiting for updates")
@@ -67,19 +87,46 @@ async def _serve(
             await asyncio.sleep(TICK_SECONDS)
 
     app.task(announce)
-    tasks = [asyncio.ensure_future(_run(app)), asyncio.ensure_future(keep_time())]
-    ended, _ = await asyncio.wait(tasks, return_when="FIRST_COMPLETED")
+    jobs = [keep_time(), _until_changed(watch), *([upstream.keep_watch()] if upstream else [])]
+    running, *ours = map(asyncio.ensure_future, (_run(app), *jobs))
+    ended, _ = await asyncio.wait([running, *ours], return_when="FIRST_COMPLETED")
+    health.ready = False
+    for task in ours:
+        task.cancel()
     failure = next(filter(None, (task.exception() for task in ended)), app.crash_reason)
+    if failure and not stop.is_set():  # Faust or the producer may be the first to miss a topic
+        with suppress(BusError):
+            await asyncio.to_thread(watch.look, ANSWER_SECONDS)
+    if (watch.missing or watch.renewed) and not stop.is_set():
+        log.warning("Not ready: %s", watch, exc_info=failure)
+        if not await _has_stopped(app, RENEW_SECONDS):
+            log.error("Stopping, since Faust does not let go of the old topics")
+            os._exit(1)
+        publisher.renew()  # on a compacted topic, an old message must not follow the current one
+        tier.say_again()
+        return
     stop.set()
     with suppress(BusError):  # a restart says everything current again
         publisher.unconfirmed(1)
-    stopped, _ = await asyncio.wait([asyncio.ensure_future(app.stop())], timeout=STOP_SECONDS)
-    if not stopped:
+    if not await _has_stopped(app, STOP_SECONDS):
         # With the broker away Faust's threads never end. All that counts is in the registry.
         log.warning("Stopping without a goodbye to Kafka", exc_info=failure)
         os._exit(1 if failure else 0)
     if failure:
         raise BusError(f"the aggregator stopped: {failure!r}") from failure
+
+
+async def _until_changed(watch: TopicWatch) -> None:
+    while True:
+        await asyncio.sleep(LOOK_SECONDS)
+        with suppress(BusError):  # a broker that is away shows in the outbox
+            if await asyncio.to_thread(watch.look, ANSWER_SECONDS):
+                return
+
+
+async def _has_stopped(app: Any, seconds: float) -> bool:
+    stopped, _ = await asyncio.wait([asyncio.ensure_future(app.stop())], timeout=seconds)
+    return bool(stopped)
 
 
 def _tick(tier: Tier, publisher: Publisher, upstream: Upstream | None) -> None:
@@ -97,15 +144,22 @@ async def _run(app: Any) -> None:
     await app.wait_until_stopped()
 
 
-async def _prepare(tier: Tier, publisher: Publisher, health: Health, stop: asyncio.Event) -> None:
+async def _prepare(
+    tier: Tier, publisher: Publisher, watch: TopicWatch, health: Health, stop: asyncio.Event
+) -> None:
     """Faust must not create the topics: it would choose their partitions and retention."""
     bus = publisher.bus
     while not stop.is_set():
         health.beat()
         try:
+            partitions = []
             for topic in map(bus.fleet_topic, FLEET_TOPICS):
-                await asyncio.to_thread(publisher.partitions, topic, CONNECT_SECONDS)
+                numbers = await asyncio.to_thread(publisher.partitions, topic, CONNECT_SECONDS)
+                partitions += [TopicPartition(topic, number) for number in numbers]
             await asyncio.to_thread(rights.require, bus, rights.of_tier(bus))
+            await asyncio.to_thread(watch.look, ANSWER_SECONDS)
+            await asyncio.to_thread(rewind_stale, bus, partitions, watch.renewed)
+            watch.renewed.clear()
             with closing(Downlink(bus, "models", tier.identity)) as published:
                 published.connect(CONNECT_SECONDS)
                 tier.resume(published.read_all(), time.time())

@@ -38,6 +38,8 @@ def faust_settings(bus: Bus) -> dict[str, Any]:
         "broker_client_id": "vedette",
         "broker_session_timeout": 10,
         "broker_rebalance_timeout": 10,
+        # Until then it knows nothing of a new partition. The default is five minutes.
+        "consumer_metadata_max_age_ms": 10_000,
     }
     for name in bus.client.keys() & _TRANSLATED.keys():
         theirs, convert = _TRANSLATED[name]

@@ -82,10 +82,14 @@ class Tier(ABC):
 
     @abstractmethod
     def resume(self, published: Iterable[bytes], now: float) -> None:
-        """Before the first tick, with what its own `models` topic holds."""
+        """Each time before it starts to read, with what its own `models` topic holds."""
 
     @abstractmethod
     def receive_steering(self, raw: bytes, now: float) -> None: ...
+
+    def say_again(self) -> None:
+        """The next tick sends all that is current, for a topic that has lost it."""
+        self._told = None
 
     def tick(self, now: float) -> list[Outgoing]:
         """What must be sent. A restart says everything current again, so nothing is lost."""

@@ -1,7 +1,8 @@
 """What comes down a fleet bus: rosters, and releases or the status."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import partial
 
 from streams.chunks import Assembler
 from streams.partitions import Run
@@ -29,13 +30,25 @@ class Downlink:
         wait_ms: int = 100,
     ) -> None:
         self._trust, self._refused, self._chunks = trust, refused, Assembler(trust)
-        self._rosters = Subscriber(bus, [bus.fleet_topic("trust")], wait_ms=wait_ms)
-        self.messages = Subscriber(bus, [bus.fleet_topic(kind)], wait_ms=wait_ms)
+        self._subscribe = partial(Subscriber, bus, wait_ms=wait_ms)
+        self._rosters = self._subscribe([bus.fleet_topic("trust")])
+        self.messages = self._subscribe([bus.fleet_topic(kind)])
         self._signers = trust.members("aggregator", "region")
 
     def connect(self, seconds: float = 10.0) -> list[str]:
         """Returns the topics that do not exist yet."""
         return self._rosters.discover({}, seconds) + self.messages.discover({}, seconds)
+
+    def start_again(self, renewed: Collection[str]) -> None:
+        """Those of its topics that were made again are read from their start, after `connect`."""
+
+        def current(subscriber: Subscriber) -> Subscriber:
+            if subscriber.topics[0] not in renewed:
+                return subscriber
+            subscriber.close()
+            return self._subscribe(subscriber.topics)
+
+        self._rosters, self.messages = current(self._rosters), current(self.messages)
 
     @property
     def is_current(self) -> bool:

@@ -10,13 +10,23 @@ from confluent_kafka.admin import ClusterMetadata
 from streams.clients import BusAway, BusError, denied, make_client, unreachable
 from streams.topics import Bus
 
-__all__ = ["BusAway", "BusError", "Publisher", "Unacceptable"]
+__all__ = ["BusAway", "BusError", "NoSuchTopic", "Publisher", "Unacceptable"]
 PATIENCE_SECONDS = 30.0
 _OF_THE_MESSAGE = (
     KafkaError.MSG_SIZE_TOO_LARGE,
     KafkaError.RECORD_LIST_TOO_LARGE,
     KafkaError.INVALID_RECORD,
 )
+_OF_THE_TOPIC = (
+    KafkaError.UNKNOWN_TOPIC_OR_PART,
+    KafkaError.UNKNOWN_TOPIC_ID,
+    KafkaError._UNKNOWN_TOPIC,
+    KafkaError._UNKNOWN_PARTITION,
+)
+
+
+class NoSuchTopic(BusError):
+    """The message's topic or partition does not exist, or no longer."""
 
 
 class Unacceptable(BusError):
@@ -123,5 +133,7 @@ class Publisher:
             return BusError(f"this clock is too far from Kafka's to write {topic}: set both by NTP")
         if error.code() == KafkaError._MSG_TIMED_OUT:
             return BusAway(f"{self.bus.brokers} did not confirm a message for {topic} in time")
+        if error.code() in _OF_THE_TOPIC:
+            return NoSuchTopic(f"Kafka refused a message for {topic}: {error.str()}")
         kind = Unacceptable if error.code() in _OF_THE_MESSAGE else BusError
         return kind(f"Kafka refused a message for {topic}: {error.str()}")

@@ -12,15 +12,15 @@ from confluent_kafka import (
     KafkaError,
     KafkaException,
     Message,
-    TopicCollection,
     TopicPartition,
 )
 
 from streams import rights
-from streams.clients import BusAway, make_admin, make_client, unreachable
+from streams.clients import BusAway, make_client, unreachable
 from streams.partitions import Offsets, Partition, Run
 from streams.publisher import PATIENCE_SECONDS, Publisher
 from streams.share import WHOLE, Share
+from streams.topic_watch import TopicWatch
 from streams.topics import Bus
 
 log = logging.getLogger(__name__)
@@ -79,21 +79,10 @@ class Subscriber:
 
     def topic_ids(self, seconds: float = 10.0) -> dict[str, str]:
         """A topic that is made again gets a new id. Brokers before Kafka 2.8 give none."""
-        cluster = self._metadata(seconds)
-        if cluster.controller_id not in cluster.brokers:  # the client would wait for one in vain
-            return {}
-        admin, ids = make_admin(self._bus), {}
-        asked = admin.describe_topics(TopicCollection([*self.topics]), request_timeout=seconds)
-        for topic, answer in asked.items():
-            try:
-                found = answer.result().topic_id
-            except KafkaException as error:
-                if error.args[0].code() in (KafkaError._TIMED_OUT, KafkaError._TRANSPORT):
-                    raise unreachable(self._bus) from error
-                continue  # it is missing or forbidden, which `discover` says
-            if found.get_most_significant_bits():
-                ids[topic] = str(found)
-        return ids
+        known = self._metadata(seconds).topics  # a broker logs each question on a forbidden one
+        watch = TopicWatch(self._bus, [topic for topic in self.topics if topic in known])
+        watch.look(seconds)
+        return watch.ids
 
     def span(self, partition: Partition) -> tuple[int, int]:
         """Its first offset and its end, as of the last fetch; negative before the first."""

@@ -5,10 +5,12 @@ from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from bench.rig import create_topics, wait_for
 from edge_agent import checkpoint_file, offline
 from edge_agent.pipeline import Pipeline
 from edge_agent.settings import SiteSettings
 from models.model import starting_models
+from streams.clients import make_admin
 from streams.findings import Finding, Severity
 from streams.publisher import Publisher
 from streams.subscriber import Subscriber
@@ -35,6 +37,24 @@ def read_topic(bus, topic):
     with closing(Subscriber(bus, [topic])) as subscriber:
         subscriber.discover({})
         return [value for run in subscriber.read_to_end() for value in run.values]
+
+
+def delete_topics(bus, *topics):
+    admin = make_admin(bus)
+    for deletion in admin.delete_topics([*topics]).values():
+        deletion.result()
+
+
+def make_again(bus, *topics):
+    """A client that asks for one meanwhile may be the first to create it."""
+
+    def ids():
+        with closing(Subscriber(bus, topics)) as subscriber:
+            return subscriber.topic_ids()
+
+    old = ids()
+    delete_topics(bus, *topics)
+    wait_for(lambda: create_topics(bus, topics) and len(ids().items() - old.items()) == len(topics))
 
 
 def published(bus, site, class_uid=2004):

@@ -1,5 +1,6 @@
 """The agent's side of the fleet: when it trains, and what it sends."""
 
+import logging
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -24,8 +25,11 @@ from models.tasks import ANSWERS, FLOW, IMAGE, IMAGE_BASIS, MAPPER, NOVELTY, TAS
 from streams import rights
 from streams.chunks import split
 from streams.publisher import Publisher
+from streams.topic_watch import TopicWatch
 from streams.topics import Bus, FleetTopic
 from streams.trust import Identity
+
+log = logging.getLogger(__name__)
 
 
 class Fleet:
@@ -50,14 +54,21 @@ class Fleet:
         self._connected, self._reporter = False, Reporter(self._releases)
         self._stage = metrics.Stage("", "fleet")
         self.brokers = bus.hosts
+        self._watch = TopicWatch(bus, [bus.fleet_topic("models"), bus.fleet_topic("trust")])
 
     def connect(self, seconds: float) -> None:
+        if self._watch.look(seconds) and self._watch.renewed:
+            log.warning("The fleet's bus is read anew: %s", self._watch)
+            self._releases.downlink.start_again(self._watch.renewed)
+            self._watch.renewed.clear()
+            self._connected = False
         if not self._connected:
             for kind in ("updates", "models", "trust", "telemetry"):
                 self.publisher.partitions(self._bus.fleet_topic(kind), seconds)
             rights.require(self._bus, rights.of_contributor(self._bus))
-            self.brokers += self._releases.downlink.messages.brokers(seconds)
+            self.brokers = self._bus.hosts + self._releases.downlink.messages.brokers(seconds)
             self._connected = not self._releases.downlink.connect(seconds)
+            self._watch.look(seconds)  # asking for a topic may just have made it
 
     def adopt(self, models: dict[str, Model]) -> None:
         self._releases.adopt(models, self._distiller.origin.task.name if self._distiller else "")

@@ -21,7 +21,7 @@ from streams.simulation.world import World
 from streams.subscriber import Subscriber
 from streams.topics import FLEET_TOPICS, SITE_TOPICS
 from streams.trust import Identity
-from tests.rig import port_scan, publish, published, read_topic
+from tests.rig import delete_topics, port_scan, publish, published, read_topic
 from vedette.config import load
 from vedette.founding import found_fleet
 
@@ -214,6 +214,17 @@ def test_a_region_waits_for_its_rights_upstream_and_then_relays(broker, start, t
     assert read_topic(admin, admin.fleet_topic("telemetry")) == []
     broker.allow(acls)
     wait_for(lambda: report(8) and read_topic(admin, admin.fleet_topic("telemetry")), pause=0.5)
+
+    # This broker makes no topic unasked, so these stay away until they are created.
+    gone = [bus.fleet_topic(kind) for bus in (admin, agent.fleet) for kind in FLEET_TOPICS]
+    delete_topics(admin, *gone[: len(FLEET_TOPICS)])
+    wait_for(lambda: report(9) and "bus has no" in region.log.read_text(), 30, pause=0.5)
+    assert region.get("/readyz")[0] == 200
+    delete_topics(admin, *gone[len(FLEET_TOPICS) :])
+    wait_for(lambda: region.get("/readyz")[0] == 503 and "cannot use" in region.log.read_text(), 30)
+    create_topics(admin, gone)
+    wait_for(lambda: report(10) and read_topic(admin, admin.fleet_topic("telemetry")), 30, 0.5)
+    assert region.get("/readyz")[0] == 200
 
 
 def test_a_fleet_works_on_its_least_rights_and_outlives_the_broker(broker, fleet, start, tmp_path):
