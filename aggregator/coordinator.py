@@ -63,6 +63,10 @@ class Coordinator(Tier):
         self._courses = {name: lineage.course for name, lineage in self._lineages.items()}
         self._account()
 
+    def configure(self, settings: AggregatorSettings) -> None:
+        """Safe from another thread: each of the two is replaced whole."""
+        self._rollout, self._steered_by = settings.rollout, settings.steered_by
+
     def resume(self, published: Iterable[bytes], now: float) -> None:
         newest = newest_releases(published, self.identity, now=0)  # an expired one counts too
         with self._registry.changing():

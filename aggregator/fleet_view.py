@@ -126,6 +126,8 @@ class FleetView:
                 last_update=last_updates.get(agent.name) or last_updates.get(agent.region, 0),
                 last_refusal=refusals.get(agent.name, ""),
                 share=report.share,
+                needs_restart=report.needs_restart,
+                edit_refused=report.edit_refused,
             )
 
     def _measure(self, site: str, reporter: str, now: float) -> None:
@@ -143,6 +145,8 @@ class FleetView:
         metrics.DEAD_LETTERS.labels(site).set(sum(report.dead_letters for report in reports))
         metrics.LAST_EVENT.labels(site).set(min(max(r.last_event for r in reports), now))
         metrics.SITE_OUTBOX.labels(site).set(sum(report.outbox for report in reports))
+        metrics.SITE_REFUSED.labels(site).set(any(report.edit_refused for report in reports))
+        metrics.SITE_RESTART_KEYS.labels(site).set(max(len(r.needs_restart) for r in reports))
         for task in TASKS:
             if used := [r.model_versions[task] for r in reports if task in r.model_versions]:
                 metrics.SITE_VERSION.labels(site, task).set(min(used))

@@ -28,8 +28,23 @@ LAST_EVENT = Gauge(
 SITE_OUTBOX = Gauge(
     "vedette_site_outbox_messages", "Messages that a site has yet to send", ["site"]
 )
+SITE_REFUSED = Gauge("vedette_site_config_refused", "1 while a site refuses an edit", ["site"])
+SITE_RESTART_KEYS = Gauge(
+    "vedette_site_config_restart_keys", "Changed keys that need a site's restart", ["site"]
+)
 OUTBOX = Gauge("vedette_aggregator_outbox_messages", "Messages that Kafka has not confirmed")
-OF_SITES = (HEARD, EVENTS, LAG, SITE_VERSION, FINDINGS, DEAD_LETTERS, LAST_EVENT, SITE_OUTBOX)
+OF_SITES = (
+    HEARD,
+    EVENTS,
+    LAG,
+    SITE_VERSION,
+    FINDINGS,
+    DEAD_LETTERS,
+    LAST_EVENT,
+    SITE_OUTBOX,
+    SITE_REFUSED,
+    SITE_RESTART_KEYS,
+)
 _REFUSALS = "malformed signature signer hash task schema round duplicate tensors tier privacy"
 
 

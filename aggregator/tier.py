@@ -20,7 +20,7 @@ from models.tasks import TASKS, Task
 from streams.chunks import Assembler, split
 from streams.messages import Member, Update
 from streams.signing import Refused
-from streams.status import Status, TaskStatus
+from streams.status import Standing, Status, TaskStatus
 from streams.topics import FleetTopic
 from streams.trust import Identity
 
@@ -40,6 +40,7 @@ class Tier(ABC):
     def __init__(self, identity: Identity, registry: Registry, settings: RoundSettings) -> None:
         self.identity, self.view = identity, FleetView(identity)
         self._registry, self._settings = registry, settings
+        self.standing = Standing()
         self._chunks = Assembler(identity, registry.db)
         self._courses: dict[str, Course] = {}
         self._arrivals = {
@@ -115,7 +116,14 @@ class Tier(ABC):
     def status(self, now: float) -> Status:
         sites = self.view.sites(self._registry.last_updates(), self._refusals, now)
         tasks = (self._task_status(TASKS[name]) for name in self._courses)
-        return Status(now, self.identity.roster.version, tuple(tasks), tuple(sites))
+        return Status(
+            now,
+            self.identity.roster.version,
+            tuple(tasks),
+            tuple(sites),
+            needs_restart=self.standing.needs_restart,
+            edit_refused=bool(self.standing.refusal),
+        )
 
     @abstractmethod
     def _advance(self, now: float) -> None: ...

@@ -5,7 +5,7 @@ import gc
 import logging
 import sqlite3
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import takewhile
 from pathlib import Path
 
@@ -14,6 +14,8 @@ from edge_agent.evaluation import serious
 from edge_agent.fleet.uplink import Fleet
 from edge_agent.lookout import CONNECT_SECONDS, Lookout
 from edge_agent.pipeline import Pipeline
+from edge_agent.response.actuators.webhook import Webhook
+from edge_agent.response.assembly import check_responses
 from edge_agent.response.desk import Signers
 from edge_agent.response.playbook import read_playbook
 from edge_agent.settings import AgentSettings, SiteSettings
@@ -73,14 +75,26 @@ class Agent:
         self._trouble: str | None = None
         self._look_around()
 
-    def run(self, stop: threading.Event, baseline: Sequence[Path] = ()) -> None:
-        """A baseline is for an agent with one site."""
+    def configure(self, sites: Mapping[str, SiteSettings]) -> None:
+        """Takes over the keys that are reloaded, at all sites or, on BadConfiguration, at none."""
+        check_responses(sites)
+        for settings in sites.values():
+            if settings.response.webhook:
+                Webhook(settings.response.webhook)  # a bad secret must not stop us half-way
+        for worker in self._workers:
+            worker.configure(settings := sites[worker.site])
+            metrics.start_at_zero(worker.site, (r.id for r in read_playbook(settings.playbook)))
+
+    def run(
+        self, stop: threading.Event, keep_up: Callable[[], None], baseline: Sequence[Path] = ()
+    ) -> None:
+        """`keep_up` may call `configure`. A baseline is for an agent with one site."""
         _tune_memory()
         try:
             if baseline and not self._learn(self._workers[0], baseline, stop):
                 return
             while not stop.is_set():
-                self._turn()
+                self._turn(keep_up)
             if not all([worker.stop(patience=10) for worker in self._workers]):  # noqa: C419
                 log.warning("Not all could be saved; the next start reads those events again")
         except sqlite3.DatabaseError as error:
@@ -113,7 +127,7 @@ class Agent:
         log.info("Learned from %d events. `vedette scan` shows the %d findings in them", *told)
         return True
 
-    def _turn(self) -> None:
+    def _turn(self, keep_up: Callable[[], None]) -> None:
         self._health.beat()
         if self._site_bus.has_news():
             self._connect()
@@ -125,6 +139,7 @@ class Agent:
         is_idle = not any(worker.is_busy for worker in self._workers)
         seconds = (DOZE_SECONDS if is_idle else POLL_SECONDS) / len(self._workers)
         for worker in self._workers:
+            keep_up()
             worker.step(self._models, seconds, is_idle)
             worker.measure()
         if self._fleet:

@@ -10,6 +10,8 @@ from streams.share import WHOLE, Share
 Role = Literal["root", "aggregator", "region", "agent", "responder"]
 # head: to train from. canary: to score in shadow. fleet: to use.
 Stage = Literal["head", "canary", "fleet"]
+Key = Annotated[str, Meta(pattern=r"^[A-Za-z0-9._-]{1,128}\Z")]  # of the configuration, dotted
+MAX_KEYS = 64
 
 
 class Update(Struct, frozen=True, tag=True):
@@ -68,6 +70,8 @@ class Telemetry(Struct, frozen=True, tag=True):
     last_event: float = 0.0  # when one last came, by the agent's clock
     outbox: Count = 0  # messages that the site's bus has not confirmed
     share: str = str(WHOLE)
+    needs_restart: Annotated[tuple[Key, ...], Meta(max_length=MAX_KEYS)] = ()
+    edit_refused: bool = False
 
     def __post_init__(self) -> None:
         Share.parse(self.share)

@@ -1,4 +1,4 @@
-"""What an aggregator tells of its fleet, on the status topic."""
+"""What an aggregator tells of its fleet, on the status topic, and a service of itself."""
 
 from typing import Literal
 
@@ -8,6 +8,14 @@ from streams.share import WHOLE
 
 # trained: a head that passed the reference check. stopped: by the canaries.
 State = Literal["trained", "rejected", "canary", "stopped", "released", "withdrawn", "reset"]
+
+
+class Standing(Struct, frozen=True):
+    """How a service's configuration compares with its files."""
+
+    loaded: float = 0.0  # when they were last taken
+    needs_restart: tuple[str, ...] = ()  # dotted keys
+    refusal: str = ""  # why the last edit was not taken; it may quote values, so it is never sent
 
 
 class Version(Struct, frozen=True):
@@ -48,6 +56,8 @@ class SiteStatus(Struct, frozen=True):
     last_update: float
     last_refusal: str
     share: str = str(WHOLE)
+    needs_restart: tuple[str, ...] = ()
+    edit_refused: bool = False
 
 
 class Answer(Struct, frozen=True):
@@ -65,3 +75,5 @@ class Status(Struct, frozen=True, tag=True):
     budget: float | None = None
     exhausted: bool = False
     answers: tuple[Answer, ...] = ()  # to the latest steering
+    needs_restart: tuple[str, ...] = ()  # of the aggregator's own configuration
+    edit_refused: bool = False

@@ -2,10 +2,11 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import msgspec
 from msgspec import Meta, Struct, field, inspect
@@ -68,9 +69,48 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True):
         return name, self.sites.get(name, SiteSettings())
 
 
+class Source(NamedTuple):
+    """All that a configuration is made of, so that it can be made again."""
+
+    path: Path | None
+    overrides: Mapping[str, Any]
+
+    def load(self) -> Config:
+        return load(self.path, self.overrides)
+
+    def state_dir(self) -> Path:
+        """Also from a file with a mistake in another key, or on another line."""
+        tree: dict[str, Any] = {}
+        if self.path and self.path.is_file():
+            with suppress(BadConfiguration):
+                tree = _read(self.path)
+            line = re.search(rb"^state_dir:[ \t].*", self.path.read_bytes(), re.MULTILINE)
+            tree = tree or (yaml_file.parse(line[0], str(self.path)) if line else {})
+        alone = {"state_dir": tree["state_dir"]} if "state_dir" in tree else {}
+        return _made(alone, self.path, self.overrides).state_dir
+
+
 def load(path: Path | None, overrides: Mapping[str, Any] | None = None) -> Config:
     """`overrides` maps dotted keys to values; None leaves a key as it is."""
-    tree = _read(path) if path else {}
+    return _made(_read(path) if path else {}, path, overrides)
+
+
+def changed_keys(old: object, new: object, key: str = "") -> Iterator[str]:
+    """Dotted, and made only of the schema's words and the names of sites that both have."""
+    if isinstance(old, Struct) and isinstance(new, Struct):
+        for name in old.__struct_fields__:
+            inner = f"{key}.{name}" if key else name
+            yield from changed_keys(getattr(old, name), getattr(new, name), inner)
+    elif isinstance(old, dict) and isinstance(new, dict):
+        if old.keys() != new.keys():
+            yield key
+        for name in sorted(old.keys() & new.keys()):
+            yield from changed_keys(old[name], new[name], f"{key}.{name}")
+    elif old != new:
+        yield key
+
+
+def _made(tree: dict[str, Any], path: Path | None, overrides: Mapping[str, Any] | None) -> Config:
     for variable, text in os.environ.items():
         if variable.startswith(PREFIX) and variable != FILE_VARIABLE:
             # Brackets also begin an IPv6 address, but then a port follows them.

@@ -56,7 +56,7 @@ def start_logging(form: LogFormat) -> None:
     logging.root.handlers[0].setFormatter(_Text("%(asctime)s %(levelname)s %(message)s"))
     logging.root.handlers[0].addFilter(_Repeats())
     logging.captureWarnings(True)
-    for ours in ("edge_agent", "aggregator", "streams", "vedette.console"):
+    for ours in ("edge_agent", "aggregator", "streams", "vedette.console", "vedette.reload"):
         logging.getLogger(ours).setLevel(logging.INFO)
     if form == "json":
         logging.root.handlers[0].setFormatter(_Json())

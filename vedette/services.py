@@ -7,8 +7,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from msgspec.structs import replace
-
 from edge_agent.agent import Agent
 from edge_agent.fleet.distiller import Distiller
 from edge_agent.fleet.image_trainer import ImageTrainer
@@ -22,26 +20,28 @@ from streams.errors import BadConfiguration
 from streams.health import Health
 from streams.messages import Member
 from streams.signing import gateway_responder, read_public_key
+from streams.status import Standing
 from streams.trust import Identity
-from vedette.config import Config
+from vedette.config import Config, Source
 from vedette.guarantees import check_guarantees
+from vedette.local_status import Notice
 from vedette.logs import start_logging
+from vedette.reload.reloader import Reloader
+from vedette.reload.scopes import AgentScope, AggregatorScope
 
 if TYPE_CHECKING:
     from models.federation.encryption import SumKey
 
 
 def run_agent(
-    config: Config, site: str | None, topics: tuple[str, ...], baseline: Sequence[Path]
+    source: Source, site: str | None, topics: tuple[str, ...], baseline: Sequence[Path]
 ) -> None:
     stop = threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stop.set())
+    reloader = Reloader(source, AgentScope(site, topics, bool(site or topics or baseline)))
+    config, sites = reloader.config, reloader.config.sites
     start_logging(config.log_format)
-    sites = config.sites
-    if site or topics or baseline:
-        name, settings = config.served_site(site)
-        sites = {name: replace(settings, topics=topics or settings.topics)}
     check_responses(sites)
     models = starting_models(config.models)
     identity = Identity(config.keys, "agent", state_dir=config.state_dir) if config.keys else None
@@ -65,10 +65,19 @@ def run_agent(
         config.images,
         responders,
     )
-    agent.run(stop, baseline)
+    notice = Notice(config.state_dir, sites, source.path)
+    notice.post(reloader.standing)
+
+    def keep_up() -> None:
+        reloader.keep_up(lambda edited: agent.configure(edited.sites))
+        notice.post(reloader.standing)
+        if fleet:
+            fleet.standing = reloader.standing
+
+    agent.run(stop, keep_up, baseline)
 
 
-def run_aggregator(config: Config) -> None:
+def run_aggregator(source: Source) -> None:
     # Only the aggregator pays for loading Faust.
     from aggregator import app
     from aggregator.coordinator import Coordinator
@@ -77,6 +86,8 @@ def run_aggregator(config: Config) -> None:
     from aggregator.upstream import Upstream
     from vedette.images import image_rounds
 
+    reloader = Reloader(source, AggregatorScope())
+    config = reloader.config
     start_logging(config.log_format)
     if config.keys is None:
         raise BadConfiguration("the aggregator needs keys: `vedette init` makes them")
@@ -93,6 +104,16 @@ def run_aggregator(config: Config) -> None:
             Coordinator(*common, settings, time.time(), image_rounds(config), sum_key),
             None,
         )
+
+    def configure(edited: Config) -> None:
+        check_guarantees(edited, identity)
+        if isinstance(tier, Coordinator):
+            tier.configure(edited.aggregator)
+
+    def tell(standing: Standing) -> None:
+        tier.standing = standing
+
+    reloader.keep_up_in_thread(configure, tell)
     app.serve(config.fleet, tier, upstream, Health(settings.listen), config.state_dir)
 
 

@@ -1,10 +1,11 @@
-"""The fleet's status in words and columns."""
+"""The status of a fleet or of one machine, in words and columns."""
 
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
 from streams.share import WHOLE
 from streams.status import SiteStatus, Status, TaskStatus, Version
+from vedette.local_status import LocalAgent
 from vedette.terminal import some_of
 
 STALE_SECONDS = 60
@@ -19,6 +20,10 @@ def fleet(status: Status, now: float) -> Iterator[str]:
     if status.budget is not None:
         stopped = "; training has stopped" * status.exhausted
         yield f"Privacy spent: ε {status.epsilon:.2f} of {status.budget:g}{stopped}."
+    if status.edit_refused:
+        yield "The aggregator has refused an edit of its configuration; its log says why."
+    if status.needs_restart:
+        yield f"The aggregator needs a restart for {', '.join(status.needs_restart)}."
     heading = "SITE", "HEARD", "EVENTS", "LAG", "MODELS", "LAST UPDATE", "NOTE"
     yield from ("", *_columns([heading, *(_site(site, now) for site in status.sites)]), "")
     # An agent that never reported is awaited for every task, also for those that nobody trains.
@@ -31,6 +36,17 @@ def fleet(status: Status, now: float) -> Iterator[str]:
         yield f"{task.task}: {task.hindrance or going_on}"
         if task.candidate:
             yield f"{task.task}: model {task.candidate} is in shadow at {some_of(task.canaries)}"
+
+
+def local(agents: Sequence[LocalAgent], now: float) -> Iterator[str]:
+    for agent in agents:
+        standing, file = agent.configuration, agent.file or "no configuration file"
+        read = _ago(standing.loaded, now)
+        yield f"The agent of {', '.join(agent.sites)} runs with {file}, as of {read}."
+        if standing.refusal:
+            yield f"It has refused a later edit: {standing.refusal}"
+        if standing.needs_restart:
+            yield f"It needs a restart for {', '.join(standing.needs_restart)}."
 
 
 def models(tasks: Sequence[TaskStatus]) -> list[str]:
@@ -58,6 +74,8 @@ def _site(site: SiteStatus, now: float) -> tuple[str, ...]:
         "silent" * (not site.alive),
         f"other features for {', '.join(site.other_schemas)}" * bool(site.other_schemas),
         f"refused: {site.last_refusal}" * bool(site.last_refusal),
+        "refused an edit of its configuration" * site.edit_refused,
+        f"needs a restart for {', '.join(site.needs_restart)}" * bool(site.needs_restart),
     )
     counts = _ago(site.heard, now), f"{site.events:,}", f"{site.lag:,}"
     models = used or ("starting" if site.heard else "-")

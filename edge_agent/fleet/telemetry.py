@@ -1,4 +1,4 @@
-"""What an agent tells the fleet about a site: counts and trials, and never an address."""
+"""What an agent tells the fleet about a site: counts, trials and keys' names, never an address."""
 
 import time
 from collections.abc import Sequence
@@ -8,7 +8,8 @@ from edge_agent.fleet.releases import Releases
 from edge_agent.pipeline import Pipeline
 from edge_agent.worker import SiteWorker
 from models.tasks import Task
-from streams.messages import Telemetry, Trial
+from streams.messages import MAX_KEYS, Telemetry, Trial
+from streams.status import Standing
 
 WATCH_SECONDS = 7 * 86_400  # for so long a release is compared with the one before it
 
@@ -18,7 +19,9 @@ class Reporter:
         self._releases, self._reported = releases, 0.0
         self._trials: dict[str, tuple[object, tuple[Trial, ...]]] = {}
 
-    def report(self, worker: SiteWorker, tasks: Sequence[Task], idle: Sequence[str]) -> Telemetry:
+    def report(
+        self, worker: SiteWorker, tasks: Sequence[Task], idle: Sequence[str], standing: Standing
+    ) -> Telemetry:
         """No round is to wait for this site's update of an `idle` task."""
         pipeline, progress = worker.pipeline, worker.progress
         # The aggregator would take reports from a clock that was set back for replays.
@@ -37,6 +40,8 @@ class Reporter:
             last_event=progress.last_event,
             outbox=worker.outbox.waiting("site"),
             share=progress.share,
+            needs_restart=standing.needs_restart[:MAX_KEYS],
+            edit_refused=bool(standing.refusal),
         )
 
     def _trials_at(self, site: str, pipeline: Pipeline, tasks: Sequence[Task]) -> tuple[Trial, ...]:

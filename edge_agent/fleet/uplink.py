@@ -25,6 +25,7 @@ from models.tasks import ANSWERS, FLOW, IMAGE, IMAGE_BASIS, MAPPER, NOVELTY, TAS
 from streams import rights
 from streams.chunks import split
 from streams.publisher import Publisher
+from streams.status import Standing
 from streams.topic_watch import TopicWatch
 from streams.topics import Bus, FleetTopic
 from streams.trust import Identity
@@ -53,7 +54,7 @@ class Fleet:
         self._next_telemetry = self._next_look = 0.0
         self._connected, self._reporter = False, Reporter(self._releases)
         self._stage = metrics.Stage("", "fleet")
-        self.brokers = bus.hosts
+        self.brokers, self.standing = bus.hosts, Standing()
         self._watch = TopicWatch(bus, [bus.fleet_topic("models"), bus.fleet_topic("trust")])
 
     def connect(self, seconds: float) -> None:
@@ -124,7 +125,7 @@ class Fleet:
             idle = [t.name for t in tasks if sum(map(len, pipeline.examples(t))) < _fewest(t)]
             tasks += [IMAGE_BASIS, IMAGE] * bool(self._images)
             report = self._reporter.report(
-                worker, tasks, idle if self._settings.train else [*TASKS]
+                worker, tasks, idle if self._settings.train else [*TASKS], self.standing
             )
             self._send(workers, "telemetry", self._identity.seal(report))
 

@@ -13,6 +13,12 @@ class Network:
     def __init__(self, text: str) -> None:
         self.range: IPv4Network | IPv6Network = ip_network(text)
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Network) and self.range == other.range
+
+    def __hash__(self) -> int:
+        return hash(self.range)
+
 
 class Topology(Struct, frozen=True, forbid_unknown_fields=True):
     local: tuple[Network, ...] = ()  # in place of the private ranges

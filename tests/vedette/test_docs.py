@@ -13,6 +13,7 @@ from edge_agent import metrics as agent_metrics
 from streams.topics import FLEET_TOPICS, SITE_TOPICS, Bus
 from vedette.cli import app
 from vedette.config import Config
+from vedette.reload import metrics as reload_metrics
 
 ROOT = Path(__file__).parents[2]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("models/shipped/*.md")]
@@ -55,7 +56,8 @@ def test_topics():
 
 
 def test_metrics():
-    defined = [*vars(agent_metrics).values(), *vars(aggregator_metrics).values()]
+    modules = agent_metrics, aggregator_metrics, reload_metrics
+    defined = [each for module in modules for each in vars(module).values()]
     names = {m.describe()[0].name for m in defined if isinstance(m, MetricWrapperBase)}
     assert {name.removesuffix("_total") for name in listed("Endpoints")} == names
 

@@ -20,7 +20,9 @@ from vedette.cli.options import (
     Labels,
     Site,
     configured,
+    source,
 )
+from vedette.reload import hangup
 
 app = typer.Typer(
     help="Security agents for gateways that learn as a fleet.",
@@ -116,17 +118,19 @@ def agent(
     config: ConfigFile = None,
 ) -> None:
     """Read events from Kafka, and publish findings and advice."""
+    hangup.hold()
     from vedette.services import run_agent
 
-    run_agent(configured(config, broker, device=device), site, tuple(topic or ()), baseline or [])
+    run_agent(source(config, broker, device=device), site, tuple(topic or ()), baseline or [])
 
 
 @app.command()
 def aggregator(broker: Broker = None, config: ConfigFile = None) -> None:
     """Combine the agents' updates, and publish signed models."""
+    hangup.hold()
     from vedette.services import run_aggregator
 
-    run_aggregator(configured(config, broker))
+    run_aggregator(source(config, broker))
 
 
 @app.command()

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from streams.errors import BadConfiguration
-from vedette.cli.options import Broker, ConfigFile, Json, configured, group
+from vedette.cli.options import Broker, ConfigFile, Json, configured, group, source
 
 if TYPE_CHECKING:
     from vedette.overseer import Overseer
@@ -26,9 +26,18 @@ def _overseer(config: Path | None, broker: str | None, as_json: bool) -> "Overse
 
 
 @app.command()
-def status(broker: Broker = None, as_json: Json = False, config: ConfigFile = None) -> None:
-    """Show the fleet: who is alive, lag, models, and whom each round waits for."""
-    _overseer(config, broker, as_json).show_status()
+def status(
+    local: Annotated[
+        bool, typer.Option("--local", help="Show this machine's agent, as with no fleet.")
+    ] = False,
+    broker: Broker = None,
+    as_json: Json = False,
+    config: ConfigFile = None,
+) -> None:
+    """Show the fleet: who is alive, lag, models, rounds, and edits that are not in force."""
+    from vedette.status import show
+
+    show(source(config, broker), local, as_json)
 
 
 @model.command("list")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 if TYPE_CHECKING:
-    from vedette.config import Config
+    from vedette.config import Config, Source
 
 ConfigFile = Annotated[
     Path | None,
@@ -29,9 +29,13 @@ Inputs = Annotated[
 
 
 def configured(file: Path | None, broker: str | None = None, **overrides: Any) -> "Config":
-    from vedette.config import load
+    return source(file, broker, **overrides).load()
 
-    return load(file, {"bus.brokers": broker, **overrides})
+
+def source(file: Path | None, broker: str | None = None, **overrides: Any) -> "Source":
+    from vedette.config import Source
+
+    return Source(file, {"bus.brokers": broker, **overrides})
 
 
 def group(parent: typer.Typer, name: str, meaning: str) -> typer.Typer:

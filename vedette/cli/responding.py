@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from streams.errors import BadConfiguration
-from vedette.cli.options import Broker, ConfigFile, Json, Site, configured, group
+from vedette.cli.options import Broker, ConfigFile, Json, Site, configured, group, source
+from vedette.reload import hangup
 
 if TYPE_CHECKING:
     from vedette.analyst import Analyst
@@ -75,10 +76,11 @@ def console(
     config: ConfigFile = None,
 ) -> None:
     """Serve the analyst's web page and its API."""
+    hangup.hold()
     from vedette.console.service import print_link, serve
 
     if link is None:
-        serve(configured(config, broker), rebuild)
+        serve(source(config, broker), rebuild)
     else:
         print_link(configured(config, broker), link, role.value, valid, as_json)
 
@@ -150,12 +152,14 @@ def enforcer(
     config: ConfigFile = None,
 ) -> None:
     """Write an agent's blocks to nftables, so that the agent needs no NET_ADMIN."""
+    hangup.hold()
     from edge_agent.response.enforcer import serve
 
     if config:
         configured(config)
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    hangup.answer("the enforcer has no settings to reload, and its blocks stay")
     serve(socket)
 
 

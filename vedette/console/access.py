@@ -14,6 +14,7 @@ from itsdangerous import BadData, URLSafeSerializer
 from streams.errors import BadConfiguration
 from streams.store import replace_file
 from vedette.config import Config
+from vedette.console.settings import ProxySettings
 
 Role = Literal["viewer", "responder"]
 Use = Literal["link", "session", "csrf"]
@@ -45,11 +46,15 @@ class Access:
                 key.hardlink_to(draft)
             draft.unlink()
         self._spent = config.state_dir / SPENT_FOLDER
-        self._key, self._proxy = _secret(key), settings.proxy
-        self._proxy_secret = _secret(settings.proxy.secret_file) if settings.proxy else b""
+        self._key = _secret(key)
+        self.trust(settings.proxy)
         self._address, self.is_secure = settings.address, settings.address.startswith("https:")
         # Browsers share cookies among the ports of a host.
         self.cookie = f"vedette-{settings.listen.rpartition(':')[2]}"
+
+    def trust(self, proxy: ProxySettings | None) -> None:
+        """Safe from another thread: a request sees the groups and the secret of one moment."""
+        self._proxy = proxy, _secret(proxy.secret_file) if proxy else b""
 
     def token(self, use: Use, user: User, seconds: float) -> str:
         # Its end, to the microsecond, also tells it from the person's other tokens.
@@ -106,8 +111,11 @@ class Access:
         return _Grant(User(name, role), expires, mark) if expires > time.time() else None
 
     def _of_proxy(self, request: Request) -> User | None:
-        proxy, shown = self._proxy, request.headers.get(PROXY_HEADER, "").encode("latin-1")
-        if not proxy or not secrets.compare_digest(shown, self._proxy_secret):
+        (proxy, secret), shown = (
+            self._proxy,
+            request.headers.get(PROXY_HEADER, "").encode("latin-1"),
+        )
+        if not proxy or not secrets.compare_digest(shown, secret):
             return None
         if not (name := request.headers.get(proxy.user_header, "")):
             return None

@@ -11,12 +11,14 @@ import uvicorn
 from streams.errors import BadConfiguration
 from streams.health import listening
 from vedette.analyst import seconds_of
-from vedette.config import Config
+from vedette.config import Config, Source
 from vedette.console.access import SESSION_SECONDS, Access, Role, User
 from vedette.console.app import create
 from vedette.console.context import Console
 from vedette.console.follower import Follower
 from vedette.logs import start_logging
+from vedette.reload.reloader import Reloader
+from vedette.reload.scopes import ConsoleScope
 from vedette.terminal import report_result, say
 
 log = logging.getLogger(__name__)
@@ -30,9 +32,12 @@ def print_link(config: Config, name: str, role: Role, valid: str, as_json: bool)
     report_result({"link": link, "token": link.rpartition("=")[2]}, [link], as_json)
 
 
-def serve(config: Config, rebuild: bool) -> None:
+def serve(source: Source, rebuild: bool) -> None:
+    reloader = Reloader(source, ConsoleScope())
+    config = reloader.config
     start_logging(config.log_format)
     listener, access = _listen(config.console.listen), Access(config)
+    reloader.keep_up_in_thread(lambda edited: access.trust(edited.console.proxy))
     with Follower(config, config.state_dir / INDEX_FILE, rebuild) as follower:
         app = create(Console(config, access, follower))
         log.info("Serving %s at %s", ", ".join(config.sites), config.console.address)

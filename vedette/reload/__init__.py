@@ -1,0 +1,1 @@
+"""How a running service takes over an edit of its configuration."""
