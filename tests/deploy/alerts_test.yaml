@@ -94,6 +94,22 @@ tests:
 
   - interval: 1m
     input_series:
+      - {series: 'vedette_config_refused{instance="alone"}', values: 1x40}
+      - {series: 'vedette_config_refused{instance="mended"}', values: 0x37 1 0 0}
+      - {series: 'vedette_site_config_refused{instance="hub",site="remote"}', values: 1x40}
+      - {series: 'vedette_config_restart_keys{instance="alone"}', values: 2x40}
+      - {series: 'vedette_config_restart_keys{instance="rolling"}', values: 0x30 1x9}
+      - {series: 'vedette_site_config_restart_keys{instance="hub",site="remote"}', values: 1x40}
+    promql_expr_test:
+      - expr: count by (instance) (ALERTS{alertname="VedetteConfigRefused", alertstate="firing"})
+        eval_time: 40m
+        exp_samples: [{labels: '{instance="alone"}', value: 1}, {labels: '{instance="hub"}', value: 1}]
+      - expr: count by (instance) (ALERTS{alertname="VedetteRestartNeeded", alertstate="firing"})
+        eval_time: 40m
+        exp_samples: [{labels: '{instance="alone"}', value: 1}, {labels: '{instance="hub"}', value: 1}]
+
+  - interval: 1m
+    input_series:
       - {series: 'vedette_response_halted{site="a"}', values: 0 1 1}
       - {series: 'vedette_response_halted{site="resumed"}', values: 1 1 0}
     promql_expr_test:

@@ -4,9 +4,11 @@ import json
 
 import pytest
 
+from edge_agent.settings import RELOADED
 from helm import schema
 from tests.deploy.rig import CHART, EXAMPLES, config_of, pod_spec, render, run, template
 from vedette.config import load
+from vedette.reload.scopes import AGGREGATOR_RELOADED, CONSOLE_RELOADED
 
 pytestmark = pytest.mark.deployment
 NAMES = sorted(path.stem for path in EXAMPLES.glob("*.yaml"))
@@ -161,6 +163,30 @@ def test_a_change_restarts_only_the_member_that_it_is_about(tmp_path):
     assert after["Job"] == before["Job"]
     (tmp_path / "c").write_text(after["ConfigMap"]["v-agent-plant"]["data"]["vedette.yaml"])
     assert load(tmp_path / "c").sites["plant"].max_tracked == 2_000_000
+
+
+def test_keys_that_are_reloaded_change_the_config_map_and_restart_no_pod():
+    site = {
+        "response": {"never_touch": ["10.9.9.9"]},
+        "assets": {"vital": ["10.9.9.8"]},
+        "expected": [{"source": "10.9.9.7", "behaviour": "scan"}],
+        "playbook": "/etc/playbook.yaml",
+        "network": {"local": ["10.9.0.0/16"]},
+        "false_per_host_day": 1,
+    }
+    hub = {"rollout": {"shadow_seconds": 1}, "steered_by": ["responder"]}
+    page = {"proxy": {"secret_file": "/etc/proxy"}}
+    assert ({*site}, {*hub}, {*page}) == ({*RELOADED}, {*AGGREGATOR_RELOADED}, {*CONSOLE_RELOADED})
+    before = render("fleet", console={"enabled": True})
+    after = render(
+        "fleet",
+        **plant(settings=site),
+        aggregator={"config": {"aggregator": hub}},
+        console={"enabled": True, "config": {"console": page}},
+    )
+    assert after["StatefulSet"] == before["StatefulSet"]
+    changed = {m for m in after["StatefulSet"] if after["ConfigMap"][m] != before["ConfigMap"][m]}
+    assert changed == {"v-agent-plant", "v-aggregator", "v-console"}
 
 
 def test_a_gpu_is_asked_for_and_insisted_on():

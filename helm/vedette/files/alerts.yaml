@@ -67,6 +67,20 @@ groups:
         annotations:
           summary: "The agent of {{ $labels.site }} met the fault {{ $labels.fault }}."
           runbook: docs/runbook.md#vedetteagentfault
+      - alert: VedetteConfigRefused
+        expr: (vedette_config_refused or vedette_site_config_refused) == 1
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ or $labels.site $labels.instance }} has refused an edit, and runs on its last good configuration."
+          runbook: docs/runbook.md#vedetteconfigrefused
+      - alert: VedetteRestartNeeded
+        expr: (vedette_config_restart_keys or vedette_site_config_restart_keys) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ or $labels.site $labels.instance }} has {{ $value }} changed keys that need a restart."
+          runbook: docs/runbook.md#vedetterestartneeded
       - alert: VedetteResponseHalted
         expr: vedette_response_halted == 1
         labels: {severity: warning}

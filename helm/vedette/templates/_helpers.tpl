@@ -44,3 +44,14 @@ capabilities:
 - {{ toJson . }}
 {{- end }}
 {{- end }}
+
+{{/* A configuration without the keys that are reloaded. A change of the rest rolls the pod. */}}
+{{- define "vedette.needsRestart" -}}
+{{- $config := deepCopy . }}
+{{- range $name, $site := $config.sites }}
+  {{- $_ := set $config.sites $name (omit $site "response" "assets" "expected" "playbook" "network" "false_per_host_day") }}
+{{- end }}
+{{- $_ := set $config "aggregator" (omit ($config.aggregator | default dict) "rollout" "steered_by") }}
+{{- $_ := set $config "console" (omit ($config.console | default dict) "proxy") }}
+{{- toJson $config }}
+{{- end }}

@@ -19,7 +19,7 @@ spec:
         app.kubernetes.io/component: {{ $isConsole | ternary "console" "member" }}
         vedette/member: {{ $name }}
       annotations:
-        checksum/config: {{ toJson .config | sha256sum | quote }}
+        checksum/config: {{ include "vedette.needsRestart" .config | sha256sum | quote }}
     spec:
       {{- include "vedette.pod" . | nindent 6 }}
       {{- with .runtimeClassName }}
@@ -55,6 +55,7 @@ spec:
           resources: {{ toJson .resources }}
           securityContext: {{- include "vedette.unprivileged" . | nindent 12 }}
           volumeMounts:
+            {{- /* With a subPath, an edit would never arrive. */}}
             - {name: config, mountPath: /etc/vedette/config, readOnly: true}
             - {name: state, mountPath: /var/lib/vedette}
             - {name: tmp, mountPath: /tmp}
