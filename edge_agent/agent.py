@@ -140,7 +140,7 @@ class Agent:
         seconds = (DOZE_SECONDS if is_idle else POLL_SECONDS) / len(self._workers)
         for worker in self._workers:
             keep_up()
-            worker.step(self._models, seconds, is_idle)
+            worker.step(self._models, seconds, is_idle, keep_up)
             worker.measure()
         if self._fleet:
             self._fleet.contribute(self._models, self._workers)

@@ -29,7 +29,7 @@ from models.inference import Scorer
 from models.novelty import Novelty
 from models.tasks import FLOW, NOVELTY
 from models.weights import Floats
-from streams.findings import CHANNEL_BAR, SOURCE_BAR, Finding, Severity
+from streams.findings import CHANNEL_BAR, BROAD_BAR, Finding, Severity
 
 DOUBTED, CONFIRMED = 0.05, 0.8  # the model's chance of an attack, for a statistic's candidate
 STANDS_ALONE = 0.97  # its chance of one class, where no statistic proposed anything
@@ -72,7 +72,7 @@ def _firmness(
 
     A finding is reported long before it clears that bar, and the guard takes only fresh evidence.
     """
-    bars = np.digitize(suspicion[hits], (CHANNEL_BAR, SOURCE_BAR))
+    bars = np.digitize(suspicion[hits], (CHANNEL_BAR, BROAD_BAR))
     is_firm = (bars > 0) & proposed[hits] & (seen["proto"][hits] == 6)
     is_firm &= (seen["accepted_share"] + seen["rejected_share"])[hits] > 0.5
     is_firm[is_firm] = [has_handshakes(Sighting(seen, at)) for at in hits[is_firm]]

@@ -1,7 +1,7 @@
 """One site's way from its input through the pipeline and back, with nothing lost on a crash."""
 
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -144,7 +144,14 @@ class SiteWorker:
         self._check_topics(seconds)
         return self._intake.begin(seconds)
 
-    def step(self, models: Mapping[str, Model], seconds: float, is_idle: bool = False) -> None:
+    def step(
+        self,
+        models: Mapping[str, Model],
+        seconds: float,
+        is_idle: bool,
+        keep_up: Callable[[], None],
+    ) -> None:
+        """`keep_up` takes over an edit of the configuration."""
         if self.post.is_starting:
             self.post.listen(seconds)
             self.outbox.pump()
@@ -159,6 +166,7 @@ class SiteWorker:
         runs = self._read(1 if is_idle else self._settings.batch_size, seconds)
         began, busy = time.monotonic(), bool(runs)
         self._fill_batch(runs)
+        keep_up()  # an edit made while we waited holds for these events
         if self._journal.unfinished:
             self._redo_journal()
             self.post.tick(self.pipeline)

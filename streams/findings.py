@@ -77,9 +77,9 @@ class Evidence(Struct, frozen=True, omit_defaults=True):
 Caution = Literal[
     "forgeable", "shared", "industrial", "unconfirmed", "routine", "shared-domain", "own-domain"
 ]
-# The model's confidence from which a response may be unattended: against one host's channel or in
-# a case that the operator has named, and against all that an outside source sends.
-CHANNEL_BAR, SOURCE_BAR = 0.95, 0.98
+# The model's confidence from which a response may be unattended: against one host's channel, and
+# against more than that.
+CHANNEL_BAR, BROAD_BAR = 0.9, 0.95
 
 
 class Finding(Struct, kw_only=True):

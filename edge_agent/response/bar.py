@@ -8,7 +8,7 @@ from edge_agent.response.settings import Rule
 from models.features.domains import is_shared
 from models.features.names import is_internal
 from streams.actions import Proposal
-from streams.findings import CHANNEL_BAR, SOURCE_BAR, Caution, Finding, Severity
+from streams.findings import CHANNEL_BAR, BROAD_BAR, Caution, Finding, Severity
 
 _CAUTIONS: dict[Caution, str] = {
     "forgeable": "the evidence could be forged, since it shows no completed handshake",
@@ -44,7 +44,7 @@ def shortfalls(proposal: Proposal, rule: Rule | None, assets: Assets) -> Iterato
     is_outsider = scope == "source" and "inbound" in proposal.traits
     if scope != "file":
         yield from (text for caution, text in _CAUTIONS.items() if caution in proposal.cautions)
-    if not proposal.confidence >= (bar := SOURCE_BAR if is_outsider else CHANNEL_BAR):
+    if not proposal.confidence >= (bar := CHANNEL_BAR if scope == "connection" else BROAD_BAR):
         yield f"the model's confidence is {proposal.confidence:.1%}, and it takes {bar:.0%}"
     if scope != "connection" and not is_outsider:
         if rule.response != proposal.response:

@@ -99,7 +99,6 @@ def test_an_enforcing_agent_with_no_fleet(embedded, lone_config, start, hook, tm
 
     # The second beacon comes while the edit settles.
     edit(config, sites={"lab": site(*PEERS[:2], max_tracked=4321)})
-    time.sleep(0.3)
     play(PEERS[1])
     wait_for(lambda: agent.metric("vedette_actions_total", state="refused") and hook.posts[1:])
     assert [json.loads(body)["action"] for _, body in hook.posts] == ["deny", "cancel"]
