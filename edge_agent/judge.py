@@ -29,7 +29,7 @@ from models.inference import Scorer
 from models.novelty import Novelty
 from models.tasks import FLOW, NOVELTY
 from models.weights import Floats
-from streams.findings import CHANNEL_BAR, BROAD_BAR, Finding, Severity
+from streams.findings import BROAD_BAR, CHANNEL_BAR, Finding, Severity
 
 DOUBTED, CONFIRMED = 0.05, 0.8  # the model's chance of an attack, for a statistic's candidate
 STANDS_ALONE = 0.97  # its chance of one class, where no statistic proposed anything

@@ -148,8 +148,8 @@ class SiteWorker:
         self,
         models: Mapping[str, Model],
         seconds: float,
-        is_idle: bool,
-        keep_up: Callable[[], None],
+        is_idle: bool = False,
+        keep_up: Callable[[], None] = lambda: None,
     ) -> None:
         """`keep_up` takes over an edit of the configuration."""
         if self.post.is_starting:

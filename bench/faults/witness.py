@@ -29,10 +29,23 @@ _CONN = (
 )
 
 
-def conn(ts: float, source: str, peer: str, port: int, answered: bool = True) -> bytes:
+def conn(
+    ts: float,
+    source: str,
+    peer: str,
+    port: int,
+    answered: bool = True,
+    sizes: tuple[int, int] = (310, 120),
+) -> bytes:
     number = int(ts * 1e4)
-    rest = (310, 120, "SF", "ShADadFf", 6, 5) if answered else (0, 0, "S0", "S", 1, 0)
+    rest = (*sizes, "SF", "ShADadFf", 6, 5) if answered else (0, 0, "S0", "S", 1, 0)
     return (_CONN % (ts, number, source, 32_768 + number % 28_001, peer, port, *rest)).encode()
+
+
+def implant(start: float, host: str, peer: str) -> list[bytes]:
+    """Quick calls with jitter, which both the statistic and the model take for an implant's."""
+    times = (start + 2 * call + call * call % 7 / 7 for call in range(CALLS))
+    return [conn(ts, host, peer, 8080, sizes=(60, 200)) for ts in times]
 
 
 def configure(config: Path, **settings: object) -> Path:
@@ -113,14 +126,14 @@ class Witness:
         return len({f"{identity}-end" for identity in blocks} & dict(self.calls).keys())
 
     def beacon(self, start: float = START) -> list[bytes]:
-        """The calls of one more infected host, to a peer of its own on no web port."""
+        """The calls of one more infected host."""
         number = len(self.planted)
         host = f"10.200.{number // 250}.{1 + number % 250}"
         # Apart from the simulator's addresses: a peer that has a name must be called for an hour.
-        peer, port = f"198.19.{number // 250}.{1 + number % 250}", 4444
+        peer = f"192.88.99.{1 + number % 250}"
         self.planted.append(host)
         self.events += CALLS
-        return [conn(start + number / 7 + n * PERIOD, host, peer, port) for n in range(CALLS)]
+        return implant(start + number / 7, host, peer)
 
     def judge(self, bus: Bus) -> Counter[str]:
         reports = map(openc2.decode, messages(bus, bus.site_topic("actions", self.site)))

@@ -67,11 +67,11 @@ def weak(seen: Observations) -> Holds:
 def routine(seen: Observations) -> Holds:
     """Uptime checks call a site's servers, and its own probes keep a more exact time than implants.
 
-    A page polls for a while, too.
+    A page polls for a while, and the model takes any keep-alive on an odd port for an implant.
     """
     probe = seen["dst_local"] & ((seen["gap_spread"] < 0.05) | seen["named"])
-    brief = (seen["events"] < 24) & (seen["duration"] < _HELD_SECONDS)
-    return ~seen["src_local"] | probe | brief | seen["own_domain"]
+    unproven = (seen["events"] < 24) | (seen["duration"] >= _HELD_SECONDS)
+    return ~seen["src_local"] | probe | unproven | seen["own_domain"]
 
 
 def account(s: Sighting) -> Account:

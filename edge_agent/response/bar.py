@@ -8,7 +8,7 @@ from edge_agent.response.settings import Rule
 from models.features.domains import is_shared
 from models.features.names import is_internal
 from streams.actions import Proposal
-from streams.findings import CHANNEL_BAR, BROAD_BAR, Caution, Finding, Severity
+from streams.findings import BROAD_BAR, CHANNEL_BAR, Caution, Finding, Severity
 
 _CAUTIONS: dict[Caution, str] = {
     "forgeable": "the evidence could be forged, since it shows no completed handshake",

@@ -17,8 +17,9 @@ import psutil
 import pytest
 import yaml
 
+from bench.faults.witness import implant
 from bench.rig import Console, vedette, wait_for
-from tests.rig import publish, read_topic, zeek_conn
+from tests.rig import publish, read_topic
 from vedette.founding import found_fleet
 
 SECRET, NEW_SECRET = "first" * 8, "other" * 8
@@ -26,8 +27,7 @@ PEERS = [f"203.0.113.{n}" for n in (11, 22, 33)]
 
 
 def beacon(peer):
-    start, host = time.time() - 200 * 60, f"10.0.0.{peer[-2:]}"
-    return [zeek_conn(start + 60 * n, host, peer, 4444, out=300, back=200) for n in range(200)]
+    return implant(time.time() - 70, f"10.0.0.{peer[-2:]}", peer)
 
 
 @pytest.fixture
