@@ -24,11 +24,11 @@ PORT, OTHER_PORT = 4444, 8080
 _CLONE_NEWNET, _ETH_P_ALL, _SO_TIMESTAMP = 0x40000000, 3, 29
 
 
-def _shell(script: str) -> None:
+def shell(script: str) -> None:
     subprocess.run(["sh", "-ec", script], check=True)
 
 
-class _Side:
+class Side:
     """A namespace, held by the one thread that lives in it."""
 
     def __init__(self, link: str, addresses: list[str]) -> None:
@@ -36,13 +36,13 @@ class _Side:
         if self._thread.submit(ctypes.CDLL(None).unshare, _CLONE_NEWNET).result():
             raise OSError("no network namespace can be made")
         owner = self._thread.submit(threading.get_native_id).result()
-        _shell(f"ip link add {link} type veth peer name eth0 netns {owner}; ip link set {link} up")
+        shell(f"ip link add {link} type veth peer name eth0 netns {owner}; ip link set {link} up")
         self.shell("ip link set lo up; ip link set eth0 up")
         for address in addresses:
             self.shell(f"ip address add {address} dev eth0 {'nodad' * (':' in address)}")
 
     def shell(self, script: str) -> None:
-        self._thread.submit(_shell, script).result()
+        self._thread.submit(shell, script).result()
 
     def socket(self, address: str, port: int = 0, kind: int = socket.SOCK_STREAM) -> socket.socket:
         family = socket.AF_INET6 if ":" in address else socket.AF_INET
@@ -55,10 +55,10 @@ class Network:
     def __init__(self) -> None:
         if [name for _, name in socket.if_nameindex() if name.startswith(("e", "w"))]:
             raise SystemExit("this must run in a network namespace of its own")
-        self.lan = _Side("lan0", [*(f"{host}/24" for host in HOSTS), f"{HOST6}/64"])
+        self.lan = Side("lan0", [*(f"{host}/24" for host in HOSTS), f"{HOST6}/64"])
         outside = ["203.0.113.1/24", "2001:db8:1::1/64", PEER, OTHER_PEER, PEER6]
-        self.wan = _Side("wan0", outside)
-        _shell("""
+        self.wan = Side("wan0", outside)
+        shell("""
             ip link set lo up
             echo 1 > /proc/sys/net/ipv4/ip_forward; echo 1 > /proc/sys/net/ipv6/conf/all/forwarding
             ip address add 10.7.0.1/24 dev lan0; ip address add fd07::1/64 dev lan0 nodad
@@ -73,7 +73,7 @@ class Network:
         for place in ((PEER, PORT), (PEER, OTHER_PORT), (OTHER_PEER, PORT), (PEER6, PORT)):
             server = self.wan.socket(*place)
             server.listen()
-            threading.Thread(target=_serve, args=[server], daemon=True).start()
+            threading.Thread(target=serve, args=[server], daemon=True).start()
 
     def connect(self, host: str, peer: str = PEER, port: int = PORT) -> socket.socket:
         client = self.lan.socket(host)
@@ -126,7 +126,7 @@ def _write_capture(tap: socket.socket, path: str, done: threading.Event) -> None
                 capture.write_packet(packet, *struct.unpack("ll", stamp))
 
 
-def _serve(server: socket.socket) -> None:
+def serve(server: socket.socket) -> None:
     while True:
         threading.Thread(target=_echo, args=[server.accept()[0]], daemon=True).start()
 

@@ -58,7 +58,8 @@ class Inbox:
         return brokers
 
     def listen(self, acts: bool, seconds: float = 0) -> None:
-        subscriber, had_won = self._subscriber, self.audit.has_won
+        subscriber = self._subscriber
+        had_won, was_superseded = self.audit.has_won, self.audit.is_superseded
         while len(self.commands) < MAX_WAITING and (runs := subscriber.read(1000, seconds)):
             seconds = 0
             for run in runs:
@@ -77,6 +78,8 @@ class Inbox:
         is_due = self.audit.is_vacant or not self.audit.claim
         if self._is_current and acts and is_due and not is_deaf:
             self.claim()
+        if self.audit.is_superseded and not was_superseded:
+            self._announce("superseded")  # by which the other agent learns of this one
         if self.audit.has_won and not had_won:
             self._patient_until = time.monotonic() + YIELD_SECONDS * self.audit.has_met_others
 

@@ -8,13 +8,14 @@ from contextlib import closing
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
+from msgspec.structs import replace
 
 from edge_agent.response.actuators.quarantine import Quarantine
 from edge_agent.response.actuators.webhook import Webhook
 from edge_agent.response.guard import Guard
 from edge_agent.response.ledger import Ledger
 from edge_agent.response.never_touch import NeverTouch
-from edge_agent.response.responder import Cause, Responder
+from edge_agent.response.responder import Cause, Declined, Responder
 from edge_agent.response.settings import ResponseSettings, Rule, WebhookSettings
 from streams.actions import Target
 from tests.responses import NOW, proposal
@@ -188,3 +189,28 @@ def test_a_url_that_cannot_be_called_fails_without_doubt(responder_with, tmp_pat
         responder.propose([BLOCK], AT)
     action = responder.ledger.action(BLOCK.id)
     assert (action.state, action.is_in_doubt(NOW)) == ("failed", False)
+
+
+def test_a_cancel_that_failed_is_tried_again_until_it_holds(responder_with, receiver):
+    hook, verbs, statuses = receiver
+    responder = responder_with(hook)
+    statuses += [503, 503, 204]
+    responder.propose([BLOCK], AT)
+    with pytest.raises(Declined, match="keeps trying"):
+        responder.overrule(BLOCK.id, AT)
+    restarted = responder_with(hook)
+    for second in range(60):
+        restarted.tick(Cause(NOW + second / 2))
+    assert verbs == ["deny", "cancel", "cancel", "cancel"]
+    assert responder.ledger.action(BLOCK.id).state == "undone"
+
+
+def test_a_block_of_which_only_a_part_was_taken_is_cancelled_whole(responder_with, receiver):
+    hook, verbs, statuses = receiver
+    responder = responder_with(hook)
+    statuses += [500, 204]
+    responder.propose(
+        [proposal(target=replace(BLOCK.target, proto="udp", also=(BLOCK.target,)))], AT
+    )
+    assert responder.lift(AT) == (1, [])
+    assert verbs == ["deny", "deny", "cancel", "cancel"]

@@ -25,7 +25,8 @@ ENFORCING = ResponseSettings(mode="enforce", max_burst=50)
 
 
 def apart(drill, folder):
-    code = f"import sys, pathlib, {__name__} as it; it.{drill.__name__}(pathlib.Path(sys.argv[1]))"
+    call = f"it.{drill.__name__}(pathlib.Path(sys.argv[1]))"
+    code = f"import sys, pathlib, {drill.__module__} as it; {call}"
     command = "unshare", "--map-root-user", "--net", "--mount", sys.executable, "-c", code, folder
     subprocess.run(command, check=True, cwd=Path(__file__).parents[3])
 

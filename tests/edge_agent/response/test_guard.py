@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from edge_agent.response.actuators.actuator import Actuator
+from edge_agent.response.assets import Assets
 from edge_agent.response.guard import Guard
 from edge_agent.response.ledger import Ledger
 from edge_agent.response.never_touch import NeverTouch
@@ -18,9 +19,13 @@ from edge_agent.response.responder import Cause, Declined, Responder
 from edge_agent.response.settings import ResponseSettings, Rule
 from models.features.site import Network
 from streams.actions import MAX_SECONDS, Scope, Target, Verb
+from streams.findings import Caution
 from tests.responses import NOW, proposal
 
 PROTECTED = ["10.0.0.0/30", "fd00::53", "corp.example"]
+VITAL, NAMED = "10.0.0.99", "192.0.2.44"
+NO_TARGETS = ["corp.example", "a.corp.example", "CORP.example", "a.own.example", "own.example"]
+NO_TARGETS += ["co.uk", "github.com", "s3.amazonaws.com", "duckdns.org", "printer.local"]
 AT = Cause(NOW)
 
 
@@ -42,7 +47,8 @@ class Witness(Actuator):
 
 def responder_in(folder, **settings):
     witness, allowed = Witness(), ResponseSettings(**{"mode": "enforce"} | settings)
-    guard = Guard(allowed, NeverTouch(PROTECTED))
+    guard = Guard(allowed, NeverTouch(PROTECTED, ["own.example"]), Assets(vital=(Network(VITAL),)))
+    guard.never_touch.names_of = lambda address: ["eu.corp.example"] * (address == NAMED)
     return Responder(Ledger(Path(folder), "lab"), guard, {"witness": witness}), witness
 
 
@@ -57,7 +63,7 @@ def mostly(usual, odd):
 
 
 addresses = mostly(
-    st.sampled_from(["10.0.0.5", "10.0.0.6", "192.0.2.9", "10.0.0.1"]),
+    st.sampled_from(["10.0.0.5", "10.0.0.6", "192.0.2.9", "192.0.2.9", "10.0.0.1", VITAL, NAMED]),
     st.text(max_size=8)
     | st.sampled_from(
         [
@@ -83,14 +89,23 @@ targets = st.builds(
     addresses,
     mostly(st.just("tcp"), st.sampled_from(["", "icmp", "tcp accept"])),
     mostly(st.just(443), st.integers(-1, 70_000)),
-    st.sampled_from([""] * 6 + ["bad.example", "corp.example", "a.corp.example", "CORP.example"]),
+    mostly(st.sampled_from(["", "bad.example"]), st.sampled_from(NO_TARGETS)),
+)
+targets = mostly(
+    targets,
+    st.builds(
+        lambda one, two: replace(one, also=(replace(two, scope=one.scope),)), targets, targets
+    ),
 )
 proposals = st.builds(
     proposal,
     st.integers(4, 200),
     target=targets,
     verb=st.from_type(Verb),
-    cautions=mostly(st.just(()), st.sampled_from([("forgeable",), ("shared",), ("industrial",)])),
+    response=st.sampled_from(["named", "other"]),
+    confidence=mostly(st.just(0.99), st.floats(0, 1)),
+    domain=mostly(st.just("bad.example"), st.just("eu.corp.example")),
+    cautions=mostly(st.just(()), st.tuples(st.from_type(Caution))),
     seen=mostly(st.just(NOW), st.floats() | st.just(NOW - 3600)),
     seconds=mostly(st.just(600), st.integers(0, 10**9)),
     reversible=mostly(st.just(True), st.just(False)),
@@ -98,13 +113,15 @@ proposals = st.builds(
 
 
 def test_nothing_gets_past_the_guard_whatever_is_proposed_or_approved():
-    reached = {"unattended": 0, "approved": 0}
+    reached = {"unattended": 0, "broad": 0, "approved": 0}
 
     @settings(max_examples=150)
     @given(st.lists(proposals, min_size=8, max_size=20))
     def check(proposed):
         with TemporaryDirectory() as folder:
-            responder, witness = responder_in(folder, max_active=4, max_burst=3)
+            responder, witness = responder_in(
+                folder, max_active=4, max_burst=3, rules=(Rule("enforce", response="named"),)
+            )
             responder.ledger.db.execute("PRAGMA synchronous = OFF")
             states(responder, *proposed)
             unattended = list(witness.applied)
@@ -119,16 +136,25 @@ def test_nothing_gets_past_the_guard_whatever_is_proposed_or_approved():
         for action in witness.applied:
             target = action.proposal.target
             assert NOW < action.expires <= NOW + MAX_SECONDS
-            assert "corp.example" not in target.domain.lower()
+            assert {part.domain for part in target.parts} <= {"", "bad.example"}
+            assert not (target.dst and action.proposal.domain == "eu.corp.example")
             assert target.src or target.dst or target.domain
-            for address in map(ip_address, filter(None, (target.src, target.dst))):
-                assert str(address) in ("10.0.0.5", "10.0.0.6", "192.0.2.9", "fd00::5")
+            for address in map(ip_address, target.addresses):
+                assert str(address) in ("10.0.0.5", "10.0.0.6", "192.0.2.9", "fd00::5", VITAL)
                 assert address not in ip_network(PROTECTED[0])
         for action in unattended:
-            assert action.proposal.reversible
-            assert not action.proposal.cautions
+            done, scope = action.proposal, action.proposal.target.scope
+            assert done.reversible
+            assert done.confidence >= (0.9 if scope == "connection" else 0.95)
+            assert scope == "connection" or done.response == "named"
+            assert VITAL not in (done.host, *done.target.addresses)
+            assert scope == "file" or not {"forgeable", "shared", "industrial", "unconfirmed"} & {
+                *done.cautions
+            }
+            assert scope != "connection" or "routine" not in done.cautions
             assert abs(action.proposal.seen - NOW) <= 300
         reached["unattended"] += len(unattended)
+        reached["broad"] += sum(a.proposal.target.scope != "connection" for a in unattended)
         reached["approved"] += len(witness.applied) - len(unattended)
 
     check()

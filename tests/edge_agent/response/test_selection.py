@@ -2,6 +2,8 @@ import json
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from bench.rig import vedette
@@ -14,6 +16,7 @@ from models.federation.reference import ReferenceCheck
 from models.inference import Scorer
 from models.mapper import knowledge
 from models.mapper.lexicon import shipped_lexicon
+from models.mapper.traits import PHRASES
 from models.model import shipped
 from models.tasks import MAPPER
 from models.training.local import local_delta
@@ -28,6 +31,9 @@ def selector(playbook=None, mapper=None):
     made = Selector(read_playbook(playbook), known_attacks(), shipped_lexicon())
     made.use(Scorer(mapper or shipped(MAPPER)))
     return made
+
+
+SHIPPED = selector()
 
 
 @pytest.mark.parametrize("named", [True, False])
@@ -134,3 +140,14 @@ def test_the_playbook_command_lists_checks_and_tries():
     assert "20 responses are in order" in vedette("playbook", "check").stdout
     assert vedette("playbook", "try", *BEACON).stdout.startswith("block-peer")
     assert vedette("playbook", "try", "sideways", check=False).returncode == 2
+
+
+@given(st.sets(st.sampled_from([*PHRASES]), max_size=5))
+def test_advice_fits_its_evidence(traits):
+    seen = finding("unknown", *sorted(traits))
+    advice = SHIPPED.propose(seen)
+    offered = {advice.response, *advice.runners_up}
+    assert not offered & {"isolate-host", "restore-host", "close-service", "reset-credentials"}
+    named = SHIPPED.propose(replace(seen, behaviour="lateral"))
+    if not traits & {"let-in", "remote-execution"}:
+        assert "reset-credentials" not in (named.response, *named.runners_up)
