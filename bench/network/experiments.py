@@ -44,6 +44,11 @@ def detect(
         return serious(offline.run(pipeline, events))
 
 
+def confirming_model() -> Model:
+    """It confirms every candidate of the statistics, and proposes none."""
+    return Model(FLOW, {name: np.zeros_like(each) for name, each in shipped(FLOW).weights.items()})
+
+
 @dataclass(frozen=True)
 class Lab:
     public: list[Recording]
@@ -63,11 +68,9 @@ class Lab:
         return {r.pattern: detect(r.events, models, detectors) for r in chosen}
 
     def statistics_alone(self) -> Findings:
-        """A model that confirms every candidate and proposes none, and no autoencoder."""
-        blank = {name: np.zeros_like(tensor) for name, tensor in shipped(FLOW).weights.items()}
-        found = self.findings(
-            {recording.network for recording in self.public}, [Model(FLOW, blank)]
-        )
+        """With no trained model, and no autoencoder."""
+        networks = {recording.network for recording in self.public}
+        found = self.findings(networks, [confirming_model()])
         return {name: [f for f in of if f.detector == "statistic"] for name, of in found.items()}
 
 

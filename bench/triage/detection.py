@@ -26,7 +26,7 @@ def judge_of(model: Model) -> Judge:
 
 
 def headline(judge: Judge, test: Corpus) -> Figures:
-    flagged = _flagged(judge, test.raw)
+    flagged = flagged_by(judge, test.raw)
     return {
         "harmless_flagged": _share(flagged[test.tables == REAL_FILES]),
         "malware_detected": _share(flagged[test.malicious]),
@@ -34,7 +34,7 @@ def headline(judge: Judge, test: Corpus) -> Figures:
 
 
 def sides(judge: Judge, test: Corpus) -> Figures:
-    return _sides(_flagged(judge, test.raw), test.malicious)
+    return _sides(flagged_by(judge, test.raw), test.malicious)
 
 
 def slices(judge: Judge, test: Corpus) -> Figures:
@@ -50,9 +50,10 @@ def slices(judge: Judge, test: Corpus) -> Figures:
 
 def by_publisher(judge: Judge, test: Corpus) -> Figures:
     files = test[test.tables == REAL_FILES]
-    flagged = _flagged(judge, files.raw)
+    flagged = flagged_by(judge, files.raw)
     return {
-        name: _count(flagged[files.origins == name]) for name in sorted(set(files.origins.tolist()))
+        name: counted(flagged[files.origins == name])
+        for name in sorted(set(files.origins.tolist()))
     }
 
 
@@ -60,7 +61,7 @@ def under_each_view(judge: Judge, test: Corpus) -> Figures:
     """Rows that have every column, cut down to each table's: the gaps must not decide."""
     whole = test[np.flatnonzero(~np.isnan(test.raw).any(axis=1))]
     return {
-        table: _sides(_flagged(judge, np.where(view, whole.raw, np.nan)), whole.malicious)
+        table: _sides(flagged_by(judge, np.where(view, whole.raw, np.nan)), whole.malicious)
         for table, view in test.views().items()
         if not view.all()
     }
@@ -72,10 +73,10 @@ def attribution(judge: Judge, test: Corpus) -> Figures:
     stated = np.array([each.resemblance for each in verdicts])[named != ""]
     truth = np.array(CLASSES)[test.labels]
     return {
-        "apt_samples_named": _count(named[np.isin(truth, GROUPS)] != ""),
-        "ordinary_malware_named": _count(named[truth == "malware"] != ""),
-        "harmless_named": _count(named[truth == "harmless"] != ""),
-        "names_right": _count((named == truth)[named != ""]),
+        "apt_samples_named": counted(named[np.isin(truth, GROUPS)] != ""),
+        "ordinary_malware_named": counted(named[truth == "malware"] != ""),
+        "harmless_named": counted(named[truth == "harmless"] != ""),
+        "names_right": counted((named == truth)[named != ""]),
         "mean_stated_confidence": _share(stated),
     }
 
@@ -96,15 +97,15 @@ def calibration_error(judge: Judge, test: Corpus) -> Figures:
     }
 
 
-def _flagged(judge: Judge, raw: Raw) -> Mask:
+def flagged_by(judge: Judge, raw: Raw) -> Mask:
     return np.array([each.suspicious for each in judge(raw)], dtype=bool)
 
 
 def _sides(flagged: Mask, malicious: Mask) -> Figures:
-    return {"found": _count(flagged[malicious]), "flagged": _count(flagged[~malicious])}
+    return {"found": counted(flagged[malicious]), "flagged": counted(flagged[~malicious])}
 
 
-def _count(hits: Mask) -> str | None:
+def counted(hits: Mask) -> str | None:
     return f"{hits.sum()} of {len(hits)} ({hits.mean():.1%})" if len(hits) else None
 
 

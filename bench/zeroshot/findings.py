@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
+from sklearn.feature_extraction.text import TfidfVectorizer
 
 from bench.network.experiments import detect
 from bench.truth import Recording
@@ -13,6 +15,8 @@ from bench.zeroshot.fitting import FAMILIES, FITTING
 from edge_agent.response.playbook import known_attacks, shipped_responses
 from edge_agent.response.selection import Selector
 from models.inference import Scorer
+from models.mapper.lexicon import shipped_lexicon, stems
+from models.mapper.traits import PHRASES, in_words
 from streams.findings import Finding
 
 Classes = dict[str, list[Finding]]
@@ -32,21 +36,51 @@ def real(public: Iterable[Recording]) -> Classes:
 
 
 def left_out(catalogue: Catalogue, classes: Classes) -> dict[str, object]:
-    chosen = {name: _choices(catalogue, name, found) for name, found in classes.items()}
-    right = {name: [each in FITTING[name] for each in of] for name, of in chosen.items()}
-    top1 = float(np.mean([np.mean(of) for of in right.values()]))
+    mapper = _scored({name: _choices(catalogue, name, found) for name, found in classes.items()})
+    overlap = _scored({name: _by_overlap(found) for name, found in classes.items()})
     # The constant answer is credited even where the finding gives it no target.
     constant, fitted = Counter(each for of in FITTING.values() for each in of).most_common(1)[0]
+    best_plain = max(overlap["top1"], fitted / len(FITTING))
     return {
-        "findings_top1": round(top1, 3),
-        "findings_gain": round(top1 - fitted / len(FITTING), 3),
+        **{f"findings_{name}": figure for name, figure in mapper.items()},
+        "findings_gain": round(mapper["top1"] - best_plain, 3),
+        "findings_by_tfidf": overlap,
         "best_constant": {constant: round(fitted / len(FITTING), 3)},
-        "findings_pooled": round(float(np.concatenate(list(right.values())).mean()), 3),
-        "findings_by_class": {
+    }
+
+
+def _scored(chosen: dict[str, list[str]]) -> dict[str, Any]:
+    right = {name: [each in FITTING[name] for each in of] for name, of in chosen.items()}
+    return {
+        "top1": round(float(np.mean([np.mean(of) for of in right.values()])), 3),
+        "pooled": round(float(np.concatenate(list(right.values())).mean()), 3),
+        "by_class": {
             name: {"fitting": f"{sum(of)} of {len(of)}", "chosen": Counter(chosen[name])}
             for name, of in right.items()
         },
     }
+
+
+def _by_overlap(findings: list[Finding]) -> list[str]:
+    """With no training: the usable response whose description shares most words with the traits."""
+    responses = shipped_responses()
+    texts = [response.text for response in responses]
+    counter = TfidfVectorizer(analyzer=stems, binary=True).fit([*texts, *PHRASES.values()])
+    traits = counter.transform([in_words(finding.traits) for finding in findings])
+    overlaps = (traits @ counter.transform(texts).T).toarray()
+    selector = Selector(responses, known_attacks(), shipped_lexicon())  # only for what is usable
+    chosen = []
+    for finding, overlap in zip(findings, overlaps, strict=True):
+        ranked = (responses[at].id for at in np.argsort(-overlap, kind="stable"))
+        usable = (
+            name for name in ranked if selector.planned(_unnamed(finding), finding.host, name)
+        )
+        chosen.append(next(usable, ""))
+    return chosen
+
+
+def _unnamed(finding: Finding) -> Finding:
+    return replace(finding, behaviour="unknown", attack=None)
 
 
 def _choices(catalogue: Catalogue, name: str, findings: list[Finding]) -> list[str]:
@@ -54,5 +88,5 @@ def _choices(catalogue: Catalogue, name: str, findings: list[Finding]) -> list[s
     lexicon, model = catalogue.fit(attacks, ~np.isin(catalogue.families, FAMILIES[name]))
     selector = Selector(shipped_responses(), attacks, lexicon)
     selector.use(Scorer(model))
-    unnamed = (replace(finding, behaviour="unknown", attack=None) for finding in findings)
-    return [proposal.response if proposal else "" for proposal in map(selector.propose, unnamed)]
+    proposals = (selector.propose(_unnamed(finding)) for finding in findings)
+    return [proposal.response if proposal else "" for proposal in proposals]

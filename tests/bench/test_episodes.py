@@ -1,0 +1,47 @@
+"""The scoring of `python -m bench episodes`, on made-up findings."""
+
+import pytest
+
+from bench.episodes.scoring import Tally
+from bench.episodes.truth import Capture, Row
+from streams.events import Event
+from streams.findings import Finding, Severity
+
+HOST, PEER, QUIET = "10.0.0.5", "203.0.113.9", "10.0.1.7"
+ROWS = [Row("c2", [HOST], [PEER, "bad.example"]), Row("harmless", ["10.0.1.0/24"], [])]
+A_DAY = [Event("flow", 1800.0 * half_hour, QUIET) for half_hour in range(48)]
+
+
+def finding(src_ip=HOST, dst_ip=PEER, **changes):
+    words = dict.fromkeys(("id", "site", "title", "reason"), "") | {"behaviour": "beacon"}
+    numbers = {"severity": Severity.MEDIUM, "confidence": 1.0, "start": 0.0, "end": 0.0}
+    return Finding(src_ip=src_ip, dst_ip=dst_ip, **words | numbers | changes)
+
+
+def scored(*findings):
+    tally = Tally()
+    tally.add(Capture("lab", [], ROWS), A_DAY, findings)
+    return tally.summary()
+
+
+@pytest.mark.parametrize(
+    ("given", "found", "fitting"),
+    [
+        (finding(), 1, 1),
+        (finding(PEER, HOST), 1, 1),
+        (finding(dst_ip="", domain="a.bad.example"), 1, 1),
+        (finding(behaviour="unknown"), 1, 0),
+        (finding(dst_ip="", domain="notbad.example"), 0, 0),
+        (finding(severity=Severity.LOW), 0, 0),
+        (finding(detector="signature"), 0, 0),
+    ],
+)
+def test_what_finds_an_episode(given, found, fitting):
+    score = scored(given)
+    assert (score["found"], score["by_a_fitting_behaviour"]) == (f"{found} of 1", f"{fitting} of 1")
+
+
+def test_a_false_finding_counts_once_a_day_at_either_end():
+    repeats = [finding(QUIET, end=end) for end in (0.0, 60.0, 86_400.0)]
+    score = scored(*repeats, finding(PEER, QUIET), finding())
+    assert (score["host_days"], score["false_per_host_day"]) == (1, 3)
