@@ -1,4 +1,4 @@
-"""The reference names exactly what exists."""
+"""The reference names exactly what exists, and the README repeats only what the docs hold."""
 
 import re
 from pathlib import Path
@@ -62,9 +62,35 @@ def test_metrics():
     assert {name.removesuffix("_total") for name in listed("Endpoints")} == names
 
 
-def anchors(page):
-    headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
-    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+def sections(page):
+    """The text from each heading to the next, by its anchor."""
+    _, *parts = re.split(r"^#+ (.*)", page.read_text(), flags=re.M)
+    anchors = (re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in parts[::2])
+    return dict(zip(anchors, parts[1::2], strict=True))
+
+
+def figures(text):
+    """Whole, with sign and unit: neither 167.8 nor 26 of 90 vouches for -167.8 or 26 of 92."""
+    number = r"\d+(?:[.,]\d+)*"
+    plain = " ".join(text.replace("*", "").split())
+    return set(re.findall(rf"(?<![\w.-])-?{number}(?: of {number}|%| s\b)?", plain))
+
+
+def unsupported(row):
+    """The figures of a row that are not in the section that it links to."""
+    ((file, anchor),) = re.findall(r"\]\((.*?)#(.*?)\)", row)
+    return figures(re.sub(r"\]\(.*?\)", "", row)) - figures(sections(ROOT / file)[anchor])
+
+
+def test_each_figure_of_the_readme_is_in_the_section_that_it_links_to():
+    _, _, *rows = re.findall(r"^\|.*", sections(ROOT / "README.md")["figures"], re.M)
+    assert rows
+    assert {row: missing for row in rows if (missing := unsupported(row))} == {}
+
+
+@pytest.mark.parametrize("figure", ["167.8", "-167.9", "100 of 101", "2.5%", "11 s"])
+def test_a_figure_that_its_section_lacks_is_noticed(figure):
+    assert unsupported(f"| [x](docs/benchmarks.md#the-response-policy) | {figure} |") == {figure}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -72,7 +98,7 @@ def test_links_and_named_source_files_exist(page):
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / file if file else page
         assert target.exists(), file
-        assert not anchor or anchor in anchors(target), f"{file}#{anchor}"
+        assert not anchor or anchor in sections(target), f"{file}#{anchor}"
     source = r"`((?:streams|models|edge_agent|aggregator|vedette|bench|tests)/[a-z_/]+\.py)`"
     assert [
         name for name in re.findall(source, page.read_text()) if not (ROOT / name).exists()
