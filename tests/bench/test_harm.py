@@ -4,12 +4,14 @@ import pytest
 from msgspec.structs import replace
 
 from bench import harm
+from bench.faults.witness import implant
 from bench.harm.deeds import Deed, deeds_of, within_default_limits
 from bench.harm.judging import completed_handshake, touches_harmless
 from bench.harm.plays import Play, labelled
 from bench.harm.stage import stretches
 from streams.events import Event
 from streams.labels import Label
+from streams.readers.message import decode
 
 HOST, OTHER, PEER = "10.200.0.5", "10.200.0.6", "203.0.113.9"
 CALL = Event("flow", 1_767_600_000.0, HOST, 40000, PEER, 4444, "tcp", outcome="ok", duration=0.1)
@@ -17,7 +19,7 @@ CALL = replace(CALL, bytes_out=300, bytes_in=200, packets_out=5, packets_in=4)
 
 
 def beacon(**changes):
-    return [replace(CALL, ts=CALL.ts + 60 * n, uid=f"C{n}", **changes) for n in range(200)]
+    return [replace(decode(call), **changes) for call in implant(CALL.ts, HOST, PEER)]
 
 
 def account(seen=0.0, host="", state="active", detail="", **target):
