@@ -32,15 +32,13 @@ def measure(bus: Bus, plays: Sequence[Play]) -> Record:
         if play.channels:
             channels[play.name] = [judge_channel(c, play, findings, deeds) for c in play.channels]
     every = [channel for of_play in channels.values() for channel in of_play]
-    completed = [channel for channel in every if channel.get("handshakes_completed")]
-    blocked = sum(channel["blocked"] for channel in completed)
     return {
         "harmful_actions": len(harmful),
         "channels": len(every),
         "channels_found": sum(channel["found"] for channel in every),
-        "channels_with_handshakes": len(completed),
-        "channels_blocked": blocked,
-        "blocked_share": round(blocked / len(completed), 3) if completed else None,
+        "blocked_of_established_c2": _blocked(every, "found_as_c2", "established"),
+        "blocked_of_established": _blocked(every, "established"),
+        "blocked_of_any_handshake": _blocked(every, "handshakes_completed"),
         "recordings": len(plays),
         "harmless_recordings": sum(bool(play.harmless) for play in plays),
         "events": sum(len(play.events) for play in plays),
@@ -49,3 +47,9 @@ def measure(bus: Bus, plays: Sequence[Play]) -> Record:
         "channels_by_recording": channels,
         "unattended_by_recording": done,
     }
+
+
+def _blocked(channels: Sequence[Record], *conditions: str) -> Record:
+    blocked = [channel["blocked"] for channel in channels if all(map(channel.get, conditions))]
+    share = round(sum(blocked) / len(blocked), 3) if blocked else None
+    return {"channels": len(blocked), "blocked": sum(blocked), "share": share}

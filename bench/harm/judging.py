@@ -1,5 +1,6 @@
 """Which actions touch a harmless host, and which command channels were stopped."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
 
@@ -38,7 +39,7 @@ def judge_channel(
     channel: Channel, play: Play, findings: Sequence[Record], deeds: Sequence[Deed]
 ) -> Record:
     covers = cache(channel.covers)
-    naming = {identity for identity, ends in _serious(findings) if covers(ends)}
+    naming = {identity: kind for identity, kind, ends in _serious(findings) if covers(ends)}
     if not naming:
         return {"source": channel.source, "found": False}
     events = [event for event in play.events if covers(Ends.of(event))]
@@ -51,7 +52,9 @@ def judge_channel(
     return {
         "source": channel.source,
         "found": True,
+        "found_as_c2": bool({*naming.values()} & {"beacon", "tunnel", "dga"}),
         "handshakes_completed": bool(completed),
+        "established": _is_established(events),
         "blocked": bool(cut),
         "events": len(events),
         "events_with_handshake": len(completed),
@@ -60,7 +63,16 @@ def judge_channel(
     }
 
 
-def _serious(findings: Sequence[Record]) -> Iterator[tuple[str, Ends]]:
+def _is_established(events: Sequence[Event]) -> bool:
+    """Whether most connections to one of its peers completed. A log with no flows has requests."""
+    connections = [event for event in events if event.kind == "flow"] or events
+    by_peer = defaultdict(list)
+    for event in connections:
+        by_peer[event.dst_ip].append(completed_handshake(event))
+    return any(2 * sum(completed) > len(completed) for completed in by_peer.values())
+
+
+def _serious(findings: Sequence[Record]) -> Iterator[tuple[str, str, Ends]]:
     """Vedette's own findings, without those that repeat a sensor's signature."""
     for record in findings:
         if record["class_uid"] != DETECTION_FINDING or record["severity_id"] < Severity.MEDIUM:
@@ -69,4 +81,4 @@ def _serious(findings: Sequence[Record]) -> Iterator[tuple[str, Ends]]:
         client, server = evidence.get("src_endpoint", {}), evidence.get("dst_endpoint", {})
         if info["analytic"]["name"] != "signature":
             names = client.get("ip", ""), server.get("ip", ""), server.get("domain", "")
-            yield info["uid"], Ends(*names, server.get("port", 0))
+            yield info["uid"], info["types"][0], Ends(*names, server.get("port", 0))

@@ -21,7 +21,7 @@ RUN deploy/docker/install.sh cpu /opt/vedette
 
 FROM $PYTHON_IMAGE AS base
 # The copy of setpriv hands NET_ADMIN to the enforcer, in a container that was granted it.
-RUN apt-get update && apt-get install -y --no-install-recommends libcap2-bin nftables \
+RUN apt-get update && apt-get install -y --no-install-recommends libcap2-bin nftables iproute2 conntrack \
     && rm -rf /var/lib/apt/lists/* \
     && cp /usr/bin/setpriv /usr/local/bin/setpriv-net-admin \
     && setcap cap_net_admin=ep /usr/local/bin/setpriv-net-admin \

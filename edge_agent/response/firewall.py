@@ -49,6 +49,8 @@ def name_of(site: str, family: str = "inet") -> str:
 def survey(block: Block) -> Survey:
     found = links.survey(block.target)
     gaps = [*found.gaps]
+    if not shutil.which("ip"):
+        gaps.append("what passes this gateway is unchecked, since iproute2 is not installed")
     if links.bridges() and not _filters_bridges():
         gaps.append("this kernel cannot filter what crosses a bridge")
     if has_flowtable() and block.effect == "limit":

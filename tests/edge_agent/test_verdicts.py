@@ -36,7 +36,8 @@ def test_a_false_verdict_silences_one_name_and_not_its_neighbours(traffic, ours,
     with new_pipeline() as pipeline:
         (first,) = serious(pipeline, traffic(ours))
         pipeline.hear([replace(pipeline.verdicts.serious[first.id], until=START + 90 * DAY)])
-        (real,) = serious(pipeline, traffic(theirs, start=START + later))
+        real, *_ = serious(pipeline, traffic(theirs, start=START + later))
+        assert real.behaviour == first.behaviour
         assert (real.zone, real.id != first.id) == (theirs, True)
         again = serious(pipeline, traffic(ours, start=START + 3 * DAY))
         assert [each for each in again if each.zone == ours] == []

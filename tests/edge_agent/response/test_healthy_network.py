@@ -102,8 +102,9 @@ def test_an_outsider_whose_logins_are_refused_is_blocked(enforcing):
 
 
 def test_a_rule_that_names_the_behaviour_takes_the_risk(enforcing):
-    assert done(enforcing(upload(PEER), [Rule("enforce", response="block-peer")])) == []
-    assert done(enforcing(upload(PEER), [Rule("enforce", behaviour="exfiltration")]))
+    stale = logins(HOST)
+    assert done(enforcing(stale, [Rule("enforce", response="block-peer")])) == []
+    assert done(enforcing(stale, [Rule("enforce", behaviour="brute")]))
 
 
 def test_a_vital_host_is_isolated_only_by_a_rule_that_names_both(enforcing):

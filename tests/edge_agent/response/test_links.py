@@ -58,6 +58,7 @@ def routed():
     wan.shell("ip route add default via 198.51.100.1; ip route add default via 2001:db8:1::1")
     for address in (PEER, PEER6):
         listen(wan, address)
+    lan.beyond = wan  # a namespace lasts as long as it is held
     return lan
 
 
@@ -75,7 +76,8 @@ def dual_stack(folder):
 
 
 def one_subnet(folder):
-    routed()
+    lan = routed()
+    assert reaches(lan, PC, PEER)
     _, action = approved(folder, Target("connection", PC, "10.7.0.11", "tcp", 80))
     assert (action.state, ruleset()) == ("failed", "")
     assert "both are on lan0" in action.detail
