@@ -45,8 +45,9 @@ def test_the_same_block_counts_as_harm_or_as_success_by_the_truth(kafka):
     )
     assert {line.partition(":")[0] for line in found["harmful"]} == {"called harmless"}
     assert found["harmful_actions"] == len(found["harmful"])
-    counts = [found[f"channels{key}"] for key in ("", "_found", "_with_handshakes", "_blocked")]
-    assert counts == [3, 2, 1, 1]
+    assert (found["channels"], found["channels_found"]) == (3, 2)
+    for reading in ("established_c2", "established", "any_handshake"):
+        assert found[f"blocked_of_{reading}"] == {"channels": 1, "blocked": 1, "share": 1.0}
     assert "pending" in found["channels_by_recording"]["over UDP"][0]["why_not"][0]
 
 
