@@ -84,7 +84,8 @@ from edge_agent.response.responder import Cause
 from responses import NOW, Target, proposal
 from vedette.config import load
 
-site = load(None, {"sites.a.response": {"mode": "enforce", "nftables": False}}).sites["a"]
+rule = {"response": "block-peer", "mode": "enforce"}
+site = load(None, {"sites.a.response": {"rules": [rule], "nftables": False}}).sites["a"]
 responder = responder_of("a", site, pathlib.Path(sys.argv[1]))
 with responder.ledger.alone():
     responder.propose([proposal(target=Target("domain", domain="bad.example"))], Cause(NOW))

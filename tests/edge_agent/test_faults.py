@@ -175,8 +175,8 @@ def test_a_torn_ledger_halts_responses_until_a_new_resume(site, how):
     two_checkpoints(site)
     tear(site.file("actions-{}.sqlite"), how)
     with site.running() as worker:
-        site.until(lambda: site.metric("commands_refused_total", reason="declined"))
         site.judge(site.witness.beacon(), 96)
+        assert len(worker.post.ledger.standing(time.time())) == 2
         assert len(beaconing(site.bus, site.name)) == 3
         assert len(site.witness.calls) == 2
         site.command("resume")

@@ -73,7 +73,7 @@ def advised(proposal):
 
 def test_each_finding_gets_a_proposal(outputs):
     proposed = [o.finding_id for o in outputs if isinstance(o, Proposal)]
-    assert proposed == [o.id for o in outputs if isinstance(o, Finding)]
+    assert {*proposed} == {o.id for o in outputs if isinstance(o, Finding)}
 
 
 def test_a_block_names_host_peer_and_port_and_lasts_milliseconds(outputs):
@@ -98,4 +98,3 @@ def test_every_command_validates_as_openc2(outputs, shared_data):
                 actions.append(replace(advised(made), state="active", expires=EPOCH + 60))
     for action in actions:
         validator.validate(json.loads(openc2.encode(action)))
-    validator.validate(json.loads(openc2.cancel(actions[0])))

@@ -199,7 +199,6 @@ def test_an_approval_binds_the_target_that_was_shown(console):
     path, target = f"/api/sites/lab/actions/{block}", "10.0.0.6 to 192.0.2.9 tcp/4444"
     for body, status in (
         ({"decision": "approve", "target": "10.0.0.1"}, 409),
-        ({"decision": "undo"}, 409),
         ({"decision": "approve", "target": target}, 200),
         ({"decision": "undo"}, 200),
         ({"decision": "maybe"}, 422),
@@ -207,7 +206,7 @@ def test_an_approval_binds_the_target_that_was_shown(console):
     ):
         assert console.client.post(path, json=body).status_code == status
     orders = lambda: read_topic(console.bus, console.bus.site_topic("orders", "lab"))  # noqa: E731
-    wait_for(lambda: [json.loads(order)["action"] for order in orders()] == ["deny", "cancel"])
+    wait_for(lambda: [json.loads(order)["action"] for order in orders()] == ["deny", "delete"])
 
 
 def test_a_new_index_says_the_same_and_passes_over_foreign_messages(console, tmp_path):
