@@ -5,6 +5,7 @@ import random
 import time
 from collections.abc import Iterator
 from contextlib import closing
+from math import inf
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -13,7 +14,7 @@ from msgspec.structs import replace
 from bench.rig import Console, create_topics, real_kafka, wait_for
 from bench.throughput import fill
 from edge_agent import offline
-from edge_agent.incidents import Incidents
+from edge_agent.cases.casebook import Casebook, Contents, Room
 from edge_agent.pipeline import Pipeline
 from edge_agent.settings import SiteSettings
 from models.model import starting_models
@@ -32,15 +33,14 @@ def messages() -> Iterator[bytes]:
     with closing(Pipeline("lab", SiteSettings(), starting_models().values())) as pipeline:
         events = (event for stream in story.tell().streams.values() for event in stream)
         patterns = [o for o in offline.run(pipeline, events) if isinstance(o, Finding)]
-    draw, incidents = random.Random(0), Incidents({}, WHOLE)
+    draw, book = random.Random(0), Casebook(Contents(), WHOLE, Room(inf, inf))
     numbers = sorted([0] * CROWDED + [draw.randrange(HOSTS) for _ in range(FINDINGS - CROWDED)])
     for count, number in enumerate(numbers):
         pattern, host = draw.choice(patterns), "10.9.{}.{}".format(*divmod(number, 250))
         times = {"start": pattern.start + count, "end": pattern.end + count}
         finding = replace(pattern, id=stable_id(count), host=host, src_ip=host, **times)
-        changed = incidents.join(finding)
-        yield ocsf.encode(finding)
-        yield from (ocsf.encode(incident) for incident in changed if incident.activity != "close")
+        yield from map(ocsf.encode, book.add(finding))
+    yield from map(ocsf.encode, book.refresh(inf))
 
 
 def slowest_ms(console: Console, path: str) -> int:

@@ -1,4 +1,4 @@
-"""Other sensors' alerts as findings: one a day for each host and stage, not one for each alert."""
+"""Other sensors' alerts as findings: each is a sighting of one for its host, stage and peer."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -63,7 +63,6 @@ def meaning_of(signature: str, category: str, priority: int) -> Meaning:
 def findings_of(
     site: str, seen: Observations, expected: Sequence[Expected]
 ) -> Iterator[tuple[int, Finding]]:
-    raised = set()
     for index, row in enumerate(seen.row.tolist()):
         event = seen.batch.event(row)
         alert = event.alert or Alert()
@@ -78,20 +77,19 @@ def findings_of(
         )
         severity = Severity.LOW if noise else meaning.severity
         host, tenure = event.dst_ip if inbound else event.src_ip, int(seen[f"{ours}_tenure"][index])
-        peer = (
-            ""
-            if severity == Severity.LOW or meaning.like == "scan"
-            else (event.src_ip, event.dst_ip)
-        )
+        has_peer = not (severity == Severity.LOW or meaning.like == "scan")
+        peer = (event.src_ip, event.dst_ip) if has_peer else ""
         identity = stable_id(site, "alert", host, tenure, peer, meaning.tactic, event.ts // DAY)
-        if (identity, severity) not in raised:
-            raised.add((identity, severity))
-            place = "inbound" if inbound else "internal" if seen["dst_local"][index] else "outbound"
-            meaning = meaning._replace(severity=severity)
-            finding = _finding(identity, site, event, meaning, "on-host" if on_host else place)
-            finding.host, finding.tenure = host, tenure
-            finding.host_name = seen[f"{ours}_name"][index].decode(errors="replace")
-            yield row, finding
+        place = "inbound" if inbound else "internal" if seen["dst_local"][index] else "outbound"
+        meaning = meaning._replace(severity=severity)
+        finding = _finding(identity, site, event, meaning, "on-host" if on_host else place)
+        # Any number of outsiders can try the same, so they are one finding with a count.
+        kind = "inbound" if inbound else peer, meaning.tactic, severity == Severity.LOW
+        finding.series = stable_id(site, "alert", host, tenure, *kind)
+        finding.host, finding.tenure = host, tenure
+        finding.host_name = seen[f"{ours}_name"][index].decode(errors="replace")
+        finding.peers = () if on_host else (event.src_ip if inbound else event.dst_ip,)
+        yield row, finding
 
 
 def _finding(identity: str, site: str, event: Event, meaning: Meaning, place: str) -> Finding:
@@ -103,7 +101,7 @@ def _finding(identity: str, site: str, event: Event, meaning: Meaning, place: st
         site=site,
         behaviour="alert",
         title=event.name[:200] or "Alert",
-        reason=f"A sensor raised this alert{rule} {where}. It stands for all of its kind that day.",
+        reason=f"A sensor raised this alert{rule} {where}.",
         severity=meaning.severity,
         confidence=0.5,
         start=event.ts,

@@ -25,7 +25,7 @@ class Dispatcher:
             self._outbox.send("findings", ocsf.encode(output), output.id, minor)
             self._publishing.received.inc()
             self._unconfirmed += 1
-            if isinstance(output, Finding):
+            if isinstance(output, Finding) and output.is_news:
                 self._count(output)
         if proposals := [o for o in outputs if isinstance(o, Proposal)]:
             self._outbox.pump()  # findings need not wait for the ledger to reach the disk

@@ -22,8 +22,9 @@ from models.features.behaviour import CLASSES, FEATURES
 from models.features.domains import is_shared
 from models.features.labelling import has_evidence, says_much
 from models.features.lookup import key_of
-from models.features.observer import DAY, Observations
-from models.features.table import Column, Index, Mask, Table, mix
+from models.features.observer import DAY, Observations, View
+from models.features.table import Column, Index, Keys, Mask, Table, mix
+from models.features.totals import Totals
 from models.features.trails import evidence_of
 from models.inference import Scorer
 from models.novelty import Novelty
@@ -38,6 +39,7 @@ FAMILIAR, UNUSUAL = 0.6, 0.85  # on the scale of `models.novelty`
 NOVEL = 1.3  # how far above UNUSUAL an entity must be in a day, summed over its observations
 MAX_FOLLOWED = 20_000
 SCORED_AT_ONCE = 1024
+_TAIL_SECONDS = 60.0  # the last events of an attack come before its entity is due again
 _STEPS = 4096  # more than a candidate has, apart from its firmness
 
 
@@ -103,6 +105,7 @@ class Judge:
         self.tables = {
             "raised": Table(settings.max_tracked),
             "unusual": Table(settings.max_tracked // 4, excess="i8"),
+            "matched": Table(settings.max_tracked // 4, calls="i8", end="f8"),
         }
         self.normal = Normal()
         self.budgets = {kind: Budget(0, len(FEATURES)) for kind in ("known", "novel")}
@@ -143,6 +146,7 @@ class Judge:
         # By 20 events the statistics have had their turn to give it a name.
         ripe = (seen["count"] >= 20) | says_much(seen)
         novel = self._undeclared(seen, (strange & ripe & ~named).nonzero()[0], "unknown")
+        self._note_matches(seen, novel, "unknown")
         for at in self._first_today(
             seen, novel, seen["key"][novel], 4 * np.log2(novelty[novel]) + 64
         ):
@@ -151,6 +155,24 @@ class Judge:
         candidates.sort(key=lambda candidate: candidate.at)
         findings = [pair for c in candidates for pair in self._decide(seen, c, features[c.at])]
         return Judged(findings, named | (suspicion >= 0.5) | strange)
+
+    def within_attack(self, behaviour: str, keys: Keys, totals: list[Totals]) -> list[Totals]:
+        """A host's contacts go on when its scan is over. Those are not the scan's any more."""
+        marks = mix(keys, np.full(len(keys), _number_of(behaviour)))
+        matched = (self.tables["matched"].get(name, marks).tolist() for name in ("calls", "end"))
+        return [
+            whole
+            if whole.last_seen - end <= _TAIL_SECONDS
+            else whole._replace(calls=calls, last_seen=end)
+            for whole, calls, end in zip(totals, *matched, strict=True)
+        ]
+
+    def _note_matches(self, seen: Observations, hits: Index, behaviour: str) -> None:
+        if len(hits := hits[seen["view"][hits] > View.DOMAIN]):
+            marks = mix(seen["key"][hits], np.full(len(hits), _number_of(behaviour)))
+            visit, entries = self.tables["matched"].visit(marks), np.arange(len(hits))
+            visit.assign("calls", entries, seen["calls"][hits])
+            visit.assign("end", entries, seen["last_seen"][hits])
 
     def _lastingly(self, seen: Observations, novelty: Column) -> Mask:
         """Harmless traffic is odd for a moment; an attack is very odd, or stays so."""
@@ -169,6 +191,7 @@ class Judge:
         suspicion: Column,
     ) -> Iterator[_Candidate]:
         hits = self._undeclared(seen, hits, detector.behaviour)
+        self._note_matches(seen, hits, detector.behaviour)
         noise, weak = detector.noise(seen), detector.weak(seen)
         low = noise | (doubted & weak)
         sure = proposed & ((suspicion >= CONFIRMED) | ~weak)

@@ -1,21 +1,23 @@
 """Events in, findings out. It knows neither Kafka nor the wall clock."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import msgspec
 import numpy as np
-from msgspec import Struct, field
 
-from edge_agent import alerts
+from edge_agent import alerts, memory
 from edge_agent.budget import Budget
+from edge_agent.cases.case import Case
+from edge_agent.cases.casebook import Casebook, Contents, Room
 from edge_agent.detectors import DETECTORS
 from edge_agent.detectors.detector import Detector
 from edge_agent.files import triage
 from edge_agent.files.examiner import Examiner
 from edge_agent.files.labels import FileNotebook, read_file_labels
 from edge_agent.files.likeness import Likeness
-from edge_agent.incidents import Incidents
 from edge_agent.judge import Judge
+from edge_agent.memory import Memory
 from edge_agent.normal import Normal
 from edge_agent.notebook import Notebook
 from edge_agent.response.bar import may_be_acted_on
@@ -31,9 +33,10 @@ from models.features.aliases import Aliases
 from models.features.domains import is_under
 from models.features.duplicates import Duplicates
 from models.features.names import is_internal
-from models.features.observer import Observations, Observer
+from models.features.observer import Observations, Observer, View
 from models.features.rings import Cells
 from models.features.table import Column, Table
+from models.features.totals import Totals
 from models.features.traffic import Traffic
 from models.images.seen import Seen
 from models.images.settings import OFF, ImageSettings
@@ -44,30 +47,16 @@ from models.tasks import FLOW, IMAGE, MAPPER, NOVELTY, TASKS, Task
 from models.weights import Floats
 from streams.actions import Proposal
 from streams.batch import Batch
-from streams.commands import Feedback, Outcome
-from streams.events import Event
-from streams.findings import Finding, Incident, Severity
+from streams.commands import Feedback, Outcome, Refresh, Ruling
+from streams.findings import VERDICTS, Finding, Incident, Severity, Verdict
 from streams.labels import read_labels
 from streams.plans import Plan
 
 Output = Finding | Incident | Proposal
 _Part = Table | Notebook | FileNotebook | Budget | Seen | Traffic | Duplicates | Normal | Aliases
-MAX_REMEMBERED = 100_000  # ids of findings that were reported
+ROOM = Room()
 SWEEP_EVENTS, FIRST_EVENTS = 32_768, 256
 CLOCK_EVENTS = 1024
-
-
-class _Memory(Struct):
-    """The state that is not in tables."""
-
-    events: int = 0
-    reported: dict[str, Severity] = {}
-    incidents: dict[str, Incident] = {}
-    files: list[Event] = []
-    followed: dict[int, bool] = {}
-    verdicts: Verdicts = field(default_factory=Verdicts)
-    outcomes: list[Outcome] = []
-    earliest: float = np.inf  # of the events since the clock was last read
 
 
 class Pipeline:
@@ -80,9 +69,10 @@ class Pipeline:
         file_workers: int = 1,
         detectors: Sequence[Detector] = DETECTORS,
         images: ImageSettings = OFF,
+        room: Room = ROOM,
     ) -> None:
         self._site, self._device, self._share = site, device, settings.own_share
-        self.on_repeat: Callable[[Finding], None] = lambda _: None  # of one that was reported
+        self._room = room
         self.models = {model.task.name: model for model in models}
         self.scorers = {
             name: Scorer(m, device) for name, m in self.models.items() if m.task.is_shipped
@@ -103,16 +93,15 @@ class Pipeline:
         self._judge = Judge(site, settings, detectors)
         self._judge.use(self.scorers)
         self._apply(settings, outcomes=[])
-        self._memory = _Memory()
-        self.incidents = Incidents(self._memory.incidents, self._share)
+        self._recall(Memory())
 
     @property
     def events(self) -> int:
         return self._memory.events
 
     @property
-    def verdicts(self) -> Verdicts:
-        return self._memory.verdicts
+    def unlisted(self) -> dict[str, Ruling]:
+        return self._memory.unlisted
 
     @property
     def traffic(self) -> Traffic:
@@ -150,17 +139,35 @@ class Pipeline:
         elif model.task == IMAGE and self._likeness:
             self._likeness.use(model)
 
-    def hear(self, feedback: Iterable[Feedback]) -> list[Output]:
-        """Returns the incidents from which it takes a finding."""
-        changed: list[Output] = []
+    def hear(self, feedback: Iterable[Feedback | Refresh]) -> list[Output]:
+        """Returns the findings and incidents that it changes."""
+        outputs: list[Output] = []
+        verdicts: dict[str, Verdict | None] = {}
         for told in feedback:
-            if isinstance(told, Outcome):
+            if isinstance(told, Refresh):
+                self._count()
+                outputs += self.casebook.refresh(told.time)
+            elif isinstance(told, Outcome):
                 self.selector.learn(told)
-                continue
-            self.verdicts.hear(told)
-            if told.kind in ("false", "authorised"):
-                changed += self.incidents.dismiss(told.id)
-        return changed
+            else:
+                self.verdicts.hear(told)
+                if told.kind not in ("suppress", "lapse"):
+                    verdicts[told.id] = next((v for v in VERDICTS if v == told.kind), None)
+        return [*outputs, *self.casebook.judge(verdicts)]
+
+    def has_news(self, now: float) -> bool:
+        """Whether a `Refresh` would tell anything. Asking changes nothing."""
+        grown = (case for case, totals in self._totals() if totals.calls > case.finding.events)
+        return self.casebook.has_news(now) or any(case.is_in_turn(now) for case in grown)
+
+    def outcome(self) -> tuple[list[Finding], list[Incident]]:
+        """At the end of the input: each finding and incident, with its last numbers."""
+        self.hear([Refresh(np.inf)])
+        findings = [case.record("create") for case in self.casebook.cases.values()]
+        return findings, [
+            each if each.activity == "close" else msgspec.structs.replace(each, activity="create")
+            for each in self.casebook.incidents.values()
+        ]
 
     def process(self, events: Batch) -> list[Output]:
         """Executables are examined on the side; their findings come from a later call."""
@@ -190,7 +197,7 @@ class Pipeline:
 
     def plan(self, actions_of: History = lambda _: ()) -> tuple[Plan, list[Proposal]]:
         talk = self._observer.local_talk.pairs()
-        return self._planner.plan(self.incidents.open.values(), talk, actions_of)
+        return self._planner.plan(self.casebook.open, talk, actions_of)
 
     def examples(self, task: Task) -> tuple[Examples, Examples]:
         """To train on: what is taken as ordinary, and what people have labelled."""
@@ -212,8 +219,7 @@ class Pipeline:
 
     def forget_reports(self) -> None:
         """After archived logs: what is still going on must be reported when it is next seen."""
-        self._memory.reported.clear()
-        self.incidents.open.clear()
+        self.casebook = Casebook(Contents(), self._share, self._room)
         self._judge.tables["raised"].clear()
 
     def close(self) -> None:
@@ -221,19 +227,19 @@ class Pipeline:
 
     def snapshot(self) -> Iterator[tuple[str, Column | Cells]]:
         """Each is to be written before the next is taken, and all before the next event."""
-        memory = msgspec.structs.replace(
+        kept = msgspec.structs.replace(
             self._memory,
+            casebook=self.casebook.contents,
             files=self.examiner.pending(),
             followed=self._judge.followed,
             outcomes=self.selector.outcomes,
         )
-        yield "memory", np.frombuffer(msgspec.msgpack.encode(memory), np.uint8)
+        yield "memory", np.frombuffer(memory.encode(kept), np.uint8)
         for owner, part in self._parts().items():
             yield from ((f"{owner}.{name}", column) for name, column in part.snapshot().items())
 
     def restore(self, arrays: Mapping[str, Column]) -> None:
-        self._memory = msgspec.msgpack.decode(arrays["memory"].tobytes(), type=_Memory)
-        self.incidents = Incidents(self._memory.incidents, self._share)
+        self._recall(memory.decode(arrays["memory"].tobytes()))
         self._judge.followed, self._memory.followed = self._memory.followed, {}
         self.selector.recall(self._memory.outcomes)
         while self._memory.files:
@@ -241,6 +247,10 @@ class Pipeline:
         for owner, part in self._parts().items():
             mine = (name for name in arrays if name.startswith(f"{owner}."))
             part.restore({name.partition(".")[2]: arrays[name] for name in mine})
+
+    def _recall(self, kept: Memory) -> None:
+        self._memory, self.verdicts = kept, Verdicts(kept.rulings)
+        self.casebook = Casebook(kept.casebook, self._share, self._room)
 
     def _apply(self, settings: SiteSettings, outcomes: list[Outcome]) -> None:
         playbook = read_playbook(settings.playbook)  # first, since only this can fail
@@ -268,7 +278,7 @@ class Pipeline:
             if isinstance(happening, Finding):
                 yield from self._report(happening)
             else:
-                yield from self.incidents.close_quiet(happening)
+                yield from self.casebook.close_quiet(happening)
 
     def _findings(self, seen: Observations) -> list[tuple[int, Finding]]:
         if not seen:
@@ -280,41 +290,51 @@ class Pipeline:
 
     def _clock(self, events: Batch) -> Iterator[tuple[int, float]]:
         """The site's time, read off its events: the earliest of many, so no fast clock sets it."""
-        memory, ts, start = self._memory, events.columns["ts"], 0
-        for end in range(
-            CLOCK_EVENTS - memory.events % CLOCK_EVENTS, len(events) + 1, CLOCK_EVENTS
-        ):
-            yield end - 1, float(ts[start:end].min(initial=memory.earliest))
-            memory.earliest, start = np.inf, end
-        memory.earliest = float(ts[start:].min(initial=memory.earliest))
+        kept, ts, start = self._memory, events.columns["ts"], 0
+        for end in range(CLOCK_EVENTS - kept.events % CLOCK_EVENTS, len(events) + 1, CLOCK_EVENTS):
+            yield end - 1, float(ts[start:end].min(initial=kept.earliest))
+            kept.earliest, start = np.inf, end
+        kept.earliest = float(ts[start:].min(initial=kept.earliest))
 
-    def _report(self, finding: Finding) -> Iterator[Output]:
-        """Once for each id, and once more if it turns out graver.
+    def _report(self, seen: Finding) -> Iterator[Output]:
+        """A sighting opens a finding, or brings one up to date."""
+        if self.verdicts.silence(seen):
+            return
+        if self.is_own_name(seen.domain):
+            seen.cautions = (*dict.fromkeys((*seen.cautions, "own-domain")),)
+        case = self.casebook.ongoing(seen)
+        seen.id = (
+            case.finding.id if case else self.casebook.free_id(seen.id, self.verdicts.has_dismissed)
+        )
+        is_news = not case or seen.severity > case.finding.severity
+        is_measured = seen.entity and seen.severity >= Severity.MEDIUM
+        proposal = self.selector.propose(seen) if is_news or is_measured else None
+        seen.advice = proposal.title if proposal else ""
+        if case:
+            records = self.casebook.see(case, seen)
+            # Its block may have run out, or be pending for want of this evidence.
+            is_wanted = is_news or seen.advice == case.finding.advice or may_be_acted_on(seen)
+        else:
+            seen.verdict = "true" if self.verdicts.has_confirmed(seen.id) else None
+            records, is_wanted = self.casebook.add(seen), True
+        yield from (*records[:1], *[proposal] * is_wanted, *records[1:]) if proposal else records
 
-        Its response is proposed again whenever the evidence would do for acting alone.
-        """
-        if self.verdicts.silence(finding):
-            return
-        finding.id, reported = self.verdicts.next_id(finding), self._memory.reported
-        if self.is_own_name(finding.domain):
-            finding.cautions = (*dict.fromkeys((*finding.cautions, "own-domain")),)
-        if reported.get(finding.id, 0) >= finding.severity:
-            self.incidents.refresh(finding)
-            self.on_repeat(finding)
-            if may_be_acted_on(finding) and (proposal := self.selector.propose(finding)):
-                yield proposal
-            return
-        reported[finding.id] = finding.severity
-        if len(reported) > MAX_REMEMBERED:
-            self._memory.reported = dict(list(reported.items())[MAX_REMEMBERED // 4 :])
-        self.verdicts.note(finding)
-        proposal = self.selector.propose(finding)
-        finding.advice = proposal.title if proposal else ""
-        incidents = self.incidents.join(finding)
-        yield finding
-        if proposal:
-            yield proposal
-        yield from incidents
+    def _count(self) -> None:
+        for case, totals in self._totals():
+            case.count(totals)
+
+    def _totals(self) -> Iterator[tuple[Case, Totals]]:
+        """What each open finding's entity has done by now."""
+        alike: dict[tuple[int, str], dict[str, int]] = defaultdict(dict)
+        for identity, case in self.casebook.cases.items():
+            if (entity := case.finding.entity) and not case.is_closed:
+                alike[entity[0], case.finding.behaviour][identity] = entity[1]
+        for (view, behaviour_name), by_id in alike.items():
+            keys = np.array([*by_id.values()], np.uint64)
+            totals = self._observer.totals(view, keys)
+            if view > View.DOMAIN:
+                totals = self._judge.within_attack(behaviour_name, keys, totals)
+            yield from zip((self.casebook.cases[each] for each in by_id), totals, strict=True)
 
     def _tables(self) -> dict[str, Table]:
         return self._observer.tables | self._judge.tables

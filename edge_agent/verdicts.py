@@ -4,50 +4,25 @@ from collections import defaultdict
 from ipaddress import ip_address, ip_network
 
 import numpy as np
-from msgspec import Struct
 from msgspec.structs import replace
 
+from edge_agent.cases.case import Case
 from models.examples import Examples
 from models.features import behaviour, executable
 from models.features.domains import is_shared, is_under
 from streams.commands import Ruling
-from streams.findings import Finding, Severity, stable_id
+from streams.findings import Finding
 
-MAX_OPEN = 4096  # findings that can still be given a verdict: of the serious, and of the minor
-MAX_RULINGS = 4096
+MAX_RULINGS = 20_000
 
 
-class Verdicts(Struct):
-    # Each recent finding as the ruling that a false verdict would make of it.
-    serious: dict[str, Ruling] = {}
-    minor: dict[str, Ruling] = {}
-    rulings: dict[str, Ruling] = {}
-
-    def note(self, finding: Finding) -> None:
-        self.minor.pop(finding.id, None)
-        recent = self.serious if finding.severity >= Severity.MEDIUM else self.minor
-        recent[finding.id] = Ruling(
-            finding.id,
-            "false",
-            finding.host,
-            finding.tenure,
-            finding.behaviour,
-            peer_of(finding),
-            example=finding.example,
-            sha256=finding.file.sha256 if finding.file and finding.behaviour == "malware" else "",
-        )
-        if len(recent) > MAX_OPEN:
-            _thin_out(recent)
-
-    def next_id(self, finding: Finding) -> str:
-        """Of a finding that is not silenced. A dismissed one with its id was about another name."""
-        identity = finding.id
-        while (ruling := self.rulings.get(identity)) and ruling.until and ruling.kind != "true":
-            identity = stable_id(identity, "again")
-        return identity
+class Verdicts:
+    def __init__(self, rulings: dict[str, Ruling]) -> None:
+        self.rulings = rulings
+        self._silences: dict[tuple[str, str], list[Ruling]] | None = None
 
     def hear(self, ruling: Ruling) -> None:
-        earlier = self.rulings.pop(ruling.id, None)
+        earlier, self._silences = self.rulings.pop(ruling.id, None), None
         if ruling.kind not in ("retract", "lapse"):
             self.rulings[ruling.id] = ruling
         elif ruling.kind == "lapse" and earlier and earlier.taught:
@@ -55,14 +30,25 @@ class Verdicts(Struct):
         if len(self.rulings) > MAX_RULINGS:
             del self.rulings[min(self.rulings, key=lambda name: self.rulings[name].until)]
 
+    def has_confirmed(self, identity: str) -> bool:
+        return identity in self.rulings and self.rulings[identity].kind == "true"
+
+    def has_dismissed(self, identity: str) -> bool:
+        return identity in self.rulings and not self.has_confirmed(identity)
+
     def silence(self, finding: Finding) -> bool:
+        if self._silences is None:
+            self._silences = defaultdict(list)
+            for ruling in (each for each in self.rulings.values() if each.until):
+                self._silences[ruling.behaviour, "/" if "/" in ruling.host else ruling.host].append(
+                    ruling
+                )
         return any(
-            ruling.until
-            and ruling.behaviour == finding.behaviour
-            and ruling.tenure in (None, finding.tenure)
+            ruling.tenure in (None, finding.tenure)
             and _holds(ruling.host, finding.host)
             and _is_with(ruling, finding)
-            for ruling in self.rulings.values()
+            for hosts in (finding.host, "/")
+            for ruling in self._silences.get((finding.behaviour, hosts), ())
         )
 
     def flow_examples(self) -> Examples:
@@ -75,6 +61,22 @@ class Verdicts(Struct):
     def file_labels(self) -> dict[str, int]:
         taught = (ruling for ruling in self.rulings.values() if ruling.taught and ruling.sha256)
         return {ruling.sha256: executable.CLASSES.index(ruling.taught) for ruling in taught}
+
+
+def ruling_on(case: Case) -> Ruling:
+    """The ruling that a false verdict makes of it."""
+    finding, is_storm = case.finding, len(case.counted) > 1
+    return Ruling(
+        finding.id,
+        "false",
+        finding.host,
+        finding.tenure,
+        finding.behaviour,
+        None if is_storm else peer_of(finding),
+        example=finding.example,
+        sha256=finding.file.sha256 if finding.file and finding.behaviour == "malware" else "",
+        signatures=case.signatures if is_storm else (),
+    )
 
 
 def peer_of(finding: Finding) -> str:
@@ -96,24 +98,22 @@ def _other_end(finding: Finding) -> str:
 
 
 def _is_with(ruling: Ruling, finding: Finding) -> bool:
-    if ruling.peer is None or ruling.peer == peer_of(finding):
+    if ruling.signatures:
+        return finding.title in ruling.signatures
+    if ruling.port not in (0, finding.dst_port):
+        return False
+    if ruling.peer is None or ruling.peer in (peer_of(finding), peer_of(finding).lower()):
         return True
     is_named = is_under(finding.zone or finding.domain, [ruling.peer])
     if ruling.kind == "suppress":
-        return is_named or ruling.peer == _other_end(finding)
+        return is_named or _holds(ruling.peer, _other_end(finding))
     return is_named and not is_shared(ruling.peer)
 
 
-def _thin_out(recent: dict[str, Ruling]) -> None:
-    """Forget the oldest of what there is most of, so that a storm pushes out nothing else."""
-    groups: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-    for identity, case in recent.items():
-        groups[case.behaviour][case.host].append(identity)
-    by_host = max(groups.values(), key=lambda hosts: sum(map(len, hosts.values())))
-    newer = {name: len(own) - at for own in by_host.values() for at, name in enumerate(own)}
-    for identity in sorted(newer, key=newer.__getitem__, reverse=True)[: len(newer) // 8]:
-        del recent[identity]
-
-
 def _holds(hosts: str, host: str) -> bool:
-    return hosts == host or ("/" in hosts and bool(host) and ip_address(host) in ip_network(hosts))
+    if hosts == host or "/" not in hosts:
+        return hosts == host
+    try:
+        return ip_address(host) in ip_network(hosts)
+    except ValueError:  # no single peer, or a file's path in place of a range
+        return False

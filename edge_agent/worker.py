@@ -25,6 +25,7 @@ from edge_agent.state import Progress, SiteState
 from models.model import Model
 from streams import rights
 from streams.batch import Batch
+from streams.commands import Feedback, Refresh
 from streams.partitions import Merger, Offsets, Partition, Run
 from streams.publisher import BusError, Publisher
 from streams.readers.batches import STRETCH
@@ -34,7 +35,7 @@ from streams.recording import Step
 from streams.signing import GatewayKey
 from streams.topics import SITE_TOPICS, Bus
 
-RECHECK_SECONDS = 2.0
+RECHECK_SECONDS, REFRESH_SECONDS = 2.0, 2.0
 MAX_LINES = 8192  # of followed logs in a batch: each is an object, not a row of columns
 
 
@@ -90,6 +91,7 @@ class SiteWorker:
             lambda offsets: self._intake.commit(offsets),
         )
         self._connected = self.is_busy = False
+        self._refreshed = time.monotonic()
         self.progress.last_event = self.progress.last_event or time.time()
         has_history = bool(self._offsets or self._journal.unfinished)
         if continuity.has_new_share(site, self.progress, str(share), has_history):
@@ -173,6 +175,7 @@ class SiteWorker:
         else:
             self._advance(models)
             busy |= self._follow()
+            self._refresh()
             self.post.plan(self.pipeline, self.progress.findings)
             self.post.attend(self.pipeline, self._pass_on)
         self._examine_files()
@@ -190,6 +193,8 @@ class SiteWorker:
     def stop(self, patience: float) -> bool:
         """Likewise, for the last time."""
         self.post.resign()
+        if not self._journal.unfinished and self.pipeline.has_news(now := time.time()):
+            self._tell_pipeline(Refresh(now))
         return self.checkpoint(patience)
 
     def keep_baseline(self) -> None:
@@ -277,13 +282,22 @@ class SiteWorker:
 
     def _pass_on(self) -> bool:
         """What people said goes through the journal, so that a replay hears it in its place."""
-        before = self.progress.audited
-        self.progress.audited, feedback = self.post.publish(after=before)
-        if feedback:
-            cut = tuple(self._offsets.items())
-            self._take_step(Step(cut, self.pipeline.versions, tuple(feedback)))
-        self._checkpoints.is_owed |= self.progress.audited != before
-        return self.progress.audited != before
+        entries = self.post.ledger.entries(self.progress.audited)
+        if feedback := tuple(entry.feedback for _, entry in entries if entry.feedback):
+            self._tell_pipeline(*feedback)  # first, so that an answer follows what it changed
+        for self.progress.audited, entry in entries:
+            self.post.publish(entry)
+        self._checkpoints.is_owed |= bool(entries)
+        return bool(entries)
+
+    def _refresh(self) -> None:
+        if time.monotonic() - self._refreshed >= REFRESH_SECONDS:
+            self._refreshed, now = time.monotonic(), time.time()
+            if self.pipeline.has_news(now):
+                self._tell_pipeline(Refresh(now))
+
+    def _tell_pipeline(self, *feedback: Feedback | Refresh) -> None:
+        self._take_step(Step(tuple(self._offsets.items()), self.pipeline.versions, feedback))
 
     def _progress_now(self) -> Progress:
         logs = self.follower.positions() if self.follower else self.progress.logs

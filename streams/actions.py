@@ -11,6 +11,7 @@ from streams.findings import Caution, Finding
 
 MAX_SECONDS, MAX_ACTIVE = 7 * 86_400, 1000
 MAX_ALSO = 16
+PENDING_SECONDS = 86_400
 REMOTE = ("webhook", "openc2")  # the actuators that leave the work to another machine
 QUIC_PORTS = (443, 8443)
 
@@ -34,6 +35,8 @@ State = Literal[
     "expired",
     "failed",
 ]
+ENDED: tuple[State, ...] = ("rejected", "undone", "expired")
+Decision = Literal["approve", "reject", "undo"]
 _ADDRESSED: tuple[Scope, ...] = ("connection", "port", "service", "source", "host")
 EFFECTS: dict[Effect, tuple[Scope, ...]] = {
     "block": _ADDRESSED,
@@ -148,6 +151,28 @@ class Action(Struct, frozen=True, kw_only=True):
     actuator: str = ""  # empty for a step that a person takes
     expires: float = 0.0  # once it has been active, or may have been
     is_ending: bool = False  # it is to be undone, which has failed so far and is tried again
+    round: int = 0  # how often it has been in force before
+
+    def at(self, now: float) -> "Action":
+        """As it stands by the clock. An action ends on time, also with no agent to say so."""
+        if self.state == "active" and self.expires <= now:
+            return replace(self, state="expired", detail="", is_ending=False)
+        if self.state == "pending" and self.changed < now - PENDING_SECONDS:
+            return replace(self, state="expired", detail="nobody approved it within a day")
+        return self
+
+    def decisions(self, now: float) -> tuple[Decision, ...]:
+        """What a person can still say of it."""
+        state = self.at(now).state
+        if self.proposal.minor or state == "refused":
+            return ()
+        if state in ("active", "accepted"):
+            return ("undo",)
+        if self.is_in_doubt(now):
+            return "approve", "undo"
+        if state == "expired" and self.expires and self.proposal.effect == "quarantine":
+            return ("undo",)  # the file stays where it is until then
+        return ("approve",) if state in ENDED else ("approve", "reject")
 
     def is_in_doubt(self, now: float) -> bool:
         """Its actuator never answered, so it may be in force."""

@@ -4,7 +4,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from streams.actions import Action, Target
+from streams.actions import Action, State, Target
+from streams.findings import Verdict
 from streams.plans import Plan
 from streams.share import WHOLE
 
@@ -13,7 +14,6 @@ URGENT_SECONDS = 600  # an approval that arrives later would act on a network th
 MAX_SILENT_SECONDS = 366 * 86_400
 PASSED = "passed"  # what an agent answers of a thing that another agent of its site may hold
 Text = Annotated[str, Meta(max_length=1000)]
-Verdict = Literal["true", "false", "authorised"]
 
 
 class Command(Struct, frozen=True, tag=True, kw_only=True):
@@ -26,8 +26,9 @@ class Command(Struct, frozen=True, tag=True, kw_only=True):
     verb: Literal[
         "approve", "reject", "undo", "lift", "resume", Verdict, "suppress", "retract", "list"
     ]
-    subject: Text = ""  # the id of an action, a finding or a suppression, or its start
+    subject: Text = ""  # the id of an action, finding, incident or suppression, or its start
     target: Target | None = None  # as the approver saw it: the actions topic is not signed
+    state: State | None = None  # likewise: an action that has ended is put back only knowingly
     host: Text = ""
     behaviour: Text = ""
     peer: Text = ""
@@ -48,6 +49,9 @@ class Ruling(Struct, frozen=True, tag=True, omit_defaults=True):
     taught: str = ""  # the class that it is an example of
     example: bytes = b""  # the flow model's inputs
     sha256: str = ""
+    port: int = 0  # of the peer; zero for any
+    signatures: tuple[str, ...] = ()  # of alerts from many peers, which it silences from any
+    incident: str = ""  # if it was said of that whole incident
 
 
 class Outcome(Struct, frozen=True, tag=True):
@@ -60,6 +64,12 @@ class Outcome(Struct, frozen=True, tag=True):
 
 
 Feedback = Ruling | Outcome
+
+
+class Refresh(Struct, frozen=True, tag=True):
+    """The agent's clock, at a moment when it told its findings' newer numbers."""
+
+    time: float
 
 
 class Entry(Struct, frozen=True, kw_only=True):
@@ -77,5 +87,6 @@ class Entry(Struct, frozen=True, kw_only=True):
     feedback: Feedback | None = None
     plan: Plan | None = None
     share: str = str(WHOLE)  # which of the site's agents wrote it
+    halted: str | None = None  # why that agent does not act, or empty
     uid: str = ""  # by which a ledger knows its own entries on the topic
     signature: bytes = b""  # of the rest, by the gateway's key

@@ -2,7 +2,7 @@
 
 import hashlib
 from enum import IntEnum
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from msgspec import Struct
 
@@ -82,8 +82,29 @@ Caution = Literal[
 CHANNEL_BAR, BROAD_BAR = 0.9, 0.95
 
 
+Verdict = Literal["true", "false", "authorised"]
+VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
+Activity = Literal["create", "update", "close"]
+
+
+class Phrasing(Struct, frozen=True, array_like=True):
+    """A finding's reason without its totals: SUBJECT 12 NOUNs OBJECT. REST"""
+
+    subject: str
+    noun: str
+    object: str
+    rest: str
+    is_channel: bool = False
+    has_sizes: bool = False
+    failure: str = ""  # what became of those that failed
+
+
 class Finding(Struct, kw_only=True):
-    id: str
+    id: str  # of its series and its first day
+    series: str = ""  # the same whenever this host does this with this peer
+    activity: Activity = "create"
+    is_graver: bool = False  # than in its last record
+    verdict: Verdict | None = None
     site: str
     behaviour: str  # scan, beacon, malware, ...
     title: str
@@ -93,11 +114,15 @@ class Finding(Struct, kw_only=True):
     start: float
     end: float
     events: int = 1  # how many its entity had had by then
+    entity: tuple[int, int] | None = None  # its view and key, under which its totals are kept
+    phrasing: Phrasing | None = None
     attack: Attack | None = None
     src_ip: str = ""  # empty when there are many sources
     dst_ip: str = ""  # empty when there are many targets
     dst_port: int = 0
     proto: str = ""
+    peers: tuple[str, ...] = ()  # some of many targets or sources
+    ports: tuple[int, ...] = ()
     domain: str = ""
     zone: str = ""  # the name that a verdict covers, where that is not `domain`
     host: str = ""  # whose incident it joins: an address, or empty for a file from no known host
@@ -112,9 +137,18 @@ class Finding(Struct, kw_only=True):
     cautions: tuple[Caution, ...] = ("forgeable",)
     example: bytes = b""  # the flow model's inputs, for a verdict to label
     measures: dict[str, float] = {}
-    evidence: Evidence | None = None  # of serious findings, and not kept in their incidents
+    evidence: Evidence | None = None  # of serious findings
     incident_id: str = ""
     advice: str = ""  # the proposed response, in words
+
+    @property
+    def is_news(self) -> bool:
+        """Whether this record opens it or makes it graver."""
+        return self.activity == "create" or self.is_graver
+
+    @property
+    def is_dismissed(self) -> bool:
+        return self.verdict in ("false", "authorised")
 
 
 class Incident(Struct, kw_only=True):
@@ -124,11 +158,13 @@ class Incident(Struct, kw_only=True):
     site: str
     host: str
     host_name: str = ""
-    activity: Literal["create", "update", "close"] = "create"
+    activity: Activity = "create"
     severity: Severity
     start: float
     end: float
-    count: int = 0
+    count: int = 0  # all its findings, judged or not
+    unjudged: int = 0  # those that need a verdict
+    verdict: Verdict | None = None
     findings: tuple[Finding, ...] = ()  # the gravest, when there are too many to list
     stages: dict[str, float] = {}  # ATT&CK tactics, and when each was first seen
 

@@ -13,7 +13,13 @@ OCSF_VERSION = "1.4.0"
 DETECTION_FINDING, INCIDENT_FINDING = 2004, 2005
 _PRODUCT = {"name": "Vedette", "vendor_name": "Vedette", "version": version("vedette")}
 _ACTIVITIES = {"create": 1, "update": 2, "close": 3}
-_INCIDENT_STATUS = {"create": 1, "update": 1, "close": 5}  # new, or closed
+_FINDING_STATUSES = {1: "New", 2: "In Progress", 4: "Resolved", 5: "Archived"}
+_INCIDENT_STATUSES = {1: "New", 2: "In Progress", 5: "Closed"}
+_VERDICTS = {
+    "false": (1, "False Positive"),
+    "true": (2, "True Positive"),
+    "authorised": (5, "Benign"),
+}
 _ANALYTIC_TYPES = {"signature": 1, "statistic": 3}  # rule, statistical; all others learn
 _DIRECTIONS = {"inbound": 1, "outbound": 2, "internal": 3}
 
@@ -32,9 +38,12 @@ def encode(subject: Finding | Incident, plan: Plan | None = None) -> bytes:
 
 
 def _finding(finding: Finding) -> Record:
-    return _common(finding, DETECTION_FINDING, "create") | {
+    status = (4 if finding.verdict else 5) if finding.activity == "close" else _progress(finding)
+    return _common(finding, DETECTION_FINDING) | {
         "class_name": "Detection Finding",
-        "status_id": 1,
+        "status_id": status,
+        "status": _FINDING_STATUSES[status],
+        "count": finding.events,
         "is_alert": finding.severity >= Severity.MEDIUM,
         "message": finding.reason,
         "confidence_score": round(finding.confidence * 100),
@@ -45,16 +54,18 @@ def _finding(finding: Finding) -> Record:
             "traits": finding.traits,
             "host": finding.host,
             "host_name": finding.host_name,
-            **_given(evidence=finding.evidence),
+            **_given(evidence=finding.evidence, peers=finding.peers, ports=finding.ports),
         },
     }
 
 
 def _incident(incident: Incident) -> Record:
     attacks = dict.fromkeys(finding.attack for finding in incident.findings if finding.attack)
-    return _common(incident, INCIDENT_FINDING, incident.activity) | {
+    status = 5 if incident.activity == "close" else _progress(incident)
+    return _common(incident, INCIDENT_FINDING) | {
         "class_name": "Incident Finding",
-        "status_id": _INCIDENT_STATUS[incident.activity],
+        "status_id": status,
+        "status": _INCIDENT_STATUSES[status],
         "message": f"{incident.host or 'A file'}: {' > '.join(incident.story) or 'no known stage'}",
         "assignee_group": {"name": incident.site},
         "count": incident.count,
@@ -64,12 +75,21 @@ def _incident(incident: Incident) -> Record:
             "host": incident.host,
             "host_name": incident.host_name,
             "stages": incident.story,
+            "unjudged": incident.unjudged,
         },
     }
 
 
-def _common(subject: Finding | Incident, class_uid: int, activity: str) -> Record:
+def _progress(subject: Finding | Incident) -> int:
+    return 2 if subject.verdict == "true" else 1
+
+
+def _common(subject: Finding | Incident, class_uid: int) -> Record:
+    activity = subject.activity
+    verdict_id, verdict = _VERDICTS.get(subject.verdict or "", (None, None))
     return {
+        "verdict_id": verdict_id,
+        "verdict": verdict,
         "category_uid": 2,
         "class_uid": class_uid,
         "activity_id": _ACTIVITIES[activity],
@@ -82,6 +102,7 @@ def _common(subject: Finding | Incident, class_uid: int, activity: str) -> Recor
         "metadata": {
             "version": OCSF_VERSION,
             "product": _PRODUCT,
+            **_given(profiles=["incident"] * bool(verdict and class_uid == DETECTION_FINDING)),
             "uid": subject.id,
             "correlation_uid": subject.incident_id if isinstance(subject, Finding) else subject.id,
             "tenant_uid": subject.site,

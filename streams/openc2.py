@@ -25,27 +25,19 @@ class _Command(Struct):
 
 def encode(action: Action) -> bytes:
     """The command for its first target, with Vedette's whole account of it in an extension."""
-    return commands(action)[action.proposal.id]
+    return _accounted(action, action.proposal.id, action.proposal.target)
 
 
 def commands(action: Action) -> dict[str, bytes]:
     """One for each part of its target, by their ids."""
-    account = msgspec.to_builtins(action)
-    extension = {EXTENSION: {"schema_version": 1, **account.pop("proposal"), **account}}
-    proposal, arguments = action.proposal, {"response_requested": "none", **extension}
-    return {
-        identity: _command(
-            identity, proposal.verb, _meant(proposal, part), arguments | _times(action)
-        )
-        for identity, part in _parts(proposal).items()
-    }
+    return {name: _accounted(action, name, part) for name, part in _parts(action).items()}
 
 
 def cancels(action: Action) -> dict[str, bytes]:
     arguments = {"response_requested": "none"}
     return {
         f"{identity}-end": _command(f"{identity}-end", "cancel", {"command": identity}, arguments)
-        for identity in _parts(action.proposal)
+        for identity in _parts(action)
     }
 
 
@@ -55,7 +47,7 @@ def orders(action: Action) -> list[bytes]:
     if not action.proposal.is_block:
         return [*(cancels if is_ended else commands)(action).values()]
     given = []
-    for identity, part in _parts(action.proposal).items():
+    for identity, part in _parts(action).items():
         rule = _FIRST_RULE + int(stable_id(identity), 16) % _RULES
         if is_ended:
             target, arguments = {"slpf:rule_number": rule}, {"response_requested": "none"}
@@ -76,9 +68,18 @@ def decode(raw: bytes) -> Action:
     return msgspec.convert(account | {"proposal": msgspec.convert(account, Proposal)}, Action)
 
 
-def _parts(proposal: Proposal) -> dict[str, Target]:
-    parts = enumerate(proposal.target.parts)
-    return {stable_id(proposal.id, n) if n else proposal.id: part for n, part in parts}
+def _parts(action: Action) -> dict[str, Target]:
+    """A receiver takes a known id for a repeat, so an action that is put back gets others."""
+    own, parts = action.proposal.id, action.proposal.target.parts
+    own = stable_id(own, "round", action.round) if action.round else own
+    return {stable_id(own, number) if number else own: part for number, part in enumerate(parts)}
+
+
+def _accounted(action: Action, identity: str, part: Target) -> bytes:
+    account = msgspec.to_builtins(action)
+    extension = {EXTENSION: {"schema_version": 1, **account.pop("proposal"), **account}}
+    arguments = {"response_requested": "none", **extension, **_times(action)}
+    return _command(identity, action.proposal.verb, _meant(action.proposal, part), arguments)
 
 
 def _command(

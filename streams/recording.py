@@ -15,7 +15,7 @@ import msgspec
 from msgspec import Struct
 from xopen import xopen
 
-from streams.commands import Feedback
+from streams.commands import Feedback, Refresh
 from streams.errors import BadInput
 from streams.partitions import Offsets, Partition
 from streams.readers.archives import Unpacked
@@ -42,7 +42,7 @@ class Step(Struct, frozen=True, tag="step", omit_defaults=True):
 
     cut: tuple[tuple[Partition, int], ...]
     versions: dict[str, int]
-    feedback: tuple[Feedback, ...] = ()
+    feedback: tuple[Feedback | Refresh, ...] = ()
 
     @property
     def offsets(self) -> Offsets:

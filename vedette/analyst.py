@@ -16,6 +16,7 @@ from edge_agent.response import desk
 from edge_agent.response.assembly import responder_of
 from edge_agent.response.audit import AuditReader
 from edge_agent.response.ledger import Ledger
+from edge_agent.response.rulings import SHORTEST_ID
 from streams import openc2
 from streams.actions import Action
 from streams.commands import (
@@ -75,7 +76,7 @@ class Analyst:
     def decide(self, verb: str, start: str) -> None:
         proposals = [action.proposal for action in self._actions().values()]
         found = [each for each in proposals if each.id.startswith(start)]
-        if len(found) > 1 or len(start) < desk.SHORTEST_ID:
+        if len(found) > 1 or len(start) < SHORTEST_ID:
             raise VedetteError(f"give more of the action's id than {start!r}")
         if not found:
             meant = [each.id[:12] for each in proposals if each.finding_id.startswith(start)]

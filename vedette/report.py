@@ -49,7 +49,10 @@ def print_incidents(
 
 
 def _matters(finding: Finding, incident: Incident) -> bool:
-    if finding.attack and incident.stages.get(finding.attack.tactic) == finding.start:
+    if finding.attack and incident.stages.get(finding.attack.tactic) in (
+        finding.start,
+        finding.end,
+    ):
         return True
     # Silence about a file that was not examined would read as "clean".
     return finding.severity >= Severity.MEDIUM or finding.behaviour == "unexamined"
@@ -67,26 +70,14 @@ def _print_incident(console: Console, incident: Incident, shown: list[Finding]) 
     if incident.host_name:
         who += f" ({incident.host_name})"
     line(f"{incident.severity.name}  {who}", 0, _STYLES.get(incident.severity, "bold"))
-    line(f"{utc(incident.start)} to {utc(incident.end)} UTC", 2)
+    line(f"{utc(incident.start)} to {utc(incident.end)} UTC, id {incident.id[:12]}", 2)
     if incident.stages:
         line(f"Stages: {' > '.join(incident.story)}", 2)
-    repeats: dict[tuple[str, ...], list[Finding]] = {}
     for finding in shown:
-        same = (
-            finding.behaviour,
-            str(finding.attack),
-            finding.src_ip,
-            finding.domain or finding.dst_ip,
-            str(finding.file),
-        )
-        repeats.setdefault(same, []).append(finding)
-    for first, *again in repeats.values():
-        finding = max(first, *again, first, key=lambda repeat: repeat.events)
         technique = (
             f" [{finding.attack.technique}]" if finding.attack and finding.attack.technique else ""
         )
-        more = f", and on {counted(len(again), 'more day')}" if again else ""
-        line(f"{finding.title}{technique}, {utc(first.start)}{more}", 2, "bold")
+        line(f"{finding.title}{technique}, {utc(finding.start)} to {utc(finding.end)}", 2, "bold")
         line(finding.reason, 4)
         line(f"Confidence {finding.confidence:.0%}, id {finding.id[:12]}", 4)
         if finding.advice:
@@ -96,7 +87,7 @@ def _print_incident(console: Console, incident: Incident, shown: list[Finding]) 
             line(f"Pivot on: {'  '.join(pivots)}", 4, "dim")
     if incident.count > len(shown):
         line(
-            f"... and {counted(incident.count - len(shown), 'more finding')}; see --all or --json.",
+            f"... and {counted(incident.count - len(shown), 'more finding')}; --json has them all.",
             2,
             "dim",
         )

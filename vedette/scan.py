@@ -4,19 +4,21 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from itertools import chain, tee
+from itertools import chain
+from math import inf
 from pathlib import Path
 
 import msgspec
 
 from edge_agent import offline
+from edge_agent.cases.casebook import Room
 from edge_agent.pipeline import Output, Pipeline
 from models.model import starting_models
 from streams import ocsf, recording
+from streams.actions import Proposal
 from streams.community import community_id
 from streams.errors import BadConfiguration
 from streams.events import MAX_FILE_BYTES, Event
-from streams.findings import Finding, Incident
 from streams.readers.files import Problem, executables
 from vedette import report
 from vedette.config import Config
@@ -41,20 +43,15 @@ def scan(
         name, settings = config.site(recording.header(paths[0]).site)
     else:
         name, settings = config.served_site(site)
-    if page and (
-        page.is_dir() or not page.parent.is_dir() or page.resolve() in map(Path.resolve, paths)
-    ):
-        raise BadConfiguration(
-            f"--html cannot write {page}: name a file in a folder that exists, and no input"
-        )
+    if page:
+        _check_page(page, paths)
     programs = executables(paths)
     streamed: Counter[str] = Counter()
     models = starting_models(config.models).values()
     cores = os.cpu_count() or 1
-    pipeline = Pipeline(name, settings, models, config.device, cores, images=config.images)
-    repeats: list[Finding] = []
-    if page:
-        pipeline.on_repeat = repeats.append
+    pipeline = Pipeline(
+        name, settings, models, config.device, cores, images=config.images, room=Room(inf, inf)
+    )
     with closing(pipeline):
         if is_recording:
             outputs = offline.replay(pipeline, paths[0], problems)
@@ -63,27 +60,29 @@ def scan(
             events = _counting(events, streamed)
             files = with_progress(programs, f"of {len(programs):,} executables")
             outputs = chain(offline.run(pipeline, events), offline.examine(pipeline, files))
-        outputs, kept = tee(outputs) if page else (outputs, iter(()))
-        incidents = _incidents(outputs, as_json, problems) | {
-            incident.id: incident for incident in pipeline.incidents.open.values()
-        }
+        proposals = {each.id: each for each in outputs if isinstance(each, Proposal)}
+        findings, incidents = pipeline.outcome()
         plan, planned = pipeline.plan()
+    problems.unexamined += sum(finding.behaviour == "unexamined" for finding in findings)
     if not (pipeline.events or programs or problems.count):
         for path in paths:
             problems(Problem(path, None, "holds no event of a kind that Vedette reads"))
-    if page:  # first, since a pager that is closed early ends the command
+    # First, since a pager that is closed early ends the command. Of no input there is no report.
+    if page and (pipeline.events or programs):
         from vedette.console.report import html
 
-        told = chain(kept, planned, incidents.values())
+        told: list[Output] = [*findings, *proposals.values(), *planned, *incidents]
         read = f"{', '.join(path.name for path in paths[:3])}{' and more' * (len(paths) > 3)}"
         read += f"; {problems.count:,} parts could not be read" * bool(problems.count)
-        page.write_bytes(html(name, told, repeats, plan, everything, read).encode())
+        page.write_bytes(html(name, told, plan, everything, read).encode())
     if as_json:
-        for incident in incidents.values():
+        for finding in findings:
+            emit(ocsf.encode(finding))
+        for incident in incidents:
             emit(ocsf.encode(incident, plan))
     elif pipeline.events or programs:
         counts = pipeline.events - streamed["chunks"], len(programs) + streamed["programs"]
-        report.print_incidents(incidents.values(), plan, *counts, problems.unexamined, everything)
+        report.print_incidents(incidents, plan, *counts, problems.unexamined, everything)
     problems.finish()
 
 
@@ -95,16 +94,15 @@ def _counting(events: Iterator[Event], streamed: Counter[str]) -> Iterator[Event
         yield event
 
 
-def _incidents(outputs: Iterator[Output], as_json: bool, problems: Problems) -> dict[str, Incident]:
-    incidents = {}
-    for output in outputs:
-        if isinstance(output, Incident):
-            incidents[output.id] = output
-        elif isinstance(output, Finding):
-            problems.unexamined += output.behaviour == "unexamined"
-            if as_json:
-                emit(ocsf.encode(output))
-    return incidents
+def _check_page(page: Path, paths: Sequence[Path]) -> None:
+    """A slip in the order of the arguments must not cost a log."""
+    if page.is_dir() or not page.parent.is_dir():
+        raise BadConfiguration(f"--html cannot write {page}: name a file in a folder that exists")
+    if page.is_file() and page.stat().st_size:
+        with page.open("rb") as file:
+            is_page = file.read(200).lstrip().lower().startswith((b"<!doctype html", b"<html"))
+        if not is_page or any(path.exists() and page.samefile(path) for path in paths):
+            raise BadConfiguration(f"--html will not overwrite {page}, which is no earlier report")
 
 
 def print_events(paths: Sequence[Path]) -> None:

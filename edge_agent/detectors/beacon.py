@@ -12,7 +12,7 @@ from edge_agent.detectors.detector import (
     on_ports,
     relayed,
 )
-from edge_agent.detectors.wording import duration, size
+from edge_agent.detectors.wording import duration
 from models.features.observer import Observations
 from streams.findings import Attack
 
@@ -75,30 +75,18 @@ def routine(seen: Observations) -> Holds:
 
 
 def account(s: Sighting) -> Account:
-    source = s.event.src_ip
     attack = Attack("TA0011", "T1071", "Application Layer Protocol")
     if s["duration"] >= _HELD_SECONDS / 2:
-        reason = (
-            f"{source} held a connection to {s.peer} open for {duration(s['duration'])}, "
-            f"sending {size(s['bytes_out'])} and receiving {size(s['bytes_in'])}."
-        )
-        measures: tuple[str, ...] = ("duration", "bytes_out", "bytes_in")
-        return Account("Long-lived channel", reason, attack, measures)
+        reason = f"It held one open for {duration(s['duration'])}."
+        return Account("Long-lived channel", reason, attack, ("duration",), counts=s.noun)
     if s["failed_share"] >= 0.7:
-        reason = (
-            f"{source} keeps trying {s.peer}: {s['failed_share']:.0%} of its last "
-            f"{s['events']} tries, over {duration(s['span'])}, failed."
-        )
-        measures = ("events", "failed_share", "span")
-        return Account("Calls to a dead peer", reason, attack, measures)
-    reason = (
-        f"{source} has called {s.peer} {s['count']:,} times so far, lately every "
-        f"{duration(s['gap_median'])} (give or take {s['gap_spread'] / 2:.0%})"
-    )
-    if s.event.kind == "flow" and s["bytes_out_median"]:
-        reason += f", sending about {size(s['bytes_out_median'])} each time"
-    measures = ("count", "gap_median", "gap_spread", "bytes_out_median")
-    return Account("Beacon", f"{reason}.", attack, measures)
+        reason = "It keeps trying a peer that does not answer."
+        return Account("Calls to a dead peer", reason, attack, ("failed_share",), counts=s.noun)
+    if s["bursts"] < 8:  # too few pauses to speak of a period
+        return Account("Beacon", "They come in bursts.", attack, ("bursts",), counts=s.noun)
+    period = f"{duration(s['gap_median'])} (give or take {s['gap_spread'] / 2:.0%})"
+    measures = ("gap_median", "gap_spread", "bytes_out_median")
+    return Account("Beacon", f"It checks in about every {period}.", attack, measures, counts=s.noun)
 
 
 DETECTOR = Detector("beacon", statistic, account, impossible, weak=weak, routine=routine)

@@ -55,19 +55,16 @@ def noise(seen: Observations) -> Holds:
 
 def account(s: Sighting) -> Account:
     web, entered = s.event.kind == "http", s["let_in"] and s["rejected_share"] >= 0.8
-    refused = f"; {s['rejected_share']:.0%} were refused" if s["rejected_share"] else ""
+    title = "Guessing at a web service" if web else "Password guessing"
+    pace = f"{s['events']} of them came within {duration(s['span'])}."
     return Account(
-        "Login after password guessing"
-        if entered
-        else "Guessing at a web service"
-        if web
-        else "Password guessing",
-        f"{s.event.src_ip} has made {s['count']:,} {'requests to' if web else 'login attempts on'} "
-        f"{s.peer} so far, the last {s['events']} within {duration(s['span'])}{refused}."
-        + (" The last one was accepted." if entered else ""),
+        "Login after password guessing" if entered else title,
+        f"{pace} One was accepted after the refusals." if entered else pace,
         Attack("TA0006", "T1110", "Brute Force"),
-        ("count", "span", "rejected_share"),
+        ("span", "rejected_share"),
         grave=entered,
+        counts="login attempt" if s.event.kind == "session" else s.noun,
+        failure="failed" if s.event.kind == "flow" else "got an error" if web else "were refused",
     )
 
 

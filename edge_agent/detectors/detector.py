@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from models.features.names import registered_domain
 from models.features.observer import Observations, View
 from models.features.ports import PORT_CODES
 from models.features.table import one_of
+from models.features.totals import Totals
 from streams.batch import KINDS
 from streams.findings import Attack
 
@@ -24,11 +26,25 @@ class Sighting:
 
     def __init__(self, seen: Observations, index: int) -> None:
         self._columns, self._index = seen.columns, int(index)
+        self._seen = seen
         self.event = seen.batch.event(seen.row[index])
         self.name: str = self["name"].decode(errors="replace")
 
     def __getitem__(self, measure: str) -> Any:
         return self._columns[measure].item(self._index)
+
+    @cached_property
+    def peers(self) -> tuple[str, ...]:
+        """The addresses of a source's last new contacts."""
+        has_peers = self["view"] == View.CONTACTS and self._seen.peers
+        return (*dict.fromkeys(reversed(has_peers(self._index))),) if has_peers else ()
+
+    @cached_property
+    def ports(self) -> tuple[int, ...]:
+        if self["view"] != View.CONTACTS or not self._seen.trail or self["proto"] not in (6, 17):
+            return ()
+        cells = self._seen.trail(self._index)
+        return (*sorted({*cells["port"][cells["flags"] > 0].tolist()}),)
 
     @property
     def domain(self) -> str:
@@ -46,6 +62,23 @@ class Sighting:
         if not is_shared(name):
             return self.domain
         return zone_of(name) if self["view"] == View.DOMAIN else name
+
+    @property
+    def noun(self) -> str:
+        """What each of its events is."""
+        if self["view"] > View.DOMAIN:
+            return ("new contact", "new domain", "flow")[self["view"] - View.CONTACTS]
+        nouns = {
+            "flow": "connection",
+            "dns": "DNS query",
+            "http": "request",
+            "tls": "TLS handshake",
+        }
+        return nouns.get(self.event.kind, "session")
+
+    @property
+    def totals(self) -> Totals:
+        return Totals(*map(self.__getitem__, Totals._fields))
 
     @property
     def target(self) -> str:
@@ -79,6 +112,10 @@ class Account:
     one_source: bool = True
     one_target: bool = True
     one_port: bool = True
+    # With a noun, a sentence that counts those goes before the reason, and is kept up to date.
+    counts: str = ""
+    failure: str = ""  # what became of those that failed
+    is_about_size: bool = False
 
 
 def never(seen: Observations) -> Holds:

@@ -29,15 +29,12 @@ def weak(seen: Observations) -> Holds:
 
 
 def account(s: Sighting) -> Account:
-    reason = (
-        f"{s.event.src_ip} asked for {s['events']} new domains, "
-        f"such as {s.domain}; {s['rejected_share']:.0%} of them do not exist, most within "
-        f"{duration(s['end'] - s['first_failure'])}."
-    )
+    missing = round(s["rejected_share"] * s["events"])
+    reason = f"Of {s['events']} in a row, ending with {s.domain}, {missing} do not exist."
     if s["view"] == View.CHANNEL:
         reason = (
-            f"{s.event.src_ip} sent {s['count']:,} DNS questions to {s.peer}, the last "
-            f"{s['events']} within {duration(s['span'])} and of one size. Names are not logged."
+            f"{s['events']} of them, within {duration(s['span'])}, were DNS queries of one size. "
+            "Names are not logged."
         )
     return Account(
         "Generated domains",
@@ -46,6 +43,7 @@ def account(s: Sighting) -> Account:
         ("events", "rejected_share", "name_oddness", "span"),
         from_first_failure=s["view"] == View.LOOKUPS,
         one_target=False,
+        counts=s.noun,
     )
 
 

@@ -1,7 +1,6 @@
 """Exfiltration: much more sent than received, to an outside peer that few others use."""
 
 from edge_agent.detectors.detector import Account, Detector, Holds, Sighting, relayed
-from edge_agent.detectors.wording import size
 from models.features.observer import Observations
 from streams.findings import Attack
 
@@ -25,10 +24,11 @@ def weak(seen: Observations) -> Holds:
 def account(s: Sighting) -> Account:
     return Account(
         "Large upload",
-        f"{s.event.src_ip} has sent {size(s['day_out'])} to {s.peer} so far that day, "
-        f"and received {size(s['day_in'])}.",
+        "It sends far more than it gets.",
         Attack("TA0010", "T1048", "Exfiltration Over Alternative Protocol"),
         ("day_out", "day_in", "bytes_out", "clients"),
+        counts=s.noun,
+        is_about_size=True,
     )
 
 

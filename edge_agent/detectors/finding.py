@@ -4,9 +4,10 @@ from msgspec.structs import replace
 
 from edge_agent.detectors.detector import Account, Sighting
 from edge_agent.detectors.observed import cautions_of, traits_of
+from edge_agent.detectors.tally import with_totals
 from models.features.observer import DAY, View
 from streams.community import community_id
-from streams.findings import Finding, Severity, stable_id
+from streams.findings import Finding, Phrasing, Severity, stable_id
 
 
 def finding_of(site: str, behaviour: str, s: Sighting, account: Account) -> Finding:
@@ -29,8 +30,14 @@ def finding_of(site: str, behaviour: str, s: Sighting, account: Account) -> Find
     # A scan is one finding however its targets change, and a name outlives its addresses.
     peer = "" if s["view"] == View.CONTACTS else s.domain if domain else target
     has_port = account.one_port and not carried and event.proto != "icmp" and not s["reflected"]
-    return Finding(
-        id=stable_id(site, behaviour, source, s[f"{ours}_tenure"], peer, s["end"] // DAY),
+    series = site, behaviour, source, s[f"{ours}_tenure"], peer
+    finding = Finding(
+        id=stable_id(*series, s["end"] // DAY),
+        series=stable_id(*series),
+        entity=(s["view"], s["key"]),
+        phrasing=_phrasing(s, account, reason) if account.counts else None,
+        peers=s.peers,
+        ports=s.ports,
         site=site,
         behaviour=behaviour,
         title=account.title,
@@ -56,3 +63,21 @@ def finding_of(site: str, behaviour: str, s: Sighting, account: Account) -> Find
         cautions=cautions_of(s, account),
         measures={name: round(float(s[name]), 3) for name in account.measures},
     )
+    return with_totals(finding, s.totals)
+
+
+def _phrasing(s: Sighting, account: Account, rest: str) -> Phrasing:
+    event, view, noun = s.event, s["view"], account.counts
+    if view == View.ARRIVALS:
+        return Phrasing(f"{s.target} has received", noun, "", rest)
+    if view > View.DOMAIN:
+        verb = "asked for" if view == View.LOOKUPS else "made"
+        return Phrasing(f"{event.src_ip} has {verb}", noun, "", rest)
+    # Queries and web requests are counted by domain, whatever their names and addresses.
+    peer = f"under {s.domain}" if view == View.DOMAIN else f"to {s.peer}"
+    if event.kind in ("http", "tls") and s.name and event.name and s.name != s.domain:
+        peer = f"under {s.domain}, such as to {s.peer},"
+    is_flow = event.kind == "flow"
+    failure = account.failure or "failed" * is_flow
+    has_sizes = is_flow or account.is_about_size
+    return Phrasing(f"{event.src_ip} has made", noun, peer, rest, True, has_sizes, failure)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from edge_agent.detectors.detector import Account, Detector, Holds, Sighting
-from edge_agent.detectors.wording import duration, size
+from edge_agent.detectors.wording import duration
 from models.features.observer import ARRIVALS_SAMPLED, Observations, View
 from streams.findings import Attack
 
@@ -26,21 +26,20 @@ def impossible(seen: Observations) -> Holds:
 def account(s: Sighting) -> Account:
     attack = Attack("TA0040", "T1498", "Network Denial of Service")
     if s["view"] == View.CHANNEL:
-        reason = (
-            f"{s.event.src_ip} sent {s['packets_out']:,.0f} packets ({size(s['bytes_out'])}) to "
-            f"{s.peer} in {duration(s['duration'])}, and got {size(s['bytes_in'])} back."
-        )
-        return Account("Flood", reason, attack, ("packets_out", "duration"))
+        reason = f"One of them had {s['packets_out']:,.0f} packets in {duration(s['duration'])}."
+        return Account("Flood", reason, attack, ("packets_out", "duration"), counts=s.noun)
     single = s["peers"] == 1 and not s["reflected"]
+    source = s.event.src_ip if single else "many sources"
+    rate = (s["events"] - 1) * ARRIVALS_SAMPLED / max(s["span"], 0.001)
     return Account(
         "Flood",
-        f"{s.target} received {s['events'] * ARRIVALS_SAMPLED} flows "
-        f"in {duration(s['span'])} from {s.event.src_ip if single else 'many sources'}; "
-        f"it answered {s['accepted_share']:.0%} of them.",
+        f"By a sample, about {rate:,.0f} a second came from {source}, "
+        f"and it answered {s['accepted_share']:.0%}.",
         attack,
         ("span", "peers", "accepted_share"),
         one_source=single,
         one_port=s["ports"] == 1,
+        counts=s.noun,
     )
 
 

@@ -20,7 +20,7 @@ def account(s: Sighting) -> Account:
         "Remote execution",
         f"{s.event.src_ip} used {means} on {s.peer}, which it had not been seen to do before.",
         Attack("TA0008", "T1021", "Remote Services"),
-        ("count", "clients"),
+        ("clients",),
         one_port=False,
     )
 

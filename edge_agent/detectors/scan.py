@@ -1,5 +1,7 @@
 """Scans: many fresh contacts that fail, or a sweep of one service. Their pace does not matter."""
 
+from collections.abc import Sequence
+
 from edge_agent.detectors.detector import Account, Detector, Holds, Sighting, on_ports
 from edge_agent.detectors.wording import counted, duration
 from models.features.observer import Observations
@@ -36,11 +38,11 @@ def weak(seen: Observations) -> Holds:
 def account(s: Sighting) -> Account:
     vertical = s["peers"] == 1
     inside = s["src_local"]
+    ports = f"{_some(s.ports, 'port')} on " if s.ports else ""
     return Account(
         "Port scan" if s["ports"] > s["peers"] else "Network scan",
-        f"{s.event.src_ip} has made {s['count']:,} new contacts so far. The last {s['events']} "
-        f"went to {counted(s['ports'], 'port')} on {counted(s['peers'], 'host')} within "
-        f"{duration(s['span'])}; {s['failed_share']:.0%} of them failed.",
+        f"{s['events']} in a row, within {duration(s['span'])}, went to {ports}"
+        f"{_some(s.peers, 'host')}, and {round(s['failed_share'] * s['events'])} of those failed.",
         Attack("TA0007", "T1046", "Network Service Discovery")
         if inside
         else Attack("TA0043", "T1595", "Active Scanning"),
@@ -48,7 +50,13 @@ def account(s: Sighting) -> Account:
         from_first_failure=s["failed_share"] >= 0.5,
         one_target=vertical,
         one_port=s["ports"] == 1,
+        counts=s.noun,
     )
+
+
+def _some(named: Sequence[object], noun: str) -> str:
+    listed = ", ".join(map(str, named[:3])) + ", ..." * (len(named) > 3)
+    return f"{counted(len(named), noun)} ({listed})"
 
 
 DETECTOR = Detector("scan", statistic, account, impossible, noise, weak)

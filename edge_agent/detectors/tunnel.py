@@ -14,11 +14,11 @@ def statistic(seen: Observations) -> Holds:
 def account(s: Sighting) -> Account:
     return Account(
         "DNS tunnel",
-        f"{s.event.src_ip} asked for {s['names']} different names under {s.domain} within "
-        f"{duration(s['span'])}, with {s['name_length']:.0f} characters "
-        "before the domain on average.",
+        f"{s['events']} in a row, within {duration(s['span'])}, had {s['name_length']:.0f} "
+        "characters before the domain on average, and their names keep changing.",
         Attack("TA0011", "T1071.004", "DNS"),
         ("names", "name_length", "roomy_share", "span"),
+        counts=s.noun,
     )
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from edge_agent.detectors.detector import Account, Holds, Sighting, commonplace, of_kind, relayed
-from edge_agent.detectors.wording import MEASURES, counted, duration
+from edge_agent.detectors.wording import MEASURES
 from models.features.observer import OF_ONE_PEER, Observations, View
 
 _FACTS = {  # when high, and when low
@@ -38,29 +38,26 @@ def impossible(seen: Observations) -> Holds:
 
 
 def account(s: Sighting, surprises: list[tuple[str, bool]]) -> Account:
-    source, view = s.event.src_ip, s["view"]
-    what = {
-        View.CONTACTS: f"{source}'s new contacts with {counted(s['peers'], 'host')}",
-        View.LOOKUPS: f"{source}'s questions about new domains",
-        View.ARRIVALS: f"The flows to {s.target}",
-    }.get(view, f"{source}'s exchanges with {s.peer}")
+    view = s["view"]
     surprises = [x for x in surprises if view <= View.DOMAIN or x[0] not in OF_ONE_PEER][:3]
     stood_out = "; ".join(dict.fromkeys(_in_words(s, *surprise) for surprise in surprises))
     return Account(
         "Unknown behaviour",
-        f"{what} ({counted(s['events'], 'event')} over {duration(s['end'] - s['start'])}) "
-        f"are unlike the traffic that the fleet has learned. What stood out: {stood_out}.",
+        f"That is unlike the traffic that the fleet has learned. What stood out: {stood_out}.",
         None,
-        tuple(name for name, _ in surprises if "=" not in name),
+        tuple(name for name, _ in surprises if "=" not in name and name != "count"),
         one_source=view != View.ARRIVALS,
         one_target=view not in (View.CONTACTS, View.LOOKUPS),
         one_port=s["ports"] == 1,
+        counts=s.noun,
     )
 
 
 def _in_words(s: Sighting, feature: str, high: bool) -> str:
     if feature in _FACTS:
         return _FACTS[feature][not high]
+    if feature in ("count", "age"):  # the totals tell these, and go on growing
+        return f"a {'high' if high else 'low'} {MEASURES[feature]}"
     if feature in MEASURES:
         value = (
             f"{s[feature]:.0%}"

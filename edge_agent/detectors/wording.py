@@ -16,11 +16,15 @@ def size(count: float) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + ("" if count == 1 else "s")
+    plural = f"{noun[:-1]}ies" if noun.endswith("ry") else f"{noun}s"
+    return f"{count:,} {noun if count == 1 else plural}"
 
 
 MEASURES = {
     "count": "number of events",
+    "sent": "size sent in all",
+    "received": "size received in all",
+    "failures": "number that failed",
     "fill": "number of events",
     "bursts": "number of check-ins",
     "last_5_minutes": "pace",

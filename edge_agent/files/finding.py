@@ -9,9 +9,11 @@ def file_finding(site: str, event: Event, behaviour: str, title: str, reason: st
     part = part_of(event)
     # From no known host, each copy on disk is a matter of its own, also one that is put back.
     copy = (part.path, event.ts) if part.path and not event.src_ip else ()
+    # A sensor may log a file that is too large without hashing it.
+    identity = stable_id(site, behaviour, part.sha256 or event.name, event.src_ip, *copy)
     return Finding(
-        # A sensor may log a file that is too large without hashing it.
-        id=stable_id(site, behaviour, part.sha256 or event.name, event.src_ip, *copy),
+        id=identity,
+        series=identity,
         site=site,
         behaviour=behaviour,
         title=title,

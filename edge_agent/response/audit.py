@@ -70,8 +70,8 @@ class AuditReader:
         elif entry.what in ("lift", "halted") and not self._ledger.times("resume", entry.time):
             self._ledger.halted = self._ledger.halted or f"{entry.by} halted it"
         elif entry.what == "resume" and entry.done and is_signed:
-            if not (is_lifted or self._ledger.times("damaged", entry.time)):
-                self._ledger.halted = ""
+            is_outranked = is_lifted or self._ledger.times("damaged", entry.time)
+            self._ledger.halted = self._ledger.halted if is_outranked else ""
         if is_signed and entry.nonce and (entry.action or entry.what in ("lift", "resume")):
             self._ledger.is_new(entry.nonce, now)  # or the command would be obeyed again
 

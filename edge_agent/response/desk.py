@@ -2,27 +2,23 @@
 
 import logging
 from collections.abc import Callable, Iterable, Mapping
-from datetime import UTC, datetime
-from ipaddress import ip_network
 
 from msgspec.structs import replace
 
 from edge_agent import metrics
-from edge_agent.expected import BEHAVIOURS
+from edge_agent.detectors.wording import counted
+from edge_agent.pipeline import Pipeline
 from edge_agent.response.responder import Cause, Declined, Responder, Unknown
+from edge_agent.response.rulings import SHORTEST_ID, describe, rulings_of
 from edge_agent.verdicts import Verdicts
-from models.features.behaviour import CLASSES
 from streams.actions import REMOTE
 from streams.commands import MAX_VALID_SECONDS, PASSED, URGENT_SECONDS, Command, Entry, Ruling
-from streams.findings import stable_id
 from streams.messages import Member
 from streams.share import Share
 from streams.signing import Refused, unseal
 
 log = logging.getLogger(__name__)
-SUPPRESSIBLE = (*BEHAVIOURS, "malware", "unexamined")
 Signers = Callable[[], Mapping[bytes, Member]]  # as of now, since one may be revoked
-SHORTEST_ID = 6
 CLOCK_SLACK_SECONDS = 3600
 
 
@@ -37,7 +33,7 @@ class Desk:
         return signed[1] if signed and not self._ledger.has_heard(signed[1].nonce) else None
 
     def receive(
-        self, raw: bytes, verdicts: Verdicts, now: float, later: Iterable[Command] = ()
+        self, raw: bytes, site: Pipeline, now: float, later: Iterable[Command] = ()
     ) -> None:
         """`later` are the commands that wait behind this one."""
         if not (signed := self._unseal(raw)):  # a key can be revoked while its command waits
@@ -52,9 +48,9 @@ class Desk:
         try:
             if not now <= command.expires <= now + MAX_VALID_SECONDS + CLOCK_SLACK_SECONDS:
                 raise Declined("the command has expired, or its sender's clock is wrong")
-            if command.verb == "approve" and (verb := self._taken_back(command, later, now)):
+            if command.verb == "approve" and (verb := self._taken_back(command, site, later, now)):
                 raise Declined(f"it was taken back by a later `{verb}` before it was carried out")
-            if done := self._obey(command, verdicts, cause, answer):
+            if done := self._obey(command, site, cause, answer):
                 self._ledger.write(done)
         except Declined as refusal:
             if isinstance(refusal, Unknown) and self._share.of > 1:
@@ -78,17 +74,22 @@ class Desk:
             return True
         return False
 
-    def _taken_back(self, approval: Command, later: Iterable[Command], now: float) -> str:
-        action = self._ledger.action(approval.subject)
-        for command in (each for each in later if action and each.expires >= now):
+    def _taken_back(
+        self, approval: Command, site: Pipeline, later: Iterable[Command], now: float
+    ) -> str:
+        if not (action := self._ledger.action(approval.subject)):
+            return ""
+        case = site.casebook.cases.get(action.proposal.finding_id)
+        judged = action.proposal.finding_id, case.finding.incident_id if case else ""
+        for command in (each for each in later if each.expires >= now):
             is_no = command.verb in ("reject", "undo") and command.subject == approval.subject
-            is_dismissed = (
-                command.verb in ("false", "authorised")
-                and len(command.subject) >= SHORTEST_ID
-                and action is not None
-                and action.proposal.finding_id.startswith(command.subject)
-            )
-            if is_no or is_dismissed or command.verb == "lift":
+            is_named = any(identity.startswith(command.subject) for identity in judged)
+            is_named &= len(command.subject) >= SHORTEST_ID
+            if (
+                is_no
+                or command.verb == "lift"
+                or (is_named and command.verb in ("false", "authorised"))
+            ):
                 return command.verb
         return ""
 
@@ -104,13 +105,11 @@ class Desk:
             return None
         return member, command
 
-    def _obey(
-        self, command: Command, verdicts: Verdicts, cause: Cause, answer: Entry
-    ) -> Entry | None:
+    def _obey(self, command: Command, site: Pipeline, cause: Cause, answer: Entry) -> Entry | None:
         """None where the action's own entry is the answer."""
         match command.verb:
             case "approve":
-                self._responder.approve(command.subject, command.target, cause)
+                self._responder.approve(command.subject, command.target, cause, command.state)
             case "reject" | "undo":
                 self._responder.overrule(command.subject, cause)
             case "lift":
@@ -122,84 +121,36 @@ class Desk:
                 self._ledger.halted = ""
                 return replace(answer, detail="the configured modes hold again")
             case "list":
-                silences = (describe(r) for r in verdicts.rulings.values() if r.until)
+                silences = (describe(r) for r in site.verdicts.rulings.values() if r.until)
                 return replace(answer, detail="\n".join(silences) or "nothing is silenced")
             case _:
-                return self._rule(_ruling(command, verdicts, cause.now), command, cause, answer)
+                return self._rule(*rulings_of(command, site, cause.now), command, cause, answer)
         return None
 
-    def _rule(self, ruling: Ruling, command: Command, cause: Cause, answer: Entry) -> Entry:
-        detail = "; ".join(filter(None, (describe(ruling), command.note)))
-        ruled = replace(answer, subject=ruling.id, detail=detail, feedback=ruling)
-        if ruling.kind in ("false", "authorised") and (
-            troubles := self._responder.dismiss(ruling.id, cause._replace(nonce=""))
-        ):
-            self._ledger.write(replace(ruled, nonce=""))
+    def _rule(
+        self, subject: str, rulings: list[Ruling], command: Command, cause: Cause, answer: Entry
+    ) -> Entry:
+        """An entry for each ruling. Of a single one, that is the answer too."""
+        dismissed = [ruling.id for ruling in rulings if ruling.kind in ("false", "authorised")]
+        troubles = self._responder.dismiss(dismissed, cause._replace(nonce="")) if dismissed else []
+        details = ("; ".join(filter(None, (describe(ruling), command.note))) for ruling in rulings)
+        entries = [
+            replace(answer, subject=ruling.id, detail=detail, feedback=ruling)
+            for ruling, detail in zip(rulings, details, strict=True)
+        ]
+        if entries[0].subject == subject and not troubles:
+            return entries[0]
+        for entry in entries:
+            self._ledger.write(replace(entry, nonce=""))
+        if troubles:
             detail = "\n".join(["the verdict stands, but not all of its actions ended", *troubles])
-            return replace(answer, what="undo", subject=ruling.id, done=False, detail=detail)
-        return ruled
+            return replace(answer, what="undo", subject=subject, done=False, detail=detail)
+        how_many = counted(len(entries), "finding")
+        said = entries[0].detail if len(entries) == 1 else f"{command.verb} holds for {how_many}"
+        return replace(answer, subject=subject, detail=said)
 
 
 def lift(responder: Responder, answer: Entry) -> Entry:
     ended, troubles = responder.lift(Cause(answer.time, answer.by))
-    said = f"{ended} lifted; all is advice until `vedette action resume`"
+    said = f"{ended} lifted; nothing is carried out until `vedette action resume`"
     return replace(answer, done=not troubles, detail="\n".join([said, *troubles]))
-
-
-def describe(ruling: Ruling) -> str:
-    if ruling.kind == "retract":
-        return "it no longer silences or teaches anything"
-    said = [f"teaches the class {ruling.taught}" if ruling.taught else "teaches nothing"]
-    if ruling.until:
-        peer = "any peer" if ruling.peer is None else ruling.peer or "many peers"
-        until = f"{datetime.fromtimestamp(ruling.until, UTC):%Y-%m-%d %H:%M} UTC"
-        who = ruling.host or "no known host"
-        said.insert(0, f"silences {ruling.behaviour} of {who} with {peer} until {until}")
-    return f"{ruling.id[:12]} {ruling.kind}: {', '.join(said)}"
-
-
-def _ruling(command: Command, verdicts: Verdicts, now: float) -> Ruling:
-    if command.verb == "suppress":
-        return _suppression(command, now)
-    if command.verb == "retract":
-        return Ruling(
-            _named(command.subject, verdicts.rulings, "verdict or suppression").id, "retract"
-        )
-    of_findings = {name: r for name, r in verdicts.rulings.items() if r.kind != "suppress"}
-    case = _named(command.subject, of_findings | verdicts.minor | verdicts.serious, "finding")
-    if command.verb == "true":
-        return replace(case, kind="true", until=0, taught=_attack_class(case, command.behaviour))
-    if command.verb == "authorised":
-        return replace(case, kind="authorised", until=now + command.seconds, taught="")
-    harmless = "harmless" if case.sha256 else "normal" if case.example else ""
-    return replace(case, kind="false", until=now + command.seconds, taught=harmless)
-
-
-def _attack_class(case: Ruling, named: str) -> str:
-    if named and not (case.example and named in CLASSES[1:]):
-        raise Declined(f"a network finding can be named one of {', '.join(CLASSES[1:])}")
-    if case.sha256:
-        return "malware"
-    return named or (case.behaviour if case.behaviour in CLASSES else "")
-
-
-def _suppression(command: Command, now: float) -> Ruling:
-    try:
-        hosts = ip_network(command.host)
-    except ValueError as error:
-        raise Declined(str(error)) from error
-    if command.behaviour not in SUPPRESSIBLE:
-        raise Declined(f"the behaviour must be one of {', '.join(SUPPRESSIBLE)}")
-    host = str(hosts if hosts.num_addresses > 1 else hosts.network_address)
-    peer = command.peer.lower().rstrip(".") or None
-    identity = stable_id("suppress", host, command.behaviour, peer)
-    return Ruling(identity, "suppress", host, None, command.behaviour, peer, now + command.seconds)
-
-
-def _named(start: str, rulings: Mapping[str, Ruling], noun: str) -> Ruling:
-    found = [ruling for name, ruling in rulings.items() if name.startswith(start)]
-    if len(start) < SHORTEST_ID or len(found) > 1:
-        raise Declined(f"give more of the {noun}'s id than {start!r}")
-    if not found:
-        raise Unknown(f"the agent remembers no {noun} {start}; an action has an id of its own")
-    return found[0]

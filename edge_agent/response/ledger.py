@@ -3,7 +3,7 @@
 import fcntl
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -69,7 +69,7 @@ class Ledger(Store):
             fcntl.flock(self._lock, fcntl.LOCK_UN)
 
     def write(self, entry: Entry) -> None:
-        entry = replace(entry, uid=entry.uid or secrets.token_hex(8))
+        entry = replace(entry, uid=secrets.token_hex(8), halted=self.halted)
         self.is_new(entry.uid, entry.time)
         row = entry.time, entry.what, msgspec.json.encode(entry)
         self.db.execute("INSERT INTO audit (time, what, entry) VALUES (?, ?, ?)", row)
@@ -113,8 +113,9 @@ class Ledger(Store):
         """What is in force, and then what may be."""
         return [*self.in_state("active"), *self.in_doubt(now)]
 
-    def of_finding(self, finding_id: str) -> list[Action]:
-        return self._actions("finding = ?", finding_id)
+    def of_findings(self, ids: Collection[str]) -> list[Action]:
+        listed = msgspec.json.encode([*ids]).decode()
+        return self._actions("finding IN (SELECT value FROM json_each(?))", listed)
 
     def of_host(self, host: str) -> list[Action]:
         """The last few."""

@@ -20,7 +20,7 @@ from edge_agent.response.responder import Cause, Responder
 from edge_agent.state import Progress
 from streams import openc2
 from streams.actions import EFFECTS, Action, Proposal
-from streams.commands import Entry, Feedback
+from streams.commands import Entry
 from streams.publisher import Publisher
 from streams.share import Share
 from streams.signing import GatewayKey
@@ -113,13 +113,14 @@ class Post:
                 with self.ledger.alone():
                     self.ledger.check_room()  # an undo is carried out before it is committed
                     if not (self._audit.is_superseded and self._desk.leave(command, now)):
-                        self._desk.receive(raw, pipeline.verdicts, now, (c for c, _ in waiting))
+                        self._desk.receive(raw, pipeline, now, (c for c, _ in waiting))
                 waiting.popleft()
                 if command.verb == "lift":
                     self.ledger.keep_reserve(now)
                 if command.verb == "resume" and self._audit.is_superseded:
                     self._inbox.claim()
-                pass_on()
+                while pass_on():  # the next command must find this one's verdicts
+                    pass
             self._decide(pipeline)
             if now := self.tick(pipeline):
                 while pass_on():  # a silence may just have been moved with the clock
@@ -135,7 +136,7 @@ class Post:
         if is_held or time.monotonic() - self._planned < PLAN_SECONDS:
             return
         self._planned = time.monotonic()
-        if self._planned_on == (findings, self.ledger.last_entry, len(pipeline.incidents.open)):
+        if self._planned_on == (findings, self.ledger.last_entry, len(pipeline.casebook.open)):
             return
         for _ in range(PLAN_TRIES):  # the guard may refuse a step, and then the plan changes
             plan, proposals = pipeline.plan(self.ledger.of_host)
@@ -151,7 +152,7 @@ class Post:
                     entry = Entry(time=time.time(), by="agent", what="planned", detail=detail)
                     self.ledger.write(replace(entry, plan=plan))
                 self._course = plan.course
-            self._planned_on = findings, self.ledger.last_entry, len(pipeline.incidents.open)
+            self._planned_on = findings, self.ledger.last_entry, len(pipeline.casebook.open)
 
     def tick(self, pipeline: Pipeline) -> float:
         """End what has expired and mend the rest, if that is due. Then it returns the time."""
@@ -172,14 +173,6 @@ class Post:
                         self._audit.warn()
             return cause.now
         return 0
-
-    def publish(self, after: int) -> tuple[int, list[Feedback]]:
-        """Send the ledger's further entries. Returns the last one's number, and their feedback."""
-        entries = self.ledger.entries(after)
-        for _, entry in entries:
-            self._publish(entry)
-        feedback = [entry.feedback for _, entry in entries if entry.feedback]
-        return entries[-1][0] if entries else after, feedback
 
     def close(self) -> None:
         self._inbox.close()
@@ -215,7 +208,8 @@ class Post:
             faults.note(self._site, "wall_clock_jump", told)
         return now
 
-    def _publish(self, entry: Entry) -> None:
+    def publish(self, entry: Entry) -> None:
+        """One of the ledger's entries, with the action's new state and its orders."""
         if action := entry.action:
             metrics.ACTIONS.labels(self._site, action.state).inc(not action.is_ending)
             self.stage.errors.inc(action.state == "failed" or action.is_ending)
@@ -231,7 +225,8 @@ class Post:
         self._say(entry)
 
     def _say(self, entry: Entry) -> None:
-        told = replace(entry, feedback=None, share=str(self._share))
+        halted = self.ledger.halted if entry.halted is None else entry.halted
+        told = replace(entry, feedback=None, share=str(self._share), halted=halted)
         signed = replace(told, signature=self._key.sign(told))
         self._send("audit", msgspec.json.encode(signed), self._site)
 

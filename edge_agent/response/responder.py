@@ -1,7 +1,7 @@
 """Takes each proposal through the mode and the guard to its actuator, and to its end."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -9,13 +9,12 @@ from msgspec.structs import replace
 from edge_agent.response.actuators.actuator import Actuator, Failed, InDoubt
 from edge_agent.response.guard import Guard
 from edge_agent.response.ledger import Ledger
-from streams.actions import MAX_SECONDS, Action, Proposal, State, Target
+from streams.actions import ENDED, MAX_SECONDS, PENDING_SECONDS, Action, Proposal, State, Target
 from streams.commands import Entry, Outcome
 from streams.errors import VedetteError
 
 log = logging.getLogger(__name__)
 BURST_SECONDS = 300
-PENDING_SECONDS = 86_400
 FIRST_PAUSE, LONGEST_PAUSE = 2.0, 30.0  # after an undo that failed
 DEFAULT_SECONDS = 3600  # for an approved response that states none
 APPROVED, RECURRED, OVERRULED = 1.0, -0.25, -1.0
@@ -57,30 +56,41 @@ class Responder:
             if known and not _is_overtaken(known, proposal):  # a restart repeats proposals
                 continue
             earlier = self.ledger.settled(proposal, cause.now - MAX_SECONDS)
-            action = self._weigh(proposal, earlier, cause)
+            action = replace(self._weigh(proposal, earlier, cause), round=_next_round(known))
+            is_waiting = known is not None and known.state == "pending"
             if action.state == "active":
                 self._apply(action, "enforced", cause)
-            elif not known:
+            elif not is_waiting:
                 self._record(action, action.state, cause)
-            if known:
+            if is_waiting:
                 continue
             for failed in (each for each in earlier if _recurs(each, proposal, cause.now)):
                 told = _outcome(failed, RECURRED)
                 entry = Entry(time=cause.now, by=cause.by, what="recurred", feedback=told)
                 self.ledger.write(replace(entry, subject=failed.proposal.id))
 
-    def approve(self, identity: str, target: Target | None, cause: Cause) -> None:
-        action = self._find(identity, "advised", "pending", "failed")
+    def approve(
+        self, identity: str, target: Target | None, cause: Cause, shown: State | None = None
+    ) -> None:
+        """`shown` is the state in which the approver saw it."""
+        action = self._find(
+            identity, "advised", "pending", "failed", *(s for s in ENDED if s == shown)
+        )
         if target != action.proposal.target:
             raise Declined("the approval names another target than the action has")
         if reason := self.guard.forbids(action.proposal):
             raise Declined(reason)
         mode = self.guard.settings.mode_of(action.proposal)
         action = replace(action, mode=mode, actuator=self._actuator_of(action.proposal))
+        if action.state in ENDED:
+            action = replace(action, round=_next_round(action), expires=0.0)
         if mode == "advise" or not action.actuator:
             why = "the mode is advise" if action.actuator else "no actuator does this"
             action = replace(action, state="accepted", detail=f"a step for a person: {why}")
             self._record(action, "approved", cause, APPROVED)
+        elif action.state == "advised":  # whoever accepts advice has not asked for a block
+            waits = "it was advice, and is carried out only if it is approved once more"
+            self._record(replace(action, state="pending", detail=waits), "pending", cause)
         elif reason := self._halted() or self._no_room(action.proposal, cause.now):
             raise Declined(f"it is not carried out: {reason}")
         else:
@@ -95,11 +105,13 @@ class Responder:
         elif trouble := self._end(action, cause, OVERRULED):
             raise Declined(trouble)
 
-    def dismiss(self, finding_id: str, cause: Cause) -> list[str]:
-        """The finding was no attack, which says nothing of its response. Returns the troubles."""
+    def dismiss(self, findings: Collection[str], cause: Cause) -> list[str]:
+        """They were no attack, which says nothing of their responses. Returns the troubles."""
         troubles = []
-        for action in self.ledger.of_finding(finding_id):
-            if action.state in ("advised", "pending"):
+        for action in self.ledger.of_findings(findings):
+            if action.state in ("advised", "pending") or (
+                action.state == "failed" and not action.expires
+            ):
                 rejected = replace(action, state="rejected", detail="the finding was dismissed")
                 self._record(rejected, "rejected", cause)
             elif action.state in ("active", "expired", "failed") and action.expires:
@@ -107,7 +119,7 @@ class Responder:
         return [*filter(None, troubles)]
 
     def lift(self, cause: Cause) -> tuple[int, list[str]]:
-        """End everything and go back to advice. Returns how many ended, and what did not."""
+        """End everything, and halt. Returns how many ended, and what did not."""
         self.ledger.halted = f"{cause.by} lifted everything"
         self.ledger.db.commit()
         troubles = [self._end(action, cause) for action in self.ledger.standing(cause.now)]
@@ -116,8 +128,7 @@ class Responder:
     def tick(self, cause: Cause) -> None:
         for action in self.ledger.standing(cause.now):
             if action.expires <= cause.now:
-                expired = replace(action, state="expired", detail="", is_ending=False)
-                self._record(expired, "expired", cause)
+                self._record(action.at(cause.now), "expired", cause)
                 self._keep()
             elif action.is_ending:
                 if abs(self._retry_at - cause.now) > self._pause or cause.now >= self._retry_at:
@@ -127,8 +138,7 @@ class Responder:
             elif action.detail == _UNFINISHED:
                 self._finish(action, cause)
         for action in self.ledger.in_state("pending", before=cause.now - PENDING_SECONDS):
-            lapsed = replace(action, state="expired", detail="nobody approved it within a day")
-            self._record(lapsed, "expired", cause)
+            self._record(action.at(cause.now), "expired", cause)
 
     def mend(self, cause: Cause) -> None:
         """After a reboot or a flushed firewall, put back what should be in force."""
@@ -152,8 +162,10 @@ class Responder:
             is_unsaid = proposal.response in self.guard.settings.openc2
             why = ": a packet filter would take its order for a full block" * is_unsaid
             return held("advised", f"a step for a person{why}")
-        if mode == "advise" or self._halted():
-            return held("advised", self._halted())
+        if mode == "advise":
+            return held("advised")
+        if self._halted():
+            return held("pending", self._halted())
         if mode == "approve":
             return held("pending", "the mode is approve")
         overruled = any(_overrules(action, proposal) for action in earlier)
@@ -163,7 +175,7 @@ class Responder:
         if doubts:
             return held("pending", "; ".join(doubts))
         if self._trips(cause):
-            return held("advised", self._halted())
+            return held("pending", self._halted())
         return held("active")
 
     def _no_room(self, proposal: Proposal, now: float) -> str:
@@ -180,7 +192,7 @@ class Responder:
             return False
         self.ledger.halted = f"the breaker tripped at over {most} actions in {BURST_SECONDS} s"
         self.ledger.write(Entry(time=cause.now, by=cause.by, what="halted", detail=self._halted()))
-        log.error("Back to advice: %s", self._halted())
+        log.error("Halted: %s", self._halted())
         return True
 
     def _halted(self) -> str:
@@ -290,9 +302,15 @@ def _outcome(action: Action, value: float) -> Outcome:
 
 
 def _is_overtaken(known: Action, proposal: Proposal) -> bool:
-    """It waits for a person for want of evidence, and here is more."""
+    """It waits for want of this evidence; or it has run out, and the attack has not."""
+    if known.state == "expired":
+        return proposal.seen > known.changed
     is_waiting = known.state == "pending" and known.mode == "enforce"
     return is_waiting and proposal.seen > known.proposal.seen
+
+
+def _next_round(earlier: Action | None) -> int:
+    return earlier.round + bool(earlier.expires) if earlier else 0
 
 
 def _overrules(earlier: Action, proposal: Proposal) -> bool:

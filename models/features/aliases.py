@@ -1,12 +1,12 @@
 """A sample of which names have lately led to which addresses."""
 
 from collections.abc import Mapping
-from ipaddress import IPv6Address
 
 import msgspec
 import numpy as np
 
 from models.features.table import Column, Keys, mix
+from models.features.traffic import address_text
 from streams.batch import addresses
 
 SLOTS = 16_384  # a pair takes the slot of its hash, from whichever had it
@@ -29,7 +29,7 @@ class Aliases:
 
     def addresses_of(self, name: str) -> list[str]:
         found = self._addresses[self._names == name].tolist()
-        return sorted(str(a.ipv4_mapped or a) for a in (IPv6Address(h << 64 | n) for h, n in found))
+        return sorted(address_text(*halves) for halves in found)
 
     def snapshot(self) -> dict[str, Column]:
         names = np.frombuffer(msgspec.msgpack.encode(self._names.tolist()), np.uint8)

@@ -44,6 +44,8 @@ class Columns:
         self.bytes_out, self.bytes_in = given["bytes_out"], given["bytes_in"]
         self.packets_out = given["packets_out"]
         self.is_flow, self.is_dns = self.is_kind("flow"), self.is_kind("dns")
+        # A DNS or HTTP row without an answer mostly means that the sensor missed it.
+        self.failed = self.ended("rejected") | (self.ended("unanswered") & self.is_flow)
 
         # Flows have no texts: they all share the first record, that of the empty text.
         worded = (~self.is_flow).nonzero()[0]

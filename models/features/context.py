@@ -127,7 +127,13 @@ class Context:
         has_name = events.name("key") != 0
         is_web = has_name & (events.is_kind("http") | events.is_kind("tls"))
         claims = self._claims = (is_web & ~events.detail("connect")).nonzero()[0]
-        answered = self._answered = has_name[events.answer_row]
+        # The answer about a service, or to a reverse query, also carries hosts' addresses.
+        asked = events.names["text"][events.text_row[events.answer_row]]
+        is_host = ~np.strings.startswith(asked, b"_") & (np.strings.find(asked, b"._") < 0)
+        is_host &= ~(
+            np.strings.endswith(asked, b"-addr.arpa") | np.strings.endswith(asked, b"ip6.arpa")
+        )
+        answered = self._answered = has_name[events.answer_row] & is_host
         entries = np.concatenate([self._answers[answered], self.dst.entry[claims]])
         rows = np.concatenate([events.answer_row[answered], claims])
         names = self._visit.assign("name", entries, events.names.take(events.text_row[rows]))

@@ -10,7 +10,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from models.features import trails
+from models.features import totals, trails
 from models.features.addresses import AddressBook
 from models.features.aliases import Aliases
 from models.features.columns import Columns
@@ -20,13 +20,14 @@ from models.features.ports import PORT_CODES, REMOTE_SHELL_PORTS
 from models.features.rings import TRAIL
 from models.features.site import Topology
 from models.features.table import Column, Index, Keys, Mask, Table, Visit, mix, one_of
-from models.features.traffic import Traffic
+from models.features.traffic import Traffic, address_text
 from streams.batch import Batch
 
 ARRIVALS_SAMPLED = 16  # a target's trail keeps one flow in this many
 FRESH_SECONDS = 3600.0  # a channel that was silent this long is contacted anew
 UPLOAD_STEP = 10_000_000
 DAY = 86_400
+_PEER = np.dtype([("high", "u8"), ("low", "u8")])
 _HOST_PREFIX = 32  # characters before the domain; a tunnel's answers may look local too
 
 
@@ -45,6 +46,9 @@ class View(IntEnum):
     ARRIVALS = 4  # the flows to one target, from anywhere
 
 
+_TABLES = ("channels", "channels", "contacts", "lookups", "arrivals")  # by view
+
+
 @dataclass(frozen=True)
 class Observations:
     """Entities that are due, in the order of the events that made them so."""
@@ -53,6 +57,7 @@ class Observations:
     row: Index  # of that event
     columns: dict[str, Column]
     trail: Callable[[int], Column] | None = None  # of each
+    peers: Callable[[int], list[str]] | None = None  # in the trail of each of `View.CONTACTS`
 
     def __len__(self) -> int:
         return len(self.row)
@@ -69,7 +74,9 @@ class Observer:
         trail = (trails.CELL, (TRAIL,))
         self.tables = {
             "addresses": address_table(capacity),
-            "channels": Table(capacity, trail=trail, first="f8", last="f8", refused="?"),
+            "channels": Table(
+                capacity, trail=trail, first="f8", last="f8", refused="?", **totals.COLUMNS
+            ),
             "targets": Table(capacity, clients="i8"),
             "uploads": Table(capacity // 4, out="i8", back="i8"),
             "host_hours": Table(capacity // 4),
@@ -77,10 +84,12 @@ class Observer:
             "strangers": Table(capacity // 4, met="i8", swarm="i8"),
             "odd_peers": Table(capacity // 8),
             "odd_ports": Table(capacity // 8),
-            "contacts": Table(capacity // 4, trail=trail),
-            "lookups": Table(capacity // 4, trail=trail),
+            "contacts": Table(
+                capacity // 4, trail=trail, peers=(_PEER, (TRAIL,)), **totals.COLUMNS
+            ),
+            "lookups": Table(capacity // 4, trail=trail, **totals.COLUMNS),
             "arrival_counts": Table(capacity),
-            "arrivals": Table(capacity // 8, trail=trail),
+            "arrivals": Table(capacity // 8, trail=trail, **totals.COLUMNS),
             "own_domains": Table(capacity // 16, own="?"),
             "datagrams": Table(capacity // 8, last="f8"),
         }
@@ -91,9 +100,16 @@ class Observer:
             return self._observe(batch)
         seen, alerts = self._observe(batch[rows])
         return (
-            Observations(batch, rows[seen.row], seen.columns, seen.trail),
+            Observations(batch, rows[seen.row], seen.columns, seen.trail, seen.peers),
             Observations(batch, rows[alerts.row], alerts.columns),
         )
+
+    def totals(self, view: int, keys: Keys) -> list[totals.Totals]:
+        found = totals.read(self.tables[_TABLES[view]], keys)
+        if view != View.ARRIVALS:
+            return found
+        flows = self.tables["arrival_counts"].get("count", keys).tolist()
+        return [sampled._replace(calls=count) for sampled, count in zip(found, flows, strict=True)]
 
     def _observe(self, batch: Batch) -> tuple[Observations, Observations]:
         walk = _Pass(batch, self.tables, self.book)
@@ -111,6 +127,7 @@ class _Pass:
         self._seconds = self._events.ts.astype(np.int64)  # whole numbers divide ten times faster
         self._context = Context(self._events, tables["addresses"], book)
         self._due: list[tuple[Index, Column, Keys, Column]] = []
+        self._totals: list[dict[str, Column]] = []
         self._gauge = trails.Gauge()
 
     def observations(self) -> Observations:
@@ -124,6 +141,7 @@ class _Pass:
         if not len(row):
             return Observations(self._batch, row, {})
         columns = {"view": view, "key": key, "count": count, **self._gauge.measures()}
+        columns |= {n: np.concatenate([part[n] for part in self._totals]) for n in self._totals[0]}
         order = np.lexsort((view, row))
         row = row[order]
         columns = {name: column[order] for name, column in columns.items()}
@@ -131,8 +149,17 @@ class _Pass:
         columns |= self._facts(row)
         for name in OF_ONE_PEER:
             columns[name] *= columns["view"] <= View.DOMAIN
-        gauge = self._gauge  # and not this whole pass, whose columns can go now
-        return Observations(self._batch, row, columns, lambda at: gauge.trail(order[at]))
+        gauge, peers = self._gauge, self._peers  # and not this whole pass, whose columns can go
+        first = len(self._due[0][0])  # the contacts follow the channels
+        return Observations(
+            self._batch,
+            row,
+            columns,
+            lambda at: gauge.trail(order[at]),
+            lambda at: [
+                address_text(*each) for each in peers[order[at] - first].tolist() if any(each)
+            ],
+        )
 
     def alerts(self) -> Observations:
         rows = self._events.is_kind("alert").nonzero()[0]
@@ -273,7 +300,12 @@ class _Pass:
         # Apart by protocol, so that a busy UDP program does not bury a TCP scan.
         key = mix(context.src_key, events.proto, events.kind, context.dst_local)
         visit = self._tables["contacts"].visit(key[rows])
-        self._note(visit, rows, View.CONTACTS, key, self._cells.take(rows), is_due(visit.count))
+        due = is_due(visit.count)
+        self._note(visit, rows, View.CONTACTS, key, self._cells.take(rows), due)
+        peers = np.ascontiguousarray(events.dst[rows]).view(_PEER)[:, 0]
+        self._peers = np.concatenate(
+            [np.zeros((0, TRAIL), _PEER), *visit.trails("peers", peers, due)]
+        )
 
     def _follow_lookups(self) -> None:
         events = self._events
@@ -294,19 +326,23 @@ class _Pass:
         target = np.where(self._reflected, context.src_key, context.dst_key)
         rows = (events.is_flow & ~context.dst.group).nonzero()[0]
         count = self._tables["arrival_counts"].visit(target[rows]).count
-        rows = rows[count // ARRIVALS_SAMPLED * ARRIVALS_SAMPLED == count]
+        is_sampled = count // ARRIVALS_SAMPLED * ARRIVALS_SAMPLED == count
+        rows, count = rows[is_sampled], count[is_sampled]
         cells, turned = self._cells.take(rows), self._reflected[rows]
         cells["peer"] = np.where(turned, cells["peer"], context.src_key[rows].astype("u2"))
         cells["subnet"] = np.where(turned, cells["subnet"], context.src.subnet[rows])
         cells["flags"][turned] ^= np.uint16(trails.Flag.ACCEPTED | trails.Flag.FAILED)
         visit = self._tables["arrivals"].visit(target[rows])
-        self._note(visit, rows, View.ARRIVALS, target, cells, visit.count % 8 == 0)
+        due = visit.count % 8 == 0
+        self._note(visit, rows, View.ARRIVALS, target, cells, due)
+        self._totals[-1]["calls"] = count[due]
 
     def _note(
         self, visit: Visit, rows: Index, view: Column | View, keys: Keys, cells: Column, due: Mask
     ) -> None:
         for part in visit.trails("trail", cells, due):
             self._gauge.add(part)
+        self._totals.append(totals.add(visit, self._events, rows, due))
         rows = rows[due]
         views = np.broadcast_to(view, self._events.size)[rows]
         self._due.append((rows, views, keys[rows], visit.count[due]))

@@ -19,6 +19,7 @@ Keys = NDArray[np.uint64]
 Mask = NDArray[np.bool_]
 Column = NDArray[Any]
 Index = NDArray[np.intp]
+_ALL = slice(None)
 _BACK = np.arange(TRAIL, dtype=np.int32)
 
 
@@ -71,6 +72,13 @@ class Table:
         self.columns["swept"][slots] = self._sweeps
         return visit
 
+    def get(self, name: str, keys: Keys) -> Column:
+        """Zero for a key that it does not hold. Looking is no visit."""
+        if not len(self):
+            return np.zeros(len(keys), self.columns[name].dtype)
+        at = np.minimum(self._keys.searchsorted(keys), len(self) - 1)
+        return np.asarray(self.columns[name][self._slots[at]] * (self._keys[at] == keys))
+
     def sweep(self) -> None:
         """Forget down to the capacity.
 
@@ -109,7 +117,8 @@ class Table:
         for name, column in self.columns.items():
             if rings := self._rings.get(name):
                 homes = rings.fit(np.zeros_like(counts), np.zeros_like(counts), counts)
-                rings.write(homes, counts, snapshot[name])
+                if name in snapshot:
+                    rings.write(homes, counts, snapshot[name])
                 column[self._slots] = homes
             elif name in snapshot and _holds_anything(snapshot[name]):
                 column[self._slots] = snapshot[name]
@@ -194,13 +203,22 @@ class Visit:
         """How many entries the key has had, this one included."""
         return np.asarray((self._earlier - self._starts + 1)[self.group] + self._place)
 
-    def total(self, name: str, amounts: Column) -> Column:
+    def total(self, name: str, amounts: Column, at: Index | slice = _ALL) -> Column:
         """The key's running sum, this entry included. Integers only: their sums have no order."""
         amounts = amounts[self._order].astype(np.int64)
         sums = amounts.cumsum()
         base = self._columns[name][self._slots] - sums[self._starts] + amounts[self._starts]
         self._columns[name][self._slots] = base + sums[self._lasts]
-        return np.asarray(base[self.group] + sums[self._place])
+        return np.asarray(base[self.group[at]] + sums[self._place[at]])
+
+    def peak(self, name: str, values: Column, most: int, at: Index | slice = _ALL) -> Column:
+        """The key's running maximum, of integers from 0 to `most`."""
+        # Each key's values are lifted above all before them, so one pass serves all keys.
+        floors = np.arange(len(self._starts)) * (most + 1)
+        peaks = np.maximum.accumulate(values[self._order] + floors.repeat(self.sizes))
+        before, group = self._columns[name][self._slots], self.group[at]
+        self._columns[name][self._slots] = np.maximum(before, peaks[self._lasts] - floors)
+        return np.asarray(np.maximum(before[group], peaks[self._place[at]] - floors[group]))
 
     def previous(self, name: str, values: Column) -> Column:
         """The value of the key's entry before this one; zero for its first."""

@@ -47,7 +47,7 @@ class Traffic:
     def pairs(self) -> Iterator[tuple[str, str]]:
         ends = np.hstack([self._columns["src"], self._columns["dst"]])[self._columns["ts"] > 0]
         for both in ends.tolist():
-            yield _text(*both[:2]), _text(*both[2:])
+            yield address_text(*both[:2]), address_text(*both[2:])
 
     def snapshot(self) -> dict[str, Column]:
         return self._columns
@@ -70,7 +70,7 @@ class Traffic:
 
     def _words(self, row: int) -> str:
         seen = self._columns
-        src, dst = (_text(*seen[end][row].tolist()) for end in ("src", "dst"))
+        src, dst = (address_text(*seen[end][row].tolist()) for end in ("src", "dst"))
         proto = _NAMES.get(seen["proto"][row], "ip")
         return str(Target("connection", src, dst, proto, int(seen["dst_port"][row])))
 
@@ -81,6 +81,6 @@ def _halves(address: str) -> tuple[np.uint64, ...]:
 
 
 @lru_cache(4096)
-def _text(high: int, low: int) -> str:
+def address_text(high: int, low: int) -> str:
     address = IPv6Address(high << 64 | low)
     return str(address.ipv4_mapped or address)

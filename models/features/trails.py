@@ -42,12 +42,9 @@ class Flag(IntFlag):
 
 
 def cells_of(events: Columns, context: Context) -> Column:
-    rejected = events.ended("rejected")
-    # A DNS or HTTP row without an answer mostly means that the sensor missed it.
-    failed = rejected | (events.ended("unanswered") & events.is_flow)
     flags = {
-        Flag.FAILED: failed,
-        Flag.REJECTED: rejected,
+        Flag.FAILED: events.failed,
+        Flag.REJECTED: events.ended("rejected"),
         Flag.ACCEPTED: events.ended("ok"),
         Flag.NAMED: context.name("key") != 0,
         Flag.VENDOR: context.name("vendor"),

@@ -4,9 +4,8 @@ import pytest
 from msgspec.structs import replace
 
 from edge_agent import offline
-from edge_agent.verdicts import MAX_OPEN, Verdicts
+from edge_agent.verdicts import ruling_on
 from streams.findings import Finding, Severity
-from tests.responses import finding
 from tests.rig import new_pipeline
 from tests.traffic import START, lookup, tunnel, upload
 
@@ -35,19 +34,13 @@ def serious(pipeline, events):
 def test_a_false_verdict_silences_one_name_and_not_its_neighbours(traffic, ours, theirs, later):
     with new_pipeline() as pipeline:
         (first,) = serious(pipeline, traffic(ours))
-        pipeline.hear([replace(pipeline.verdicts.serious[first.id], until=START + 90 * DAY)])
+        pipeline.hear(
+            [replace(ruling_on(pipeline.casebook.cases[first.id]), until=START + 90 * DAY)]
+        )
         real, *_ = serious(pipeline, traffic(theirs, start=START + later))
         assert real.behaviour == first.behaviour
         assert (real.zone, real.id != first.id) == (theirs, True)
         again = serious(pipeline, traffic(ours, start=START + 3 * DAY))
-        assert [each for each in again if each.zone == ours] == []
-
-
-def test_a_storm_of_alerts_does_not_push_out_a_beacon():
-    verdicts = Verdicts()
-    verdicts.note(finding("beacon", id="the beacon"))
-    verdicts.note(finding("alert", id="another host's", host="10.0.0.6"))
-    for number in range(5000):
-        verdicts.note(finding("alert", id=str(number)))
-    assert {"the beacon", "another host's", "4999"} <= verdicts.serious.keys()
-    assert len(verdicts.serious) <= MAX_OPEN
+        assert [
+            each for each in again if (each.zone, each.behaviour) == (ours, first.behaviour)
+        ] == []

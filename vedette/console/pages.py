@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
-from edge_agent.response.desk import SUPPRESSIBLE
+from edge_agent.response.rulings import SUPPRESSIBLE
 from vedette.console.access import SESSION_SECONDS
 from vedette.console.context import Console, Found, Page, Reading, Running, Wanted
 from vedette.console.queries import PAGE

@@ -7,13 +7,12 @@ from tempfile import TemporaryDirectory
 
 import msgspec
 from markupsafe import Markup
-from msgspec.structs import replace
 
 from edge_agent.pipeline import Output
 from streams import ocsf, openc2
 from streams.actions import Action, Proposal
 from streams.commands import Entry
-from streams.findings import Finding, Severity
+from streams.findings import Severity
 from streams.plans import Plan
 from vedette.console.index import Index
 from vedette.console.queries import Filter, Queries
@@ -25,12 +24,10 @@ MOST_INCIDENTS = 500
 def html(
     site: str,
     outputs: Iterable[Output],
-    repeats: Iterable[Finding],
     plan: Plan,
     everything: bool,
     read: str,
 ) -> str:
-    fullest = {f.id: f for f in sorted(repeats, key=lambda f: f.events) if f.evidence}
     with TemporaryDirectory() as folder:
         path = Path(folder, "index.sqlite")
         with closing(Index(path)) as index, index.db:
@@ -38,10 +35,6 @@ def html(
                 if isinstance(output, Proposal):
                     advice = Action(proposal=output, mode="advise", state="advised", changed=0)
                     index.add(site, "actions", openc2.encode(advice))
-                elif isinstance(output, Finding) and output.id in fullest:
-                    index.add(
-                        site, "findings", ocsf.encode(_brought_up(output, fullest[output.id]))
-                    )
                 else:
                     index.add(site, "findings", ocsf.encode(output))
             planned = Entry(time=0, by="agent", what="planned", plan=plan)
@@ -55,11 +48,3 @@ def html(
     style = Markup((STATIC / "console.css").read_text())
     shown = {"can_act": False, "user": None, "fleet": None, "style": style}
     return render("report", incidents=incidents, total=len(ids), plan=plan, read=read, **shown)
-
-
-def _brought_up(first: Finding, later: Finding) -> Finding:
-    """With the evidence of its last sighting, as the terminal tells it."""
-    if later.events <= first.events:
-        return first
-    told = {name: getattr(later, name) for name in ("reason", "end", "measures", "evidence")}
-    return replace(first, **told)

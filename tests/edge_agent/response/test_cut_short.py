@@ -134,7 +134,7 @@ def test_a_call_that_a_crash_cut_short_fails_and_waits_for_a_person(responder_wi
     [
         lambda responder: responder.lift(AT),
         lambda responder: responder.overrule(BLOCK.id, AT),
-        lambda responder: responder.dismiss(BLOCK.finding_id, AT),
+        lambda responder: responder.dismiss([BLOCK.finding_id], AT),
     ],
     ids=["lift", "overrule", "dismiss"],
 )
@@ -150,7 +150,7 @@ def test_a_block_that_got_no_answer_is_cancelled(responder_with, receiver, end):
     assert responder.ledger.action(BLOCK.id).state == "undone"
 
 
-@pytest.mark.parametrize(("limit", "held"), [("max_burst", "advised"), ("max_active", "pending")])
+@pytest.mark.parametrize(("limit", "held"), [("max_burst", "pending"), ("max_active", "pending")])
 def test_blocks_that_got_no_answer_count_towards_the_limits(responder_with, receiver, limit, held):
     hook, verbs, _ = receiver
     responder = responder_with(hook, **{limit: 2})

@@ -188,10 +188,10 @@ def test_advice_is_the_default(tmp_path):
 
 def test_a_burst_trips_the_breaker_and_a_restart_does_not_reset_it(tmp_path):
     responder, _ = responder_in(tmp_path, max_burst=2)
-    assert states(responder, *map(proposal, (5, 6, 7))) == ["active", "active", "advised"]
+    assert states(responder, *map(proposal, (5, 6, 7))) == ["active", "active", "pending"]
     restarted, witness = responder_in(tmp_path, max_burst=2)
     later = Cause(NOW + 9999)
-    assert states(restarted, proposal(8, seen=later.now), at=later) == ["advised"]
+    assert states(restarted, proposal(8, seen=later.now), at=later) == ["pending"]
     assert witness.applied == []
 
 

@@ -111,7 +111,7 @@ def test_a_checkpoint_of_the_first_release_opens_without_who_talks_to_whom():
         list(offline.run(before, STORY.events))
         stored = through_disk(before.snapshot())
         after.restore({n: a for n, a in stored.items() if not n.startswith("local_talk.")})
-        assert after.incidents.open == before.incidents.open
+        assert after.casebook.open == before.casebook.open
         assert {s.host for s in after.plan()[0].steps} == {s.host for s in before.plan()[0].steps}
 
 

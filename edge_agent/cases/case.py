@@ -1,0 +1,115 @@
+"""One finding through its life: seen again, counted, judged and told."""
+
+from collections.abc import Iterable
+from typing import TypeVar
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from edge_agent.detectors.tally import alerts_in_words, with_totals
+from models.features.lookup import key_of
+from models.features.totals import Totals
+from streams.findings import Activity, Evidence, Finding
+
+Item = TypeVar("Item")
+MAX_NAMED = 256  # of its peers, ports and signatures
+MAX_COUNTED = 50_000  # distinct peers of a storm
+# An update waits for a quarter of the finding's age, within these bounds.
+SHORTEST_WAIT, LONGEST_WAIT = 5.0, 3600.0
+
+
+class Case(Struct, omit_defaults=True):
+    finding: Finding  # without its evidence, which as bytes takes a fifth of the memory
+    evidence: bytes = b""
+    is_changed: bool = False  # since it was last told
+    opened: float = 0.0  # by the agent's clock, as is `told`
+    told: float = 0.0
+    signatures: tuple[str, ...] = ()
+    counted: set[int] = set()
+
+    @staticmethod
+    def of(seen: Finding) -> "Case":
+        case = Case(seen)
+        case._show(seen)
+        if seen.behaviour == "alert":
+            case.signatures, case.counted = (seen.title,), {*map(key_of, seen.peers)}
+        return case
+
+    @property
+    def is_closed(self) -> bool:
+        return self.finding.activity == "close"
+
+    def record(self, activity: Activity = "update") -> Finding:
+        """What is to be told of it now."""
+        self.is_changed = False
+        evidence = msgspec.msgpack.decode(self.evidence, type=Evidence) if self.evidence else None
+        told = "close" if self.is_closed else activity
+        return replace(self.finding, evidence=evidence, activity=told)
+
+    def is_due(self, now: float) -> bool:
+        return self.is_changed and self.is_in_turn(now)
+
+    def is_in_turn(self, now: float) -> bool:
+        wait = min(max((self.told - self.opened) / 4, SHORTEST_WAIT), LONGEST_WAIT)
+        return not 0 <= now - self.told < wait  # the clock may have been set back
+
+    def see(self, seen: Finding) -> bool:
+        """Take in a further sighting. True if the finding is now graver."""
+        known = self.finding
+        is_graver = seen.severity > known.severity
+        if seen.behaviour == "alert":
+            self._add_alert(seen)
+        elif is_graver or (seen.severity == known.severity and self._is_fuller(seen)):
+            start = min(known.start, seen.start) if seen.entity == known.entity else seen.start
+            kept = {name: getattr(known, name) for name in ("id", "incident_id", "verdict")}
+            # The advice stays while the same channel speaks, or each sighting could add an action.
+            kept["advice"] = (
+                seen.advice if is_graver or seen.entity != known.entity else known.advice
+            )
+            peers, ports = _joined(known.peers, seen.peers), _joined(known.ports, seen.ports)
+            self._show(replace(seen, start=start, peers=peers, ports=ports, **kept))
+        self.is_changed |= self.finding != known
+        return is_graver
+
+    def count(self, totals: Totals) -> None:
+        """Take over what its entity has done since it was last seen."""
+        known = self.finding
+        if totals.calls > known.events:
+            self.finding, self.is_changed = with_totals(known, totals), True
+
+    def _is_fuller(self, seen: Finding) -> bool:
+        """A connection is in several logs, and a peer on several ports. The busiest one speaks."""
+        known = self.finding
+        if not seen.entity or seen.entity == known.entity:
+            return bool(seen.entity)
+        if seen.behaviour == "exfiltration":
+            return seen.measures["sent"] > known.measures.get("sent", 0)
+        return seen.events > known.events
+
+    def _show(self, seen: Finding) -> None:
+        self.finding = replace(seen, evidence=None)
+        self.evidence = msgspec.msgpack.encode(seen.evidence) if seen.evidence else b""
+
+    def _add_alert(self, seen: Finding) -> None:
+        known = self.finding
+        self.signatures = _joined(self.signatures, [seen.title])
+        if len(self.counted) < MAX_COUNTED:
+            self.counted.update(map(key_of, seen.peers))
+        self.finding = told = replace(
+            known,
+            severity=max(known.severity, seen.severity),
+            events=known.events + 1,
+            start=min(known.start, seen.start),
+            end=max(known.end, seen.end),
+            peers=_joined(known.peers, seen.peers),
+            src_ip=known.src_ip if seen.src_ip == known.src_ip else "",
+            dst_ip=known.dst_ip if seen.dst_ip == known.dst_ip else "",
+            dst_port=known.dst_port if seen.dst_port == known.dst_port else 0,
+        )
+        peers = len(self.counted)
+        told.reason = alerts_in_words(told, peers, peers >= MAX_COUNTED, len(self.signatures) > 1)
+
+
+def _joined(known: tuple[Item, ...], more: Iterable[Item]) -> tuple[Item, ...]:
+    return known if len(known) >= MAX_NAMED else (*dict.fromkeys((*known, *more)),)[:MAX_NAMED]
