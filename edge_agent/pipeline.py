@@ -119,6 +119,9 @@ class Pipeline:
     def versions(self) -> dict[str, int]:
         return {name: model.version for name, model in self.models.items()}
 
+    def names_of(self, address: str) -> list[str]:
+        return sorted(self._observer.names_of(address))
+
     def is_own_name(self, name: str) -> bool:
         """Whether only the site itself can say what it leads to."""
         return is_internal(name) or is_under(name, self._own_domains)

@@ -62,7 +62,7 @@ class SiteWorker:
         self.publisher, self._bus, self._existing = Publisher(bus), bus, configured.topics
         share = configured.own_share
         self.post = Post(site, responder, responders, self.publisher, self.outbox, share, key)
-        responder.guard.never_touch.names_of = pipeline.aliases.names_of
+        responder.guard.never_touch.names_of = pipeline.names_of
         self.progress = recovery.resume(site, self.state, pipeline)
         recovery.check_ledger(site, self.post.ledger, self.progress, "torn_ledger" in torn)
         for model in {m.task.name: m for m in recovery.kept_models(site, self.state)}.values():

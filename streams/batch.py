@@ -41,6 +41,7 @@ class Batch:
 
     `origin` holds each Event. For one that was read in bulk it holds many messages end to end, of
     which its own goes from `start` to `stop`. `texts` holds its Texts or Event, except for a flow.
+    `logged_out` and `logged_in` are the sensor's own byte counts, which may include headers.
     """
 
     def __init__(self, columns: Columns) -> None:
@@ -76,6 +77,7 @@ class Batch:
         words = zip(given["kind"], given["outcome"], given["proto"], given["sensor"], strict=True)
         kind, outcome, proto, sensor = looked_up(_CODES, words, np.uint8, 4).T
         counted, packets_in = found.pop("headers_counted"), found.pop("packets_in")
+        found |= {"logged_out": found["bytes_out"], "logged_in": found["bytes_in"]}
         found["bytes_out"] = payload(found["bytes_out"], counted * found["packets_out"], proto)
         found["bytes_in"] = payload(found["bytes_in"], counted * packets_in, proto)
         ends = {"src": addresses(given["src_ip"]), "dst": addresses(given["dst_ip"])}

@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from itertools import product
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
@@ -21,6 +22,8 @@ HOSTS = [f"10.7.0.{number}" for number in range(10, 22)]
 HOST6, PEER6 = "fd07::10", "2001:db8:9::9"
 PEER, OTHER_PEER = "198.51.100.9", "198.51.100.10"
 PORT, OTHER_PORT = 4444, 8080
+# Each host calls a port of its own: what several hosts call is a service, and needs a person.
+PORTS = {host: PORT + number for number, host in enumerate([*HOSTS, HOST6])}
 _CLONE_NEWNET, _ETH_P_ALL, _SO_TIMESTAMP = 0x40000000, 3, 29
 
 
@@ -70,18 +73,18 @@ class Network:
         self.lan.shell("ip route add default via 10.7.0.1; ip route add default via fd07::1")
         # There is no IPv4 route back, so IPv4 works through masquerading or not at all.
         self.wan.shell("ip route add fd07::/64 via 2001:db8:1::2")
-        for place in ((PEER, PORT), (PEER, OTHER_PORT), (OTHER_PEER, PORT), (PEER6, PORT)):
+        for place in product((PEER, OTHER_PEER, PEER6), (OTHER_PORT, *PORTS.values())):
             server = self.wan.socket(*place)
             server.listen()
             threading.Thread(target=serve, args=[server], daemon=True).start()
 
-    def connect(self, host: str, peer: str = PEER, port: int = PORT) -> socket.socket:
+    def connect(self, host: str, peer: str = PEER, port: int = 0) -> socket.socket:
         client = self.lan.socket(host)
         client.settimeout(0.7)
-        client.connect((peer, port))
+        client.connect((peer, port or PORTS[host]))
         return client
 
-    def reaches(self, host: str, peer: str = PEER, port: int = PORT) -> bool:
+    def reaches(self, host: str, peer: str = PEER, port: int = 0) -> bool:
         with suppress(OSError), self.connect(host, peer, port) as client:
             return echoes(client)
         return False

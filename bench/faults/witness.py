@@ -130,7 +130,7 @@ class Witness:
         number = len(self.planted)
         host = f"10.200.{number // 250}.{1 + number % 250}"
         # Apart from the simulator's addresses: a peer that has a name must be called for an hour.
-        peer = f"192.88.99.{1 + number % 250}"
+        peer = f"192.{88 + number // 250}.99.{1 + number % 250}"
         self.planted.append(host)
         self.events += CALLS
         return implant(start + number / 7, host, peer)

@@ -108,7 +108,11 @@ class Case(Struct, omit_defaults=True):
             dst_port=known.dst_port if seen.dst_port == known.dst_port else 0,
         )
         peers = len(self.counted)
-        told.reason = alerts_in_words(told, peers, peers >= MAX_COUNTED, len(self.signatures) > 1)
+        kinds = (
+            f"{len(self.signatures)}{' or more' * (len(self.signatures) == MAX_NAMED)} signatures"
+        )
+        kinds = kinds if len(self.signatures) > 1 else "this signature"
+        told.reason = alerts_in_words(told, peers, peers >= MAX_COUNTED, kinds)
 
 
 def _joined(known: tuple[Item, ...], more: Iterable[Item]) -> tuple[Item, ...]:

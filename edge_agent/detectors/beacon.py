@@ -65,13 +65,15 @@ def weak(seen: Observations) -> Holds:
 
 
 def routine(seen: Observations) -> Holds:
-    """Uptime checks call a site's servers, and its own probes keep a more exact time than implants.
+    """All but one host's lasting timer towards a bare address.
 
-    A page polls for a while, and the model takes any keep-alive on an odd port for an implant.
+    Agents and pages poll a service by its name, or from many hosts. Uptime checks call the site's
+    servers, and its own probes keep a more exact time than implants. The model takes any keep-alive
+    on an odd port for an implant.
     """
-    probe = seen["dst_local"] & ((seen["gap_spread"] < 0.05) | seen["named"])
-    unproven = (seen["events"] < 24) | (seen["duration"] >= _HELD_SECONDS)
-    return ~seen["src_local"] | probe | unproven | seen["own_domain"]
+    service = seen["named"] | (seen["clients"] > 1) | ~seen["src_local"]
+    probe = seen["dst_local"] & (seen["gap_spread"] < 0.05)
+    return service | probe | (seen["events"] < 24) | (seen["duration"] >= _HELD_SECONDS)
 
 
 def account(s: Sighting) -> Account:

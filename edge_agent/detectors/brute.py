@@ -40,8 +40,13 @@ def weak(seen: Observations) -> Holds:
 
 
 def routine(seen: Observations) -> Holds:
-    """A site's own host has a stale password more often than an intruder. A 404 is no login."""
-    return seen["src_local"] | weak(seen) | ~of_kind(seen, "session") | (seen["events"] < 20)
+    """A stale password, on the site's own host or behind an address whose other logins work.
+
+    A 404 is no login at all.
+    """
+    is_known = seen["src_local"] | (seen["accepted_share"] > 0)
+    is_known |= seen["failures"] < 0.8 * seen["calls"]
+    return is_known | weak(seen) | ~of_kind(seen, "session") | (seen["events"] < 20)
 
 
 def let_in(seen: Observations) -> Holds:

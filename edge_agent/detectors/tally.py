@@ -32,12 +32,11 @@ def with_totals(finding: Finding, totals: Totals) -> Finding:
     return told
 
 
-def alerts_in_words(finding: Finding, peers: int, is_more: bool, has_others: bool) -> str:
+def alerts_in_words(finding: Finding, peers: int, is_more: bool, signatures: str) -> str:
     many = f"{'at least ' * is_more}{peers:,}"
     source, target = finding.src_ip or f"{many} sources", finding.dst_ip or f"{many} peers"
     where = f"on {finding.host}" if "on-host" in finding.traits else f"from {source} to {target}"
     if peers > 1 and not (finding.src_ip or finding.dst_ip):
         where = f"between {finding.host} and {many} peers"
-    what = "this and like signatures" if has_others else "this signature"
     within = f" within {duration(finding.end - finding.start)}" * (finding.end > finding.start)
-    return f"A sensor has raised {finding.events:,} alerts of {what} {where}{within}."
+    return f"A sensor has raised {finding.events:,} alerts of {signatures} {where}{within}."

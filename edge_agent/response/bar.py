@@ -14,7 +14,7 @@ _CAUTIONS: dict[Caution, str] = {
     "forgeable": "the evidence could be forged, since it shows no completed handshake",
     "shared": "an address stands for many machines",
     "industrial": "an address speaks an industrial protocol",
-    "unconfirmed": "only a model speaks for it, and no rule",
+    "unconfirmed": "only a model speaks for it, and no detector's statistic",
 }
 _BROAD = {
     "port": "it keeps a host from every peer on that port",
@@ -22,7 +22,7 @@ _BROAD = {
     "source": "it is about all of a host's traffic",
     "host": "it is about a whole host",
     "domain": "it is about a domain, for the whole site",
-    "file": "no rule confirms what the model says of a file",
+    "file": "no statistic confirms what the model says of a file",
 }
 _NO_RULE = Rule("enforce")
 
@@ -51,6 +51,11 @@ def shortfalls(proposal: Proposal, rule: Rule | None, assets: Assets) -> Iterato
             yield f"{_BROAD[scope]}, and no entry of `rules` names {proposal.response}"
     elif "routine" in proposal.cautions and rule.behaviour != proposal.behaviour:
         yield "ordinary work can look the same"
+    attacked = f"{proposal.target.src} to {proposal.host} "
+    if is_outsider and (
+        proposal.cuts[1:] or not all(c.startswith(attacked) for c in proposal.cuts)
+    ):
+        yield "that address has other traffic with the site, as a partner or a branch has"
     for text in dict.fromkeys(filter(None, (proposal.host, *proposal.target.addresses))):
         vital = [network for network in assets.vital if ip_address(text) in network.range]
         if vital and not rule.names_vital(vital):

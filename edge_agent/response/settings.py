@@ -68,8 +68,12 @@ class ResponseSettings(Struct, frozen=True, forbid_unknown_fields=True):
 
     def __post_init__(self) -> None:
         for entry in self.never_touch:
-            if not is_domain(entry):
-                ip_network(entry)
+            try:
+                is_domain(entry) or ip_network(entry)
+            except ValueError:
+                wanted = "an address, a range like 10.0.0.0/8, or a domain like vault.example"
+                hint = "A domain is in ASCII, has no *, and covers all names under it"
+                raise ValueError(f"never_touch: {entry!r} is not {wanted}. {hint}") from None
 
     @property
     def acts(self) -> bool:

@@ -42,6 +42,7 @@ class Columns:
         )
         self.port_class = PORT_CLASS[self.dst_port]
         self.bytes_out, self.bytes_in = given["bytes_out"], given["bytes_in"]
+        self.logged_out, self.logged_in = given["logged_out"], given["logged_in"]
         self.packets_out = given["packets_out"]
         self.is_flow, self.is_dns = self.is_kind("flow"), self.is_kind("dns")
         # A DNS or HTTP row without an answer mostly means that the sensor missed it.

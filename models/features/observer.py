@@ -21,7 +21,7 @@ from models.features.rings import TRAIL
 from models.features.site import Topology
 from models.features.table import Column, Index, Keys, Mask, Table, Visit, mix, one_of
 from models.features.traffic import Traffic, address_text
-from streams.batch import Batch
+from streams.batch import Batch, addresses
 
 ARRIVALS_SAMPLED = 16  # a target's trail keeps one flow in this many
 FRESH_SECONDS = 3600.0  # a channel that was silent this long is contacted anew
@@ -103,6 +103,11 @@ class Observer:
             Observations(batch, rows[seen.row], seen.columns, seen.trail, seen.peers),
             Observations(batch, rows[alerts.row], alerts.columns),
         )
+
+    def names_of(self, address: str) -> list[str]:
+        """The last name that led to it, and the others as far as they are known."""
+        (last,) = self.tables["addresses"].get("name", mix(*addresses([address]).T))["text"]
+        return [*filter(None, {*self.aliases.names_of(address), last.decode(errors="replace")})]
 
     def totals(self, view: int, keys: Keys) -> list[totals.Totals]:
         found = totals.read(self.tables[_TABLES[view]], keys)

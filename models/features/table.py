@@ -74,10 +74,10 @@ class Table:
 
     def get(self, name: str, keys: Keys) -> Column:
         """Zero for a key that it does not hold. Looking is no visit."""
-        if not len(self):
-            return np.zeros(len(keys), self.columns[name].dtype)
-        at = np.minimum(self._keys.searchsorted(keys), len(self) - 1)
-        return np.asarray(self.columns[name][self._slots[at]] * (self._keys[at] == keys))
+        at, known = self._find(keys)
+        found = np.zeros(len(keys), self.columns[name].dtype)
+        found[known] = self.columns[name][self._slots[at[known]]]
+        return found
 
     def sweep(self) -> None:
         """Forget down to the capacity.
@@ -133,10 +133,14 @@ class Table:
         self._free = np.concatenate([freed, self._free])
         self._keys, self._slots = self._keys[keep], self._slots[keep]
 
-    def _rows_of(self, keys: Keys) -> Index:
+    def _find(self, keys: Keys) -> tuple[Index, Mask]:
         at = self._keys.searchsorted(keys)
         known = at < len(self)
         known[known] = self._keys[at[known]] == keys[known]
+        return at, known
+
+    def _rows_of(self, keys: Keys) -> Index:
+        at, known = self._find(keys)
         slots = np.empty(len(keys), np.intp)
         slots[known] = self._slots[at[known]]
         if not known.all():

@@ -26,8 +26,8 @@ def add(visit: Visit, events: Columns, rows: Index, wanted: Mask) -> dict[str, C
     ts, at = events.ts[rows], wanted.nonzero()[0]
     amounts = {
         "calls": np.ones(len(rows), np.int64),
-        "sent": np.minimum(events.bytes_out[rows], _MOST_BYTES),
-        "received": np.minimum(events.bytes_in[rows], _MOST_BYTES),
+        "sent": np.minimum(events.logged_out[rows], _MOST_BYTES),
+        "received": np.minimum(events.logged_in[rows], _MOST_BYTES),
         "failures": events.failed[rows],
     }
     peaks = {

@@ -125,7 +125,7 @@ def questions(
     """The columns that tell DNS from a flow."""
     domains = map(str.rstrip, map(str.lower, names), repeat("."))
     texts = np.fromiter(map(Texts, domains, types, answers), object)
-    volume = ("duration", "bytes_out", "bytes_in", "packets_out")
+    volume = ("duration", "bytes_out", "bytes_in", "logged_out", "logged_in", "packets_out")
     return {"texts": texts} | dict.fromkeys(volume, np.zeros(len(texts)))
 
 

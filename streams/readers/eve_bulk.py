@@ -34,8 +34,10 @@ def _flow_columns(given: Fields) -> tuple[Columns, Mask]:
         "ts": start,
         "duration": microseconds.round() / 1e6,
         **_ports(given, proto, numbers(given["src_port"]), numbers(given["dest_port"])),
-        "bytes_out": payload(numbers(flow["bytes_toserver"]), packets_out, proto),
-        "bytes_in": payload(numbers(flow["bytes_toclient"]), packets_in, proto),
+        "logged_out": (sent := numbers(flow["bytes_toserver"])),
+        "logged_in": (received := numbers(flow["bytes_toclient"])),
+        "bytes_out": payload(sent, packets_out, proto),
+        "bytes_in": payload(received, packets_in, proto),
         "packets_out": packets_out,
         "outcome": np.where(answered, np.uint8(OUTCOMES["ok"]), columns["outcome"]),
     }

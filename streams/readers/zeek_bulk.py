@@ -57,8 +57,8 @@ def _conn_columns(given: Fields) -> tuple[Columns, Mask]:
     answered = (columns["proto"] != PROTOCOLS["tcp"]) & (count["resp_pkts"] + received > 0)
     columns |= {
         "duration": numbers(given["duration"]),
-        "bytes_out": sent.astype(np.float64),
-        "bytes_in": received.astype(np.float64),
+        **dict.fromkeys(("bytes_out", "logged_out"), sent.astype(np.float64)),
+        **dict.fromkeys(("bytes_in", "logged_in"), received.astype(np.float64)),
         "packets_out": count["orig_pkts"].astype(np.float64),
         "outcome": np.where(answered, np.uint8(OUTCOMES["ok"]), columns["outcome"]),
     }

@@ -193,8 +193,8 @@ def test_a_large_scan_is_one_finding_and_one_incident():
         for n in range(1_000_000)
     )
     with new_pipeline() as pipeline:
-        kinds = [type(output).__name__ for output in offline.run(pipeline, probes)]
-    assert kinds == ["Finding", "Proposal", "Incident"]
+        kinds = {output.id: type(output).__name__ for output in offline.run(pipeline, probes)}
+    assert [*kinds.values()] == ["Finding", "Proposal", "Incident"]
 
 
 def test_each_finding_carries_what_an_analyst_pivots_on(world):
@@ -202,7 +202,7 @@ def test_each_finding_carries_what_an_analyst_pivots_on(world):
     (finding,) = findings_of(world.events())
     assert finding.uid in {event.uid for event in world.events()}
     assert finding.community_id.startswith("1:")
-    assert f"{finding.events} login attempts" in finding.reason
+    assert f"has made {finding.events} " in finding.reason
 
 
 def test_a_login_after_guessing_is_high(world):

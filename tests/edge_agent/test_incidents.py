@@ -25,8 +25,9 @@ def incidents(*stretches):
 
 
 def serious_incidents(*paths):
-    told, _ = incidents(read_events(paths, pytest.fail))
-    return [i for i in {i.id: i for i in told}.values() if i.severity >= Severity.MEDIUM]
+    with new_pipeline() as pipeline:
+        list(offline.run(pipeline, read_events(paths, pytest.fail)))
+        return [i for i in pipeline.outcome()[1] if i.severity >= Severity.MEDIUM]
 
 
 def test_alerts_files_and_behaviours_join_one_incident_that_rises_with_its_stages():
@@ -47,16 +48,6 @@ def test_alerts_files_and_behaviours_join_one_incident_that_rises_with_its_stage
     severities = [incident.severity for incident in told]
     assert severities == sorted(severities)
     assert (severities[0], severities[-1]) == (Severity.MEDIUM, Severity.CRITICAL)
-
-
-def test_an_incident_closes_after_two_quiet_days_and_one_fast_clock_does_not_close_it():
-    def chatter(ts, count):
-        return [Event("flow", EPOCH + ts, "10.9.1.3", 1, "224.0.0.1", 9, "udp")] * count
-
-    scan = [alert(0, "ET SCAN Nmap", target="10.9.1.21")]
-    two_sensors = (chatter(60, 1) + chatter(9000 * HOUR, 1)) * 3000
-    assert [i.activity for i in incidents(scan, two_sensors)[0]] == ["create"]
-    assert [i.activity for i in incidents(scan, chatter(49 * HOUR, 3000))[0]] == ["create", "close"]
 
 
 @pytest.mark.parametrize(

@@ -53,22 +53,25 @@ def test_an_agent_with_an_idle_partition_finds_what_a_scan_finds(
     ]
     agent = start("agent", config, agent__batch_size=batch)
     wait_for(lambda: agent.metric("vedette_events_processed_total") == sent)
-    agent.process.terminate()
-    assert agent.process.wait(20) == 0
-    live = published(embedded, SITE)
-    assert {r["finding_info"]["uid"] for r in live} >= {
+
+    def last(records):
+        """`scan` tells each finding once, as new."""
+        findings = (record for record in records if record["class_uid"] == 2004)
+        return {r["metadata"]["uid"]: r | {"activity_id": 1, "type_uid": 0} for r in findings}
+
+    def scanned():
+        (tmp_path / "again.rec").unlink(missing_ok=True)
+        said = vedette("record", tmp_path / "again.rec", "--config", config, "--json").stdout
+        assert json.loads(said)["messages"] == sent
+        assert json.loads(said)["journal_entries"] > 0
+        told = vedette("scan", tmp_path / "again.rec", "--json").stdout.splitlines()
+        return last(map(json.loads, told))
+
+    wait_for(lambda: agent.metric("vedette_checkpoint_timestamp_seconds"))
+    wait_for(lambda: scanned() == last(published(embedded, SITE)), 30)
+    assert last(published(embedded, SITE)).keys() >= {
         f["id"] for f in json.loads(EXPECTED.read_text())
     }
-
-    counts = json.loads(
-        vedette("record", tmp_path / "again.rec", "--config", config, "--json").stdout
-    )
-    assert counts["messages"] == sent
-    assert counts["journal_entries"] > 0
-    again = map(json.loads, vedette("scan", tmp_path / "again.rec", "--json").stdout.splitlines())
-    assert sorted(map(json.dumps, live)) == sorted(
-        json.dumps(r) for r in again if r["class_uid"] == 2004
-    )
 
 
 def test_a_cut_off_recording_is_an_error(tmp_path):

@@ -154,3 +154,16 @@ def test_a_link_to_a_folder_is_named_unless_its_files_are_read_anyway(log):
     assert vedette("scan", logs).stderr.endswith(f"if named: {logs / 'current'}\n")
     both = vedette("scan", logs, logs / "current")
     assert (both.stderr, "41 events" in both.stdout) == ("", True)
+
+
+def test_a_report_overwrites_no_log_and_is_not_written_of_nothing(tmp_path):
+    log, page = tmp_path / "in" / "conn.log", tmp_path / "report.html"
+    log.parent.mkdir()
+    log.write_bytes(original := b"\n".join(port_scan()))
+    assert vedette("scan", "--html", log, log.parent, check=False).returncode == 2
+    assert log.read_bytes() == original
+    assert vedette("scan", "--html", page, tmp_path / "mistyped", check=False).returncode
+    assert not page.exists()
+    for _ in range(2):
+        text = vedette("scan", "--html", page, log.parent).stdout
+    assert re.search(r"Confidence \d+%, id [0-9a-f]{12}", text)

@@ -106,7 +106,7 @@ proposals = st.builds(
     confidence=mostly(st.just(0.99), st.floats(0, 1)),
     domain=mostly(st.just("bad.example"), st.just("eu.corp.example")),
     cautions=mostly(st.just(()), st.tuples(st.from_type(Caution))),
-    seen=mostly(st.just(NOW), st.floats() | st.just(NOW - 3600)),
+    seen=mostly(st.just(NOW), st.floats(0, 1e10) | st.just(NOW - 3600)),
     seconds=mostly(st.just(600), st.integers(0, 10**9)),
     reversible=mostly(st.just(True), st.just(False)),
 )

@@ -33,10 +33,11 @@ def enforcing(tmp_path):
         guard, _ = parts_of("lab", SiteSettings(**site), tmp_path, ledger)
         responder = Responder(ledger, guard, {"witness": Witness()})
         with new_pipeline(**site) as pipeline, ledger.alone():
-            guard.never_touch.names_of = pipeline.aliases.names_of
+            guard.never_touch.names_of = pipeline.names_of
             for each in (*offline.run(pipeline, events), *pipeline.plan()[1]):
                 if isinstance(each, Proposal) and not each.minor:
-                    responder.propose([each], Cause(each.seen))
+                    cuts = pipeline.traffic.cut_by(each.target, each.seen) if each.is_block else ()
+                    responder.propose([replace(each, cuts=cuts)], Cause(each.seen))
         return responder
 
     return play
@@ -86,6 +87,16 @@ ORDINARY_WORK = {
     "a play over SSH": sweep(),
     "a keep-alive": [replace(flow(START, PEER, 5938, 40_000, 40_000), duration=40_000.0)],
     "an uptime check": [replace(e, src_ip=PEER, dst_ip=HOST) for e in calls()],
+    "polling a service by name": [lookup("api.example", PEER), *calls(2000)],
+    "a fleet of agents": sorted(
+        (replace(event, src_ip=f"10.0.0.{n}") for n in (5, 6) for event in calls()),
+        key=lambda e: e.ts,
+    ),
+    "an office behind one address": [
+        *(replace(login, outcome="ok", ts=login.ts - 100) for login in logins(PEER, 20)),
+        *logins(PEER, 45),
+    ],
+    "a partner with a stale password": [flow(START - 5, PEER, 443), *logins(PEER)],
     "a cloud's guest agent": [replace(event, dst_ip="168.63.129.16") for event in calls()],
 }
 

@@ -1,0 +1,68 @@
+"""State of version 1 opens whole.
+
+An agent of release 0.1.0 wrote it from simulated beacons: 10.0.0.5 calls 30 peers, 10.0.0.6 was
+judged false, and 10.0.0.7 true and its block approved.
+"""
+
+import tarfile
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from edge_agent import offline, recovery
+from edge_agent.response.ledger import Ledger
+from edge_agent.response.rulings import rulings_of
+from edge_agent.state import SiteState
+from streams.commands import Command, Refresh
+from streams.events import Event
+from streams.findings import Finding
+from tests.rig import new_pipeline, through_disk
+from tests.traffic import START
+
+
+@pytest.fixture
+def restored(tmp_path):
+    with tarfile.open(Path(__file__).parents[1] / "recordings" / "state-1.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    with new_pipeline("lab") as first, closing(SiteState(tmp_path, "lab")) as state:
+        recovery.resume("lab", state, first)
+        with new_pipeline("lab") as pipeline:
+            pipeline.restore(through_disk(first.snapshot()))
+            yield pipeline
+
+
+def beacon(host, peer, start):
+    call = {"outcome": "ok", "duration": 0.1, "bytes_out": 300, "bytes_in": 200}
+    return [
+        Event("flow", start + 60 * n, host, 40_000, peer, 4444, "tcp", **call) for n in range(48)
+    ]
+
+
+def test_its_incidents_and_verdicts_go_on(restored):
+    incidents = {incident.host: incident for incident in restored.casebook.open}
+    assert {host: (i.count, i.verdict) for host, i in incidents.items()} == {
+        "10.0.0.5": (30, None),
+        "10.0.0.7": (1, "true"),
+    }
+    told = [o for o in restored.hear([Refresh(START)]) if isinstance(o, Finding)]
+    assert [(finding.host, finding.verdict) for finding in told] == [("10.0.0.7", "true")]
+    same_day = beacon("10.0.0.7", "203.0.113.7", START + 2880)
+    silenced = beacon("10.0.0.6", "203.0.113.6", START + 86_400)
+    assert not any(isinstance(o, Finding) for o in offline.run(restored, same_day + silenced))
+    assert {ruling.kind for ruling in restored.verdicts.rulings.values()} >= {"suppress", "false"}
+
+
+def test_a_verdict_on_an_incident_reaches_the_findings_that_it_did_not_list(restored):
+    incident = next(each for each in restored.casebook.open if each.host == "10.0.0.5")
+    given = {"site": "lab", "nonce": "n" * 16, "expires": 0, "user": "ada", "seconds": 60}
+    _, rulings = rulings_of(Command(**given, verb="false", subject=incident.id), restored, START)
+    assert {ruling.peer for ruling in rulings} == {f"192.0.2.{n}" for n in range(1, 31)}
+
+
+def test_its_ledger_opens(restored, tmp_path):
+    with closing(Ledger(tmp_path, "lab")) as ledger:
+        (block,) = ledger.in_state("active")
+        assert str(block.proposal.target) == "10.0.0.7 to 203.0.113.7 tcp/4444"
+        assert len(ledger.of_host("10.0.0.5")) >= 30
+        assert {entry.what for _, entry in ledger.entries(0)} >= {"false", "true", "approved"}
