@@ -72,7 +72,7 @@ class Pipeline:
         room: Room = ROOM,
     ) -> None:
         self._site, self._device, self._share = site, device, settings.own_share
-        self._room = room
+        self._room, self._counted = room, -1  # the events at which no total was behind
         self.models = {model.task.name: model for model in models}
         self.scorers = {
             name: Scorer(m, device) for name, m in self.models.items() if m.task.is_shipped
@@ -159,8 +159,10 @@ class Pipeline:
         return [*outputs, *self.casebook.judge(verdicts)]
 
     def has_news(self, now: float) -> bool:
-        """Whether a `Refresh` would tell anything. Asking changes nothing."""
-        grown = (case for case, totals in self._totals() if totals.calls > case.finding.events)
+        """Whether a `Refresh` would tell anything."""
+        counts = self._totals() if self._counted != self.events else ()
+        grown = [case for case, totals in counts if totals.calls > case.finding.events]
+        self._counted = -1 if grown else self.events
         return self.casebook.has_news(now) or any(case.is_in_turn(now) for case in grown)
 
     def outcome(self) -> tuple[list[Finding], list[Incident]]:

@@ -9,7 +9,6 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from itertools import product
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
@@ -21,9 +20,9 @@ from streams.readers.files import read_events
 HOSTS = [f"10.7.0.{number}" for number in range(10, 22)]
 HOST6, PEER6 = "fd07::10", "2001:db8:9::9"
 PEER, OTHER_PEER = "198.51.100.9", "198.51.100.10"
-PORT, OTHER_PORT = 4444, 8080
-# Each host calls a port of its own: what several hosts call is a service, and needs a person.
-PORTS = {host: PORT + number for number, host in enumerate([*HOSTS, HOST6])}
+PORT, OTHER_PORT = 8080, 4444
+# What several hosts call is a service and needs a person, so each has a peer of its own.
+PEERS = {host: f"198.51.100.{100 + n}" if n else PEER for n, host in enumerate(HOSTS)}
 _CLONE_NEWNET, _ETH_P_ALL, _SO_TIMESTAMP = 0x40000000, 3, 29
 
 
@@ -59,7 +58,7 @@ class Network:
         if [name for _, name in socket.if_nameindex() if name.startswith(("e", "w"))]:
             raise SystemExit("this must run in a network namespace of its own")
         self.lan = Side("lan0", [*(f"{host}/24" for host in HOSTS), f"{HOST6}/64"])
-        outside = ["203.0.113.1/24", "2001:db8:1::1/64", PEER, OTHER_PEER, PEER6]
+        outside = ["203.0.113.1/24", "2001:db8:1::1/64", *PEERS.values(), OTHER_PEER, PEER6]
         self.wan = Side("wan0", outside)
         shell("""
             ip link set lo up
@@ -73,18 +72,19 @@ class Network:
         self.lan.shell("ip route add default via 10.7.0.1; ip route add default via fd07::1")
         # There is no IPv4 route back, so IPv4 works through masquerading or not at all.
         self.wan.shell("ip route add fd07::/64 via 2001:db8:1::2")
-        for place in product((PEER, OTHER_PEER, PEER6), (OTHER_PORT, *PORTS.values())):
+        servers = ((peer, PORT) for peer in (*PEERS.values(), OTHER_PEER, PEER6))
+        for place in ((PEER, OTHER_PORT), *servers):
             server = self.wan.socket(*place)
             server.listen()
             threading.Thread(target=serve, args=[server], daemon=True).start()
 
-    def connect(self, host: str, peer: str = PEER, port: int = 0) -> socket.socket:
+    def connect(self, host: str, peer: str = "", port: int = PORT) -> socket.socket:
         client = self.lan.socket(host)
         client.settimeout(0.7)
-        client.connect((peer, port or PORTS[host]))
+        client.connect((peer or PEERS[host], port))
         return client
 
-    def reaches(self, host: str, peer: str = PEER, port: int = 0) -> bool:
+    def reaches(self, host: str, peer: str = "", port: int = PORT) -> bool:
         with suppress(OSError), self.connect(host, peer, port) as client:
             return echoes(client)
         return False

@@ -10,13 +10,14 @@ from msgspec.structs import replace
 from edge_agent.detectors.tally import alerts_in_words, with_totals
 from models.features.lookup import key_of
 from models.features.totals import Totals
-from streams.findings import Activity, Evidence, Finding
+from streams.findings import Activity, Evidence, Finding, Severity
 
 Item = TypeVar("Item")
 MAX_NAMED = 256  # of its peers, ports and signatures
 MAX_COUNTED = 50_000  # distinct peers of a storm
 # An update waits for a quarter of the finding's age, within these bounds.
 SHORTEST_WAIT, LONGEST_WAIT = 5.0, 3600.0
+RETOLD_SECONDS = 6 * 86_400  # so that what needs a verdict outlasts the topic's retention
 
 
 class Case(Struct, omit_defaults=True):
@@ -48,7 +49,9 @@ class Case(Struct, omit_defaults=True):
         return replace(self.finding, evidence=evidence, activity=told)
 
     def is_due(self, now: float) -> bool:
-        return self.is_changed and self.is_in_turn(now)
+        is_waiting = not (self.finding.verdict or self.finding.severity < Severity.MEDIUM)
+        is_overdue = is_waiting and 0 < self.told < now - RETOLD_SECONDS
+        return is_overdue or (self.is_changed and self.is_in_turn(now))
 
     def is_in_turn(self, now: float) -> bool:
         wait = min(max((self.told - self.opened) / 4, SHORTEST_WAIT), LONGEST_WAIT)

@@ -117,11 +117,11 @@ class Casebook:
             if case.is_due(now):
                 due.append(case)
                 case.told = now
-            case.opened = case.opened or now
+            case.opened, case.told = case.opened or now, case.told or now
         return self._tell(due, [*self._stale])
 
     def has_news(self, now: float) -> bool:
-        return bool(self._stale) or any(case.is_due(now) for case in self.cases.values())
+        return bool(self._stale) or any(not c.told or c.is_due(now) for c in self.cases.values())
 
     def close_quiet(self, now: float) -> list[Record]:
         """`now` is by the site's events. What nobody has judged stays open however old it is."""
