@@ -85,7 +85,7 @@ groups:
         expr: vedette_response_halted == 1
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.site }} only advises, after a lift or a tripped breaker."
+          summary: "{{ $labels.site }} carries out no action, after a lift or a tripped breaker."
           runbook: docs/runbook.md#vedetteresponsehalted
       - alert: VedetteActionFailed
         expr: increase(vedette_actions_total{state="failed"}[30m]) > 0
