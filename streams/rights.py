@@ -12,6 +12,7 @@ from streams.topics import Bus, FleetTopic, SiteTopic
 Operation = Literal["Read", "Write", "Describe"]
 _DENIALS = (KafkaError.TOPIC_AUTHORIZATION_FAILED, KafkaError.GROUP_AUTHORIZATION_FAILED)
 _OWN_HISTORY = "noticing a second agent, and actions that a restored backup lacks"
+_QUEUED = "the console's list of commands that wait for an answer"
 ANSWER_SECONDS = 10.0  # for a new connection over a slow link
 
 
@@ -61,7 +62,8 @@ def of_overseer(bus: Bus, steers: bool) -> list[Right]:
 
 def of_responder(bus: Bus, site: str) -> list[Right]:
     reading = _on_site(bus, site, "Read", "findings", "actions", "audit")
-    return [*reading, *_on_site(bus, site, "Write", "commands"), _to_look(bus)]
+    queued = Right("Read", "topic", bus.site_topic("commands", site), only_for=_QUEUED)
+    return [*reading, queued, *_on_site(bus, site, "Write", "commands"), _to_look(bus)]
 
 
 def of_feeder(bus: Bus, site: str) -> list[Right]:

@@ -59,6 +59,11 @@ def unseal(raw: bytes, kind: type[Body], signers: Mapping[bytes, Member]) -> tup
         raise Refused("malformed", f"not a signed {kind.__name__.lower()}: {error}") from error
 
 
+def claimed(raw: bytes, kind: type[Body]) -> Body:
+    """What an envelope says, whoever signed it. It may be shown, but never obeyed."""
+    return msgspec.msgpack.decode(msgspec.msgpack.decode(raw, type=_Envelope).body, type=kind)
+
+
 class GatewayKey:
     """Signs what an agent may later have to recognise as its own, with its gateway's key."""
 

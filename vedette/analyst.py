@@ -74,18 +74,23 @@ class Analyst:
         )
 
     def decide(self, verb: str, start: str) -> None:
-        proposals = [action.proposal for action in self._actions().values()]
-        found = [each for each in proposals if each.id.startswith(start)]
+        actions = self._actions().values()
+        found = [each for each in actions if each.proposal.id.startswith(start)]
         if len(found) > 1 or len(start) < SHORTEST_ID:
             raise VedetteError(f"give more of the action's id than {start!r}")
         if not found:
+            proposals = (action.proposal for action in actions)
             meant = [each.id[:12] for each in proposals if each.finding_id.startswith(start)]
             hint = f": that is a finding, whose actions are {', '.join(meant)}" * bool(meant)
             raise VedetteError(f"no action is listed as {start!r}{hint}")
-        proposal = found[0]
-        if proposal.minor:
+        (action,) = found
+        if (proposal := action.proposal).minor:
             raise VedetteError("advice on a minor finding takes no decision: give it a verdict")
-        self.ask(verb, subject=proposal.id, target=proposal.target)
+        # A no is always sent: what it is to stop may be on its way, and not on the topic yet.
+        if verb == "approve" and verb not in action.decisions(time.time()):
+            why = f" ({action.detail})" * bool(action.detail)
+            raise VedetteError(f"the action is {action.state}{why}, and takes no approval")
+        self.ask(verb, subject=proposal.id, target=proposal.target, state=action.state)
 
     def lift(self) -> None:
         """On the gateway it needs neither the broker nor the agent."""
@@ -141,11 +146,13 @@ class Analyst:
         report_result(replace(answer, feedback=None), lines, self._as_json)
 
     def _actions(self) -> dict[str, Action]:
+        """As they stand by the clock."""
         told = {action.proposal.id: action for action in self._read("actions", openc2.decode)}
         if Ledger.path(self._config.state_dir, self._site).exists():  # a lift may be untold yet
             with closing(Ledger(self._config.state_dir, self._site)) as ledger:
                 told = {name: ledger.action(name) or action for name, action in told.items()}
-        return told
+        now = time.time()
+        return {name: action.at(now) for name, action in told.items()}
 
     def _read(self, kind: SiteTopic, decode: Callable[[bytes], Message]) -> Iterator[Message]:
         with closing(commander.subscribe(self._config, self._site, kind)) as subscriber:
@@ -177,6 +184,7 @@ def _heading(action: Action) -> str:
     until = f" until {utc(action.expires)} UTC" if action.state == "active" else ""
     if action.is_in_doubt(time.time()):
         until = f", in doubt until {utc(action.expires)} UTC"
+    until += ", ending" * action.is_ending
     return f"{proposal.id[:12]}  {action.state}{until}  {proposal.title} [{proposal.response}]"
 
 
@@ -186,6 +194,7 @@ def _lines(action: Action) -> list[str]:
     details = {
         "Target": str(proposal.target),
         "Detail": action.detail,
+        "Takes": ", ".join(action.decisions(time.time())),
         "Finding": f"{proposal.finding_id[:12]}, {proposal.behaviour}, {utc(proposal.seen)} UTC",
         "Cuts": ", ".join(proposal.cuts),
         "Nearest known attacks": nearest,

@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from functools import partial
 from typing import Any, TypeVar
@@ -34,33 +34,33 @@ def ask(
     config: Config, site: str, user: str, verb: str, own: Entry | None = None, /, **details: Any
 ) -> Entry:
     """`own` is the answer of this gateway's agent, where it is known already."""
-    valid = URGENT_SECONDS if verb in ("approve", "resume", "list") else MAX_VALID_SECONDS
-    given = {"site": site, "nonce": secrets.token_hex(16), "expires": time.time() + valid}
-    try:
-        given |= {"user": user, "verb": verb, **details}
-        command = msgspec.convert(msgspec.to_builtins(given), Command)
-    except msgspec.ValidationError as error:
-        raise BadConfiguration(str(error).replace("`$.", "`")) from error
-    sealed, answers = _signer(config)(command), Answers(verb)
+    return ask_all(config, site, user, [{"verb": verb, **details}], own)[0]
+
+
+def ask_all(
+    config: Config,
+    site: str,
+    user: str,
+    asked: Sequence[Mapping[str, Any]],
+    own: Entry | None = None,
+) -> list[Entry]:
+    """Each of `asked` holds a verb and its details."""
+    commands, sign = [_command(site, user, each) for each in asked], _signer(config)
+    answers = {command.nonce: Answers(command.verb) for command in commands}
     if own:
-        answers.add(own)
+        answers[commands[0].nonce].add(own)
     with closing(subscribe(config, site, "audit")) as audit:
         audit.skip_to_last(0)
         publisher = Publisher(config.bus)
-        publisher.send(config.bus.site_topic("commands", site), sealed, site)
+        for command in commands:
+            publisher.send(config.bus.site_topic("commands", site), sign(command), site)
         publisher.confirm()
         deadline = time.monotonic() + ANSWER_SECONDS
-        while time.monotonic() < deadline and not answers.is_complete:
+        while time.monotonic() < deadline and not all(a.is_complete for a in answers.values()):
             for entry in decoded(audit.read(1000, 0.05), decode_entry):
-                if entry.nonce == command.nonce:
-                    answers.add(entry)
-    if answer := answers.joined():
-        return answer
-    silent = "".join(f" {share}" for share in answers.silent)
-    raise Unanswered(
-        f"the agent{silent} of {site} has not answered: it is down, its disk is full, or it does "
-        f"not know this key. The command holds until {utc(command.expires)} UTC"
-    )
+                if entry.nonce in answers:
+                    answers[entry.nonce].add(entry)
+    return [_joined(answers[command.nonce], command) for command in commands]
 
 
 def subscribe(config: Config, site: str, kind: SiteTopic) -> Subscriber:
@@ -81,6 +81,25 @@ def decoded(runs: Iterable[Run], decode: Callable[[bytes], Message]) -> Iterator
             yield decode(raw)
         except (msgspec.MsgspecError, ValueError, RecursionError, OverflowError):
             continue
+
+
+def _command(site: str, user: str, asked: Mapping[str, Any]) -> Command:
+    valid = URGENT_SECONDS if asked["verb"] in ("approve", "resume", "list") else MAX_VALID_SECONDS
+    given = {"site": site, "nonce": secrets.token_hex(16), "expires": time.time() + valid}
+    try:
+        return msgspec.convert(msgspec.to_builtins({**given, "user": user, **asked}), Command)
+    except msgspec.ValidationError as error:
+        raise BadConfiguration(str(error).replace("`$.", "`")) from error
+
+
+def _joined(answers: Answers, command: Command) -> Entry:
+    if answer := answers.joined():
+        return answer
+    silent = "".join(f" {share}" for share in answers.silent)
+    raise Unanswered(
+        f"the agent{silent} of {command.site} has not answered: it is down, its disk is full, or "
+        f"it does not know this key. The command holds until {utc(command.expires)} UTC"
+    )
 
 
 def _signer(config: Config) -> Callable[[Struct], bytes]:

@@ -22,6 +22,7 @@ from streams.store import replace_file
 from streams.topics import FleetTopic
 from streams.trust import Identity, Trust
 from vedette import status_text
+from vedette.commander import Unanswered
 from vedette.config import Config
 from vedette.terminal import report_result
 
@@ -71,7 +72,7 @@ class Overseer:
                         if not answer.done:
                             raise VedetteError(answer.text)
                         return answer
-        raise VedetteError("the aggregator has not answered; the command holds for five minutes")
+        raise Unanswered("the aggregator has not answered; the command holds for five minutes")
 
     def export(self, path: Path) -> None:
         with self._downlink("models") as downlink:

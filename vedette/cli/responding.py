@@ -1,4 +1,4 @@
-"""The analyst's commands: `action`, `verdict`, `suppress` and `playbook`."""
+"""The analyst's commands: `incidents`, `action`, `verdict`, `suppress` and `playbook`."""
 
 import logging
 import signal
@@ -27,7 +27,7 @@ File = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Your entries, in place of the configured ones.")
 ]
 _DECISIONS = {
-    "approve": "Carry out an action that waits, or accept a piece of advice.",
+    "approve": "Carry out an action that waits or has ended, or accept a piece of advice.",
     "reject": "Decline a proposal.",
     "undo": "End an action that is in force.",
 }
@@ -36,6 +36,22 @@ _DECISIONS = {
 class Role(StrEnum):
     viewer = "viewer"
     responder = "responder"
+
+
+class State(StrEnum):
+    new = "new"
+    confirmed = "confirmed"
+    open = "open"
+    closed = "closed"
+    all = "all"
+
+
+class Least(StrEnum):
+    informational = "informational"
+    low = "low"
+    medium = "medium"
+    high = "high"
+    critical = "critical"
 
 
 class Verdict(StrEnum):
@@ -85,6 +101,30 @@ def console(
         print_link(configured(config, broker), link, role.value, valid, as_json)
 
 
+@app.command()
+def incidents(
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[WORD]...", help="Such as an address, a range, a stage or an id."),
+    ] = None,
+    state: Annotated[State, typer.Option(help="New ones need a verdict.")] = State.new,
+    severity: Annotated[Least, typer.Option(help="The least.")] = Least.medium,
+    behaviour: Annotated[str, typer.Option(metavar="NAME", help="Such as scan or beacon.")] = "",
+    site: Site = None,
+    broker: Broker = None,
+    as_json: Json = False,
+    config: ConfigFile = None,
+) -> None:
+    """Show the incidents that need a verdict, the gravest first."""
+    from streams.findings import Severity
+    from vedette.console.search import Filter
+    from vedette.incidents import list_incidents
+
+    least = Severity[severity.name.upper()]
+    wanted = Filter(" ".join(words or ()), state.value, least, site or "", behaviour)
+    list_incidents(configured(config, broker), wanted, as_json)
+
+
 @action.command("list")
 def list_actions(
     everything: Annotated[bool, typer.Option("--all", help="Also ended and minor ones.")] = False,
@@ -124,7 +164,7 @@ for name, meaning in _DECISIONS.items():
 def lift(
     site: Site = None, broker: Broker = None, as_json: Json = False, config: ConfigFile = None
 ) -> None:
-    """End every action and go back to advice. On the gateway it needs no broker."""
+    """End every action, and halt the site. On the gateway it needs no broker."""
     from vedette.analyst import lift_all
 
     lift_all(configured(config, broker), site, as_json)
@@ -165,7 +205,7 @@ def enforcer(
 
 @app.command()
 def verdict(
-    finding: Id,
+    identity: Id,
     said: Annotated[Verdict, typer.Argument(metavar="true|false|authorised|retract")],
     behaviour: Annotated[
         str, typer.Option(metavar="NAME", help="With true: what it really was, such as beacon.")
@@ -179,10 +219,10 @@ def verdict(
     as_json: Json = False,
     config: ConfigFile = None,
 ) -> None:
-    """Say what a finding was. True and false teach the fleet; authorised never does."""
+    """Say what a finding or an incident was. Only true and false teach the fleet."""
     from vedette.analyst import seconds_of
 
-    details = {"subject": finding, "behaviour": behaviour, "seconds": seconds_of(lasting)}
+    details = {"subject": identity, "behaviour": behaviour, "seconds": seconds_of(lasting)}
     _analyst(config, broker, site, as_json).ask(said.value, note=note, **details)
 
 

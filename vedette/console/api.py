@@ -2,33 +2,32 @@
 
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from itertools import islice
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 import msgspec
 from fastapi import APIRouter, HTTPException, Response
 from fastapi.responses import StreamingResponse
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, PlainValidator, model_validator
 
+from streams.actions import State, Target
 from streams.commands import MAX_SILENT_SECONDS
-from streams.findings import Severity
 from streams.messages import Steer
 from streams.status import Status
 from vedette import commander
 from vedette.console import export, views
-from vedette.console.context import Asker, Console, Found, Page, Reading, Running, Wanted
-from vedette.console.queries import Filter, Queries
+from vedette.console.context import Asker, Console, Found, Listed, Page, Reading, Running, Wanted
+from vedette.console.description import OF_A_COMMAND, gives
+from vedette.console.queries import Queries
+from vedette.console.search import Filter
 from vedette.overseer import Overseer
 
 DAY, INDEX_SECONDS = 86_400, 3
 Days = Annotated[float, Field(gt=0, le=MAX_SILENT_SECONDS / DAY)]
 Text = Annotated[str, Field(max_length=1000)]
-_SHAPES = (views.Queue, views.Incident, views.Responses, views.Said, Status)
-_REFERENCES, SCHEMAS = msgspec.json.schema_components(
-    _SHAPES, ref_template="#/components/schemas/{name}"
-)
+_LINES = "application/x-ndjson"
+_SAYS = gives(views.Said, *OF_A_COMMAND)
 
 router = APIRouter(prefix="/api")
 
@@ -39,7 +38,9 @@ class Body(BaseModel):
 
 class Verdict(Body):
     verdict: Literal["true", "false", "authorised", "retract"]
-    finding: Annotated[str, Field(description="One of the incident's; by default all serious")] = ""
+    finding: Annotated[
+        Text, Field(description="One of the incident's; by default all that need a verdict")
+    ] = ""
     days: Annotated[Days, Field(description="How long false and authorised silence")] = 90
     note: Text = ""
 
@@ -52,129 +53,162 @@ class Suppression(Body):
     note: Text = ""
 
 
+def _target(given: object) -> Target | str:
+    return given if isinstance(given, str) else msgspec.convert(given, Target)
+
+
 class Decision(Body):
     decision: Literal["approve", "reject", "undo"]
-    target: Annotated[Text, Field(description="To approve: the action's `target`, as shown")] = ""
+    target: Annotated[
+        Any,
+        PlainValidator(_target),
+        Field(
+            description="To approve: the `target` of the action's proposal, as it was given. "
+            "The sentence that the page shows for it is taken too"
+        ),
+    ] = ""
+    state: Annotated[
+        State | None,
+        Field(description="The action's, as it was given. One that has ended needs it to approve"),
+    ] = None
 
 
 class Steering(Body):
     verb: Steer
-    version: Annotated[int | None, Field(ge=0, lt=2**53)] = None
+    version: Annotated[int | None, Field(ge=0, lt=2**53, description="Not with `unpin`")] = None
 
-
-def _gives(shape: type) -> dict[int | str, dict[str, Any]]:
-    return {200: {"content": {"application/json": {"schema": _REFERENCES[_SHAPES.index(shape)]}}}}
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.verb == "unpin" and self.version is not None:
+            raise ValueError("unpin takes no version")
+        return self
 
 
 def _json(value: object, status: int = 200) -> Response:
     return Response(msgspec.json.encode(value), status, media_type="application/json")
 
 
-def _tell(console: Console, site: str, user: str, *commands: dict[str, Any]) -> Response:
+def _tell(
+    console: Console, site: str, user: str, *commands: dict[str, Any], changes: str = ""
+) -> Response:
+    """`changes` is the id of a record that is published anew if the commands are obeyed."""
     if site not in console.config.sites:
         raise HTTPException(404, "There is no such site.")
-
-    def ask(command: dict[str, Any]) -> Any:
-        return commander.ask(console.config, site, user, command.pop("verb"), **command)
-
-    with ThreadPoolExecutor(8) as pool:
-        answers = list(pool.map(ask, commands))
-    # So that the caller's next request sees what this one did.
     with closing(Queries(console.follower.path)) as queries:
+        before = queries.record(site, changes)
+        answers = commander.ask_all(console.config, site, user, commands)
+        done = all(answer.done for answer in answers)
+        # So that the caller's next request sees what this one did.
         until = time.monotonic() + INDEX_SECONDS
-        while time.monotonic() < until and not all(queries.has_heard(site, a) for a in answers):
+        while time.monotonic() < until and (
+            not all(queries.has_heard(site, answer) for answer in answers)
+            or (done and changes and queries.record(site, changes) == before)
+        ):
             time.sleep(0.03)
-    done = all(answer.done for answer in answers)
     details = dict.fromkeys(a.detail or a.what for a in answers if a.done == done)
     return _json(views.Said(done, "\n".join(details)), 200 if done else 409)
 
 
-@router.get("/incidents", responses=_gives(views.Queue))
+@router.get("/incidents", responses=gives(views.Queue))
 def list_incidents(wanted: Wanted, queries: Reading, page: Page = 1) -> Response:
     """The gravest and newest first, 50 a page."""
     return _json(queries.queue(wanted, page))
 
 
-@router.get("/sites/{site}/incidents/{incident}", responses=_gives(views.Incident))
+@router.get("/sites/{site}/incidents/{incident}", responses=gives(views.Incident, 404))
 def show_incident(found: Found) -> Response:
+    """25 findings a page, and 100 of its responses and of its history."""
     return _json(found)
 
 
-@router.post("/sites/{site}/incidents/{incident}/verdict", responses=_gives(views.Said))
-def give_verdict(body: Verdict, found: Found, console: Running, user: Asker) -> Response:
-    """409 if the agent declines, and 504 if it does not answer."""
-    records = [f.record for f in found.findings if f.verdict or body.verdict != "retract"]
-    serious = [record for record in records if record.severity_id >= Severity.MEDIUM]
-    named = [record for record in records if record.metadata.uid == body.finding]
-    if not (chosen := named if body.finding else serious or records):
-        raise HTTPException(
-            404, "The incident has no such finding, or it has no verdict to retract."
-        )
+@router.post("/sites/{site}/incidents/{incident}/verdict", responses=_SAYS)
+def give_verdict(
+    site: str, incident: str, body: Verdict, queries: Reading, console: Running, user: Asker
+) -> Response:
+    """A verdict on the whole incident overwrites none that a finding has."""
+    subjects = queries.subjects(site, incident, body.finding, body.verdict == "retract")
+    if not subjects:
+        raise HTTPException(404, "There is no such incident, or no finding of it that this fits.")
     told = {"verb": body.verdict, "seconds": round(body.days * DAY), "note": body.note}
-    commands = (told | {"subject": record.metadata.uid} for record in chosen)
-    return _tell(console, found.summary.site, user.name, *commands)
+    commands = (told | {"subject": subject} for subject in subjects)
+    changes = incident if queries.is_stated(site, incident) else ""
+    return _tell(console, site, user.name, *commands, changes=changes)
 
 
-@router.get("/responses", responses=_gives(views.Responses))
-def list_responses(queries: Reading) -> Response:
-    """Plans, open actions, what is silenced, and who did what."""
-    return _json(queries.responses())
+@router.get("/responses", responses=gives(views.Responses))
+def list_responses(listed: Listed) -> Response:
+    """Plans, actions, halts, queued commands, what is silenced, and who did what; 100 a page."""
+    return _json(listed)
 
 
-@router.post("/sites/{site}/actions/{action}", responses=_gives(views.Said))
+@router.post("/sites/{site}/actions/{action}", responses=_SAYS)
 def decide(
     site: str, action: str, body: Decision, queries: Reading, console: Running, user: Asker
 ) -> Response:
+    """An approval holds only for the target, and the state, that its sender was shown."""
     if not (found := queries.action(site, action)):
         raise HTTPException(404, "There is no such action.")
     target = found.proposal.target
-    if body.decision == "approve" and body.target != str(target):
+    if body.decision == "approve" and body.target not in (target, str(target)):
         raise HTTPException(409, f"The action's target is {target}: give that as `target`.")
-    return _tell(
-        console, site, user.name, {"verb": body.decision, "subject": action, "target": target}
-    )
+    if body.decision == "approve" and body.state not in (None, found.state):
+        raise HTTPException(409, f"The action is {found.state} by now, not {body.state}.")
+    told = {"verb": body.decision, "subject": action, "target": target, "state": body.state}
+    return _tell(console, site, user.name, told)
 
 
-@router.post("/sites/{site}/suppressions", responses=_gives(views.Said))
+@router.post("/sites/{site}/lift", responses=_SAYS)
+def lift(site: str, console: Running, user: Asker) -> Response:
+    """Ends every action of the site, which then carries out none until it is resumed."""
+    return _tell(console, site, user.name, {"verb": "lift"})
+
+
+@router.post("/sites/{site}/resume", responses=_SAYS)
+def resume(site: str, console: Running, user: Asker) -> Response:
+    """Ends the site's halt. What was lifted stays so, until it is approved again."""
+    return _tell(console, site, user.name, {"verb": "resume"})
+
+
+@router.post("/sites/{site}/suppressions", responses=_SAYS)
 def suppress(site: str, body: Suppression, console: Running, user: Asker) -> Response:
     told = body.model_dump(exclude={"days"}) | {"seconds": round(body.days * DAY)}
     return _tell(console, site, user.name, told | {"verb": "suppress"})
 
 
-@router.delete("/sites/{site}/silences/{ruling}", responses=_gives(views.Said))
+@router.delete("/sites/{site}/silences/{ruling}", responses=_SAYS)
 def end_silence(site: str, ruling: str, console: Running, user: Asker) -> Response:
     """Ends a suppression, or retracts a verdict."""
     return _tell(console, site, user.name, {"verb": "retract", "subject": ruling})
 
 
-@router.get("/fleet", responses=_gives(Status))
+@router.get("/fleet", responses=gives(Status, 404))
 def show_fleet(console: Running) -> Response:
     if not console.follower.status:
         raise HTTPException(404, "No aggregator has been heard.")
     return _json(console.follower.status)
 
 
-@router.post("/fleet/models/{task}", responses=_gives(views.Said))
+@router.post("/fleet/models/{task}", responses=_SAYS)
 def steer(task: str, body: Steering, console: Running, user: Asker) -> Response:
     """Pin, unpin or roll back. The console's key must be in `aggregator.steered_by`."""
     answer = Overseer(console.config, as_json=False).ask(user.name, body.verb, task, body.version)
     return _json(views.Said(answer.done, answer.text))
 
 
-@router.get("/changes")
-def count_changes(console: Running) -> dict[str, float]:
+@router.get("/changes", responses=gives(views.Changes))
+def count_changes(console: Running, queries: Reading) -> Response:
     """Numbers that change when the sites' pages do, and when the fleet's does."""
-    status = console.follower.status
-    return {"sites": console.follower.changes, "fleet": status.sent if status else 0}
+    status, sites = console.follower.status, console.follower.changes + queries.next_change()
+    return _json(views.Changes(sites, status.sent if status else 0))
 
 
-@router.get("/export.ocsf", response_class=StreamingResponse)
+@router.get("/export.ocsf", response_class=StreamingResponse, responses=gives(_LINES))
 def export_ocsf(wanted: Wanted, console: Running) -> Response:
-    """Each incident and its findings as they were published, one record a line."""
-    return _file(console, wanted, export.as_ocsf, "incidents.ocsf.jsonl", "application/x-ndjson")
+    """Each incident and its findings as they were last published, one record a line."""
+    return _file(console, wanted, export.as_ocsf, "incidents.ocsf.jsonl", _LINES)
 
 
-@router.get("/export.csv", response_class=StreamingResponse)
+@router.get("/export.csv", response_class=StreamingResponse, responses=gives("text/csv"))
 def export_csv(wanted: Wanted, console: Running) -> Response:
     """A row for each incident."""
     return _file(console, wanted, export.as_csv, "incidents.csv", "text/csv")

@@ -1,5 +1,6 @@
 """The web application, and the one gate that every request passes."""
 
+import sqlite3
 from collections.abc import Awaitable, Callable
 from importlib.metadata import version
 
@@ -12,7 +13,7 @@ from starlette.exceptions import HTTPException
 from streams.errors import BadConfiguration, VedetteError
 from streams.publisher import BusError
 from vedette.commander import Unanswered
-from vedette.console import api, pages
+from vedette.console import api, description, pages
 from vedette.console.context import Console
 from vedette.console.rendering import STATIC, render
 from vedette.terminal import printable
@@ -27,7 +28,13 @@ _HEADERS = {
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
 }
-_STATUSES = {BadConfiguration: 400, Unanswered: 504, BusError: 503, VedetteError: 409}
+_STATUSES: dict[type[Exception], int] = {
+    BadConfiguration: 400,
+    Unanswered: 504,
+    BusError: 503,
+    sqlite3.Error: 503,
+    VedetteError: 409,
+}
 
 
 def create(console: Console) -> FastAPI:
@@ -38,7 +45,7 @@ def create(console: Console) -> FastAPI:
         docs_url=None,  # those pages would load from a CDN
         redoc_url=None,
         exception_handlers=dict.fromkeys(
-            (HTTPException, RequestValidationError, VedetteError), _refusal
+            (HTTPException, RequestValidationError, *_STATUSES), _refusal
         ),
     )
     app.state.console = console
@@ -47,10 +54,7 @@ def create(console: Console) -> FastAPI:
     app.mount("/static", StaticFiles(directory=STATIC))
     app.get("/healthz", include_in_schema=False)(lambda: "ok")
     app.middleware("http")(_gate)
-    described = app.openapi()
-    described["components"]["schemas"] |= api.SCHEMAS
-    described["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
-    described["security"] = [{"token": []}]
+    description.complete(app.openapi())
     return app
 
 

@@ -10,7 +10,8 @@ from vedette.config import Config
 from vedette.console import views
 from vedette.console.access import Access, User
 from vedette.console.follower import Follower
-from vedette.console.queries import Filter, Queries
+from vedette.console.queries import Queries
+from vedette.console.search import Filter
 
 
 class Console(NamedTuple):
@@ -39,10 +40,34 @@ Wanted = Annotated[Filter, Depends()]
 Page = Annotated[int, Query(ge=1, le=1_000_000)]
 
 
-def _incident(site: str, incident: str, queries: Reading) -> views.Incident:
-    if found := queries.incident(site, incident):
+def _incident(
+    site: str,
+    incident: str,
+    queries: Reading,
+    findings_page: Page = 1,
+    responses_page: Page = 1,
+    history_page: Page = 1,
+) -> views.Incident:
+    pages = views.IncidentPages(findings_page, responses_page, history_page)
+    if found := queries.incident(site, incident, pages):
         return found
     raise HTTPException(404, "There is no such incident.")
 
 
+def _responses(
+    queries: Reading,
+    waiting_page: Page = 1,
+    in_force_page: Page = 1,
+    failed_page: Page = 1,
+    ended_page: Page = 1,
+    queued_page: Page = 1,
+    silences_page: Page = 1,
+    history_page: Page = 1,
+) -> views.Responses:
+    of_actions = waiting_page, in_force_page, failed_page, ended_page
+    pages = views.ResponsePages(*of_actions, queued_page, silences_page, history_page)
+    return queries.responses(pages)
+
+
 Found = Annotated[views.Incident, Depends(_incident)]
+Listed = Annotated[views.Responses, Depends(_responses)]

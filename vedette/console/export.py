@@ -5,11 +5,13 @@ import io
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from vedette.console.queries import Filter, Queries
+from vedette.console.queries import Queries
 from vedette.console.records import SEVERITIES
+from vedette.console.search import Filter
 from vedette.terminal import printable, utc
 
-_COLUMNS = "site id severity state verdict host host_name title stages first_utc last_utc findings"
+_COLUMNS = """site id severity state verdict host host_name title stages first_utc last_utc findings
+    unjudged"""
 
 
 def as_ocsf(queries: Queries, wanted: Filter) -> Iterator[bytes]:
@@ -22,7 +24,7 @@ def as_csv(queries: Queries, wanted: Filter) -> Iterator[bytes]:
         (
             *(s.site, s.id, SEVERITIES[s.severity], "closed" if s.closed else "open", s.verdict),
             *(s.host, s.host_name, s.title, " > ".join(s.stages), utc(s.start), utc(s.end)),
-            str(s.findings),
+            *(str(s.findings), str(s.unjudged)),
         )
         for s in queries.summaries(wanted)
     )

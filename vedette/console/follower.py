@@ -69,9 +69,13 @@ class Follower:
     def _follow_sites(self) -> None:
         bus, keep_seconds = self._config.bus, self._config.console.keep_days * 86_400
         topics = {bus.site_topic(k, site): (site, k) for site in self._config.sites for k in KINDS}
-        with closing(Index(self.path)) as index, closing(Subscriber(bus, [*topics])) as subscriber:
+        optional = [topic for topic, (_, kind) in topics.items() if kind == "commands"]
+        with (
+            closing(Index(self.path)) as index,
+            closing(Subscriber(bus, [*topics], optional=optional)) as subscriber,
+        ):
             ids, looked = subscriber.topic_ids(RETRY_SECONDS), -inf
-            with index.db:
+            with index.changing():
                 index.forget_before(time.time() - keep_seconds)
             until = time.monotonic() + 3600
             while not self._stop.is_set() and time.monotonic() < until:
@@ -82,7 +86,7 @@ class Follower:
                     self._tell("sites", f"there is no topic {missing[0]} yet" if missing else "")
                     looked = time.monotonic()
                 runs = subscriber.read(2000, 0.2)
-                with index.db:
+                with index.changing():
                     for partition, offsets, values in runs:
                         for raw in values:
                             index.add(*topics[partition.topic], raw)

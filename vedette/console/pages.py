@@ -1,22 +1,29 @@
 """The console's pages."""
 
 from dataclasses import asdict
+from functools import partial
+from typing import NamedTuple
 from urllib.parse import urlencode
 
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
+from pydantic import TypeAdapter
 
 from edge_agent.response.rulings import SUPPRESSIBLE
 from vedette.console.access import SESSION_SECONDS
-from vedette.console.context import Console, Found, Page, Reading, Running, Wanted
-from vedette.console.queries import PAGE
+from vedette.console.context import Console, Found, Listed, Page, Reading, Running, Wanted
+from vedette.console.queries import FINDINGS, LISTED, PAGE, Queries
 from vedette.console.rendering import render
 
 router = APIRouter(include_in_schema=False)
+_PAGE_NUMBER = TypeAdapter(int)  # reads a number as the request's handler has
 
 
-def _page(console: Console, request: Request, name: str, **values: object) -> Response:
+def _page(
+    console: Console, request: Request, queries: Queries, name: str, **values: object
+) -> Response:
     user, follower = request.state.user, console.follower
+    unanswered, queued = queries.queued()
     text = render(
         name,
         user=user,
@@ -28,9 +35,35 @@ def _page(console: Console, request: Request, name: str, **values: object) -> Re
         troubles=follower.troubles,
         lag=follower.lag,
         fleet=follower.status,
+        halts=[halt for halt in queries.halts() if halt.site in console.config.sites],
+        queued=queued,
+        unanswered=unanswered,
+        pager=partial(_pager, request),
         **values,
     )
     return HTMLResponse(text)
+
+
+class Pager(NamedTuple):
+    """Where a page of a list stands in all of it. A link is empty where there is no such page."""
+
+    first: int
+    last: int
+    previous: str
+    next: str
+
+
+def _pager(request: Request, name: str, total: int) -> Pager:
+    """A link changes the page of that list, and keeps those of the others."""
+    size, key = FINDINGS if name == "findings" else LISTED, f"{name}_page"
+    page, pages = _PAGE_NUMBER.validate_python(request.query_params.get(key, 1)), -(-total // size)
+
+    def link(number: int) -> str:
+        query = request.url.include_query_params(**{key: number}).query
+        return f"?{query}#{name}" if 1 <= number <= max(pages, 1) else ""
+
+    shown = (page - 1) * size + 1, min(page * size, total)
+    return Pager(*shown, link(min(page - 1, max(pages, 1))), link(page + 1))
 
 
 @router.get("/login")
@@ -61,22 +94,20 @@ def queue(
     request: Request, console: Running, wanted: Wanted, queries: Reading, page: Page = 1
 ) -> Response:
     query = urlencode({name: value for name, value in asdict(wanted).items() if value})
-    found = queries.queue(wanted, page)
-    return _page(
-        console, request, "queue", queue=found, wanted=wanted, query=query, page=page, size=PAGE
-    )
+    shown = {"queue": queries.queue(wanted, page), "wanted": wanted, "page": page, "size": PAGE}
+    return _page(console, request, queries, "queue", query=query, **shown)
 
 
 @router.get("/sites/{site}/incidents/{incident}")
-def incident(request: Request, console: Running, found: Found) -> Response:
-    return _page(console, request, "incident", incident=found)
+def incident(request: Request, console: Running, queries: Reading, found: Found) -> Response:
+    return _page(console, request, queries, "incident", incident=found, in_full=FINDINGS)
 
 
 @router.get("/responses")
-def responses(request: Request, console: Running, queries: Reading) -> Response:
-    return _page(console, request, "responses", responses=queries.responses())
+def responses(request: Request, console: Running, queries: Reading, listed: Listed) -> Response:
+    return _page(console, request, queries, "responses", responses=listed)
 
 
 @router.get("/fleet")
-def fleet(request: Request, console: Running) -> Response:
-    return _page(console, request, "fleet", in_fleet=console.config.keys is not None)
+def fleet(request: Request, console: Running, queries: Reading) -> Response:
+    return _page(console, request, queries, "fleet", in_fleet=console.config.keys is not None)

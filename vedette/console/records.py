@@ -10,6 +10,8 @@ from streams.findings import Evidence
 Milliseconds = Annotated[int, Meta(ge=0, le=253_402_300_799_000)]
 Id = Annotated[str, Meta(pattern=r"^[\w-]{1,64}\Z")]
 SEVERITIES = {1: "informational", 2: "low", 3: "medium", 4: "high", 5: "critical"}
+CLOSE, ARCHIVED = 3, 5  # OCSF's activity, and status of a finding
+_VERDICTS = {1: "false", 2: "true", 5: "authorised"}
 
 
 class Named(Struct, frozen=True):
@@ -77,21 +79,40 @@ class Own(Struct, frozen=True):
     traits: tuple[str, ...] = ()
     stages: tuple[str, ...] = ()
     evidence: Evidence | None = None
+    peers: tuple[str, ...] = ()  # some of many targets or sources
+    ports: tuple[int, ...] = ()
+    unjudged: Count | None = None
 
 
-class Record(Struct, frozen=True):
+class Record(Struct, frozen=True, kw_only=True):
     class_uid: int
     severity_id: Annotated[int, Meta(ge=1, le=5)]
     start_time: Milliseconds
     end_time: Milliseconds
     metadata: Metadata
     unmapped: Own
+    status_id: int = 1
+    verdict_id: int = 0
+
+    @property
+    def verdict(self) -> str:
+        return _VERDICTS.get(self.verdict_id, "")
+
+    @property
+    def seconds(self) -> tuple[float, float]:
+        return self.start_time / 1000, self.end_time / 1000
 
 
 class FindingRecord(Record, frozen=True):
     finding_info: Info
     evidences: Annotated[tuple[Observed, ...], Meta(min_length=1)]
     confidence_score: int = 0
+    count: Count | None = None  # of its events
+
+    @property
+    def is_archived(self) -> bool:
+        """Its agent had no room for it, so it takes no verdict."""
+        return self.status_id == ARCHIVED
 
     @property
     def observed(self) -> Observed:

@@ -15,10 +15,11 @@ from streams.commands import Entry
 from streams.findings import Severity
 from streams.plans import Plan
 from vedette.console.index import Index
-from vedette.console.queries import Filter, Queries
+from vedette.console.queries import FINDINGS, Queries
 from vedette.console.rendering import STATIC, render
+from vedette.console.search import Filter
 
-MOST_INCIDENTS = 500
+IN_FULL = 500  # incidents; the others get a line each
 
 
 def html(
@@ -30,7 +31,7 @@ def html(
 ) -> str:
     with TemporaryDirectory() as folder:
         path = Path(folder, "index.sqlite")
-        with closing(Index(path)) as index, index.db:
+        with closing(Index(path)) as index, index.changing():
             for output in outputs:
                 if isinstance(output, Proposal):
                     advice = Action(proposal=output, mode="advise", state="advised", changed=0)
@@ -43,8 +44,10 @@ def html(
             least = Severity.INFORMATIONAL if everything else Severity.MEDIUM
             # Silence about a file that was not examined would read as "clean".
             wanted = Filter("", "all", least), Filter("", "all", 0, behaviour="unexamined")
-            ids = [*dict.fromkeys(s.id for each in wanted for s in queries.summaries(each))]
-            incidents = [queries.incident(site, identity) for identity in ids[:MOST_INCIDENTS]]
+            rows = {s.id: s for each in wanted for s in queries.summaries(each)}
+            incidents = [queries.incident(site, each, is_whole=True) for each in [*rows][:IN_FULL]]
     style = Markup((STATIC / "console.css").read_text())
-    shown = {"can_act": False, "user": None, "fleet": None, "style": style}
-    return render("report", incidents=incidents, total=len(ids), plan=plan, read=read, **shown)
+    shown = {"can_act": False, "user": None, "fleet": None, "style": style, "in_full": FINDINGS}
+    return render(
+        "report", incidents=incidents, rows=[*rows.values()], plan=plan, read=read, **shown
+    )

@@ -1,14 +1,33 @@
 """What the pages show, and the API gives."""
 
+from dataclasses import dataclass
 from typing import Literal
 
 from msgspec import Struct
 
-from streams.actions import Action
+from streams.actions import Action, Decision
 from streams.plans import Plan, Step
 from vedette.console.records import FindingRecord
 
 State = Literal["new", "confirmed", "open", "closed", "all"]
+
+
+@dataclass(frozen=True)
+class IncidentPages:
+    findings_page: int = 1
+    responses_page: int = 1
+    history_page: int = 1
+
+
+@dataclass(frozen=True)
+class ResponsePages:
+    waiting_page: int = 1
+    in_force_page: int = 1
+    failed_page: int = 1
+    ended_page: int = 1
+    queued_page: int = 1
+    silences_page: int = 1
+    history_page: int = 1
 
 
 class Summary(Struct):
@@ -24,6 +43,7 @@ class Summary(Struct):
     end: float
     findings: int
     verdict: str  # true, false, authorised, or empty
+    unjudged: int  # findings that need a verdict
 
 
 class Queue(Struct):
@@ -51,6 +71,7 @@ class Deed(Struct):
     what: str
     detail: str
     done: bool
+    subject: str
 
 
 class Judged(Struct):
@@ -61,32 +82,67 @@ class Judged(Struct):
 class Proposed(Struct):
     site: str
     incident: str
-    action: Action
+    action: Action  # as it stands by the clock
+    decisions: tuple[Decision, ...]
+    in_doubt: bool
 
 
 class Incident(Struct):
     summary: Summary
-    findings: list[Judged]  # the gravest and newest
+    findings: list[Judged]  # those that need a verdict first, then the gravest and newest
     responses: list[Proposed]
     plan: dict[int, Step]  # by rank in the site's plan
     history: list[Deed]
+    totals: dict[str, int]  # of each list, over all its pages
 
 
 class SitePlan(Struct):
     site: str
     plan: Plan
+    share: str
+
+
+class Halt(Struct):
+    """An agent of a site that carries nothing out."""
+
+    site: str
+    share: str
+    reason: str  # empty if the agent is not halted
+    stands_by: bool  # a second agent serves this share, and leaves the acting to the other
+
+
+class Queued(Struct):
+    """A command that no agent has answered yet."""
+
+    site: str
+    id: str
+    by: str  # as the command says: only an agent checks its signature
+    verb: str
+    subject: str
+    about: str
+    expires: float
 
 
 class Responses(Struct):
     plans: list[SitePlan]
     waiting: list[Proposed]
-    in_force: list[Proposed]
+    in_force: list[Proposed]  # also those that are ending
+    failed: list[Proposed]  # also those in doubt
+    ended: list[Proposed]  # of those that have an actuator
+    queued: list[Queued]
+    halts: list[Halt]
     silences: list[Ruling]
     history: list[Deed]
+    totals: dict[str, int]  # of each list that has pages, over all of them
+
+
+class Changes(Struct):
+    sites: float
+    fleet: float
 
 
 class Said(Struct):
-    """The answer to a command."""
+    """The answer to a command, or a refusal."""
 
     done: bool
     detail: str
