@@ -44,6 +44,7 @@ def create(console: Console) -> FastAPI:
         openapi_url="/api/openapi.json",
         docs_url=None,  # those pages would load from a CDN
         redoc_url=None,
+        generate_unique_id_function=lambda route: route.name,  # a generated client's methods
         exception_handlers=dict.fromkeys(
             (HTTPException, RequestValidationError, *_STATUSES), _refusal
         ),

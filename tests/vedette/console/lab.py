@@ -1,7 +1,10 @@
 """An agent and its console, with an intrusion whose names hold markup."""
 
 import json
+import re
 from contextlib import contextmanager
+
+import jsonschema
 
 from bench.rig import Console, Watched, wait_for
 from streams.embedded import embedded_broker
@@ -44,8 +47,9 @@ def running(folder):
         agent = Watched("agent", config)
         try:
             console = Console(config)
-            console.bus = bus
+            console.bus, console.agent = bus, agent
             try:
+                hold_to_its_description(console.client)
                 wait_for(
                     lambda: console.client.get("/api/incidents?behaviour=malware").json()["total"]
                 )
@@ -55,6 +59,24 @@ def running(folder):
                 stop(console)
         finally:
             stop(agent)
+
+
+def hold_to_its_description(client):
+    """From now on, each answer of the API must be one that openapi.json gives."""
+    described = client.get("/api/openapi.json").json()
+
+    def check(answer):
+        request = answer.request
+        for path, methods in described["paths"].items():
+            if re.fullmatch(re.sub("{.*?}", "[^/]+", path), request.url.path):
+                given = methods[request.method.lower()]["responses"][str(answer.status_code)]
+                kind = answer.headers["Content-Type"].partition(";")[0]
+                schema = given["content"][kind]["schema"] | {"components": described["components"]}
+                answer.read()
+                body = answer.json() if kind == "application/json" else answer.text
+                jsonschema.Draft202012Validator(schema).validate(body)
+
+    client.event_hooks["response"].append(check)
 
 
 def path_of(console, host):

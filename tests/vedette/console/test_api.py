@@ -3,6 +3,7 @@ import io
 import json
 import re
 import time
+from unittest.mock import ANY
 
 import httpx
 import pytest
@@ -182,14 +183,58 @@ def test_a_finding_carries_what_its_picture_needs(console):
 def test_a_false_verdict_closes_an_incident_and_retracting_it_brings_all_of_it_back(console):
     path, before = f"/api{lab.path_of(console, '10.0.0.5')}/verdict", incident(console, "10.0.0.5")
     assert before["summary"]["findings"] == 2
-    answer = console.client.post(path, json={"verdict": "false"}).json()
-    assert "teaches the class normal" in answer["detail"]
+    sent = len(commands(console))
+    assert console.client.post(path, json={"verdict": "false"}).json()["done"]
+    assert len(commands(console)) == sent + 1
+    assert "teaches the class normal" in console.client.get(lab.path_of(console, "10.0.0.5")).text
+    assert console.client.post(path, json={"verdict": "true"}).status_code == 409
     assert incident(console, "10.0.0.5")["summary"]["verdict"] == "false"
     wait_for(lambda: console.client.get("/api/incidents?state=closed").json()["total"] == 1)
     assert console.client.post(path, json={"verdict": "retract"}).json()["done"]
     for state in ("new", "open"):
         listed = console.client.get(f"/api/incidents?q=10.0.0.5&state={state}").json()
-        assert listed["incidents"] == [before["summary"]]
+        assert listed["incidents"] == [before["summary"] | {"end": ANY}]  # newer numbers may come
+
+
+def test_true_on_an_incident_leaves_a_findings_false(console):
+    path = f"/api{lab.path_of(console, '10.0.0.5')}/verdict"
+    first = incident(console, "10.0.0.5")["findings"][0]["record"]["metadata"]["uid"]
+    for body, kinds in (
+        ({"verdict": "false", "finding": first}, ["false", "none"]),
+        ({"verdict": "true"}, ["false", "true"]),
+        ({"verdict": "retract"}, ["false", "none"]),
+        ({"verdict": "retract", "finding": first}, ["none", "none"]),
+    ):
+        assert console.client.post(path, json=body).json()["done"]
+        verdicts = (each["verdict"] for each in incident(console, "10.0.0.5")["findings"])
+        assert sorted(each["kind"] if each else "none" for each in verdicts) == kinds
+
+
+def test_a_scans_page_names_its_target_and_ports(console):
+    page = console.client.get(lab.path_of(console, "10.0.0.7")).text
+    (scan,) = (each["record"] for each in incident(console, "10.0.0.7")["findings"])
+    named = [scan["evidences"][0]["dst_endpoint"]["ip"], *scan["unmapped"]["ports"]]
+    assert len(named) > 13
+    assert all(f"<code>{each}</code>" in page for each in named)
+
+
+def test_refusals_are_as_described(console):
+    for method, path, body, status in (
+        ("GET", "/api/incidents?page=0", None, 422),
+        ("GET", "/api/export.csv?state=any", None, 422),
+        ("GET", "/api/sites/lab/incidents/none", None, 404),
+        ("GET", "/api/fleet", None, 404),
+        ("POST", "/api/sites/lab/incidents/none/verdict", {"verdict": "true"}, 404),
+        ("POST", "/api/sites/none/lift", None, 404),
+        ("POST", "/api/fleet/models/flow", {"verb": "pin"}, 400),
+        ("POST", "/api/fleet/models/flow", {"verb": "unpin", "version": 1}, 422),
+        ("DELETE", "/api/sites/lab/silences/abcdef12", None, 409),
+    ):
+        answer = console.client.request(method, path, json=body)
+        assert (answer.status_code, answer.json()["done"]) == (status, False), path
+    for token, status in (("x", 401), (console.token("vic", "viewer"), 403)):
+        login = {"Authorization": f"Bearer {token}"}
+        assert console.client.post("/api/sites/lab/lift", headers=login).status_code == status
 
 
 def test_an_approval_binds_the_target_that_was_shown(console):

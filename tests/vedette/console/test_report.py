@@ -20,7 +20,7 @@ def test_a_scan_is_one_page_that_loads_nothing(tmp_path):
     told = vedette("scan", tmp_path, "--json", "--html", page := tmp_path / "report.html").stdout
     text = page.read_text()
     assert all(word in text for word in ("Port scan", "each ray is one contact", "image/png"))
-    assert "32 times so far" in text  # it was reported at 16
+    assert "has made 48 connections" in text  # it was reported at 16
     assert "&lt;img src=x" in text
     assert not any(mark in text for mark in ("<script", "<link", 'src="/', 'href="/', "<img src=x"))
     records = (
@@ -56,3 +56,17 @@ def test_the_page_is_written_also_when_nobody_reads_the_terminals_part(tmp_path)
     with subprocess.Popen(command, stdout=subprocess.PIPE) as scan:
         scan.stdout.close()
     assert "Beacon" in (tmp_path / "report.html").read_text()
+
+
+def test_the_page_has_every_finding_of_a_large_incident(tmp_path):
+    peers = [f"192.0.2.{number}" for number in range(100, 130)]
+    alerts = (
+        Event("alert", START, "10.0.0.5", dst_ip=peer, name="ET CHAT Skype") for peer in peers
+    )
+    (tmp_path / "alerts.json").write_bytes(b"\n".join(map(encode, alerts)))
+    calls = [line for peer in peers for line in beacon("10.0.0.5", peer)]
+    (tmp_path / "conn.log").write_bytes(b"\n".join(calls))
+    told = vedette("scan", tmp_path, "--json", "--html", page := tmp_path / "report.html").stdout
+    records = [record for record in map(json.loads, told.splitlines()) if "evidences" in record]
+    assert len(records) > 25
+    assert all(f'id="f{record["metadata"]["uid"]}"' in page.read_text() for record in records)
