@@ -71,6 +71,8 @@ def run(data: Path) -> dict[str, object]:
                 "queue_page_500": "/?page=500",
                 "search": "/?q=10.9.77.",
                 "search_for_a_common_word": "/?q=beacon",
+                "search_for_a_range": "/?q=10.9.77.0/24",
+                "responses": "/responses",
                 "filter": "/?behaviour=scan&site=lab&state=open",
                 "incident": f"/sites/lab/incidents/{crowded['incidents'][0]['id']}",
             }

@@ -147,7 +147,7 @@ def test_search_finds_every_peer_an_id_a_stage_and_an_address_with_its_port(site
     peers = [f"198.51.{number // 200}.{number % 200}" for number in range(300)]
     for number, peer in enumerate(peers):
         incident = site.see(number, dst_ip=peer, dst_port=4444, attack=Attack("TA0011"))
-    site.see(300, "10.0.0.6", "scan", dst_ip="", dst_port=445, peers=("10.1.0.1", "10.1.0.2"))
+    site.see(300, "10.0.0.6", "scan", dst_ip="", ports=(445,), peers=("10.1.0.1", "10.1.0.2"))
     site.see(301, "10.0.0.7", "scan", dst_ip="2001:db8::9", dst_port=0, ports=(22, 23))
     asked = [*peers, incident, incident[:8], "Command and Control", "198.51.0.7:4444"]
     assert all(site.hosts(q) == {"10.0.0.5"} for q in [*asked, "198.51.0.1 198.51.1.99"])
@@ -161,7 +161,7 @@ def test_search_finds_every_peer_an_id_a_stage_and_an_address_with_its_port(site
 @pytest.mark.shared_data
 def test_search_finds_every_peer_of_a_real_botnet(site, shared_data):
     log = shared_data / "flows/ctu-malware/botnet-4.conn.log.labeled.xz"
-    with closing(new_pipeline("lab")) as pipeline:
+    with new_pipeline("lab") as pipeline:
         told = list(offline.run(pipeline, read_events([log], pytest.fail)))
         site.tell(record for records in pipeline.outcome() for record in records)
     own = (each for each in told if isinstance(each, Finding) and each.host == "10.0.2.19")

@@ -118,7 +118,7 @@ def test_the_command_line_has_the_queue_and_judges_an_incident(console):
         ("", [], 3),
         ("state=confirmed", ["--state=confirmed"], 1),
         ("state=all&q=10.0.0.6/31", ["--state=all", "10.0.0.6/31"], 2),
-        ("behaviour=malware&severity=4", ["--behaviour=malware", "--severity=high"], 1),
+        ("behaviour=malware&severity=2", ["--behaviour=malware", "--severity=low"], 1),
     ):
         wait_for(lambda: console.client.get(f"/api/incidents?{query}").json()["total"] == total)
         found = json.loads(run(console, "incidents", "--json", *words))
