@@ -146,9 +146,10 @@ def test_a_responder_is_obeyed_after_an_agent_was_started_in_its_folder(embedded
 
 
 def test_a_long_list_is_brief_and_ends_with_what_is_in_force(embedded, tmp_path, capsys):
-    states = ["active", *["pending"] * 99]
+    states, now = ["active", *["pending"] * 99], time.time()
+    lasting = {"mode": "approve", "expires": now + 600}
     actions = [
-        Action(proposal=proposal(number), mode="approve", state=state, changed=number)
+        Action(proposal=proposal(number), state=state, changed=now + number, **lasting)
         for number, state in enumerate(states, 1)
     ]
     publish(embedded, embedded.site_topic("actions", "lab"), map(openc2.encode, actions))
