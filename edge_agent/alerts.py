@@ -24,6 +24,8 @@ def _means(tactic: str, severity: Severity, like: str = "alert", traits: str = "
 
 
 _LOW, _MEDIUM, _HIGH = Severity.LOW, Severity.MEDIUM, Severity.HIGH
+_id_of = lru_cache(maxsize=4096)(stable_id)  # alerts repeat
+_FACTS = [f"{end}_{fact}" for end in ("src", "dst") for fact in ("local", "tenure", "name")]
 _NOTHING = _means("", _LOW)
 # The first pattern that fits "SIGNATURE | CATEGORY" decides. Rule sets' own priorities are no
 # guide: many a scan has the highest, and most alerts of the second are about harmless traffic.
@@ -63,31 +65,32 @@ def meaning_of(signature: str, category: str, priority: int) -> Meaning:
 def findings_of(
     site: str, seen: Observations, expected: Sequence[Expected]
 ) -> Iterator[tuple[int, Finding]]:
+    facts = {name: seen[name].tolist() for name in _FACTS} if seen else {}
     for index, row in enumerate(seen.row.tolist()):
         event = seen.batch.event(row)
         alert = event.alert or Alert()
         meaning = meaning_of(event.name, alert.category, alert.priority)
         if any(e.covers(like, event, "") for e in expected for like in ("alert", meaning.like)):
             continue
-        inbound = bool(seen["dst_local"][index] and not seen["src_local"][index])
+        inbound = facts["dst_local"][index] and not facts["src_local"][index]
         ours, on_host = "dst" if inbound else "src", event.src_ip == event.dst_ip
         # The internet probes every public address all day, and being scanned is no intrusion.
         noise = (inbound and not meaning.tactic) or (
             meaning.like == "scan" and (inbound or on_host)
         )
         severity = Severity.LOW if noise else meaning.severity
-        host, tenure = event.dst_ip if inbound else event.src_ip, int(seen[f"{ours}_tenure"][index])
+        host, tenure = event.dst_ip if inbound else event.src_ip, facts[f"{ours}_tenure"][index]
         has_peer = not (severity == Severity.LOW or meaning.like == "scan")
         peer = (event.src_ip, event.dst_ip) if has_peer else ""
-        identity = stable_id(site, "alert", host, tenure, peer, meaning.tactic, event.ts // DAY)
-        place = "inbound" if inbound else "internal" if seen["dst_local"][index] else "outbound"
+        identity = _id_of(site, "alert", host, tenure, peer, meaning.tactic, event.ts // DAY)
+        place = "inbound" if inbound else "internal" if facts["dst_local"][index] else "outbound"
         meaning = meaning._replace(severity=severity)
         finding = _finding(identity, site, event, meaning, "on-host" if on_host else place)
         # Any number of outsiders can try the same, so they are one finding with a count.
         kind = "inbound" if inbound else peer, meaning.tactic, severity == Severity.LOW
-        finding.series = stable_id(site, "alert", host, tenure, *kind)
+        finding.series = _id_of(site, "alert", host, tenure, *kind)
         finding.host, finding.tenure = host, tenure
-        finding.host_name = seen[f"{ours}_name"][index].decode(errors="replace")
+        finding.host_name = facts[f"{ours}_name"][index].decode(errors="replace")
         finding.peers = () if on_host else (event.src_ip if inbound else event.dst_ip,)
         yield row, finding
 

@@ -1,6 +1,6 @@
 """One finding through its life: seen again, counted, judged and told."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import TypeVar
 
 import msgspec
@@ -44,6 +44,8 @@ class Case(Struct, omit_defaults=True):
     def record(self, activity: Activity = "update") -> Finding:
         """What is to be told of it now."""
         self.is_changed = False
+        if self.signatures and self.finding.events > 1:  # only now, since alerts come by thousands
+            self.finding = replace(self.finding, reason=self._alerts_in_words())
         evidence = msgspec.msgpack.decode(self.evidence, type=Evidence) if self.evidence else None
         told = "close" if self.is_closed else activity
         return replace(self.finding, evidence=evidence, activity=told)
@@ -94,12 +96,18 @@ class Case(Struct, omit_defaults=True):
         self.finding = replace(seen, evidence=None)
         self.evidence = msgspec.msgpack.encode(seen.evidence) if seen.evidence else b""
 
+    def _alerts_in_words(self) -> str:
+        kinds, peers = len(self.signatures), len(self.counted)
+        what = f"{kinds}{' or more' * (kinds == MAX_NAMED)} signatures"
+        what = what if kinds > 1 else "this signature"
+        return alerts_in_words(self.finding, peers, peers >= MAX_COUNTED, what)
+
     def _add_alert(self, seen: Finding) -> None:
         known = self.finding
         self.signatures = _joined(self.signatures, [seen.title])
         if len(self.counted) < MAX_COUNTED:
             self.counted.update(map(key_of, seen.peers))
-        self.finding = told = replace(
+        self.finding = replace(
             known,
             severity=max(known.severity, seen.severity),
             events=known.events + 1,
@@ -110,13 +118,9 @@ class Case(Struct, omit_defaults=True):
             dst_ip=known.dst_ip if seen.dst_ip == known.dst_ip else "",
             dst_port=known.dst_port if seen.dst_port == known.dst_port else 0,
         )
-        peers = len(self.counted)
-        kinds = (
-            f"{len(self.signatures)}{' or more' * (len(self.signatures) == MAX_NAMED)} signatures"
-        )
-        kinds = kinds if len(self.signatures) > 1 else "this signature"
-        told.reason = alerts_in_words(told, peers, peers >= MAX_COUNTED, kinds)
 
 
-def _joined(known: tuple[Item, ...], more: Iterable[Item]) -> tuple[Item, ...]:
-    return known if len(known) >= MAX_NAMED else (*dict.fromkeys((*known, *more)),)[:MAX_NAMED]
+def _joined(known: tuple[Item, ...], more: Sequence[Item]) -> tuple[Item, ...]:
+    if len(known) >= MAX_NAMED or (len(more) == 1 and more[0] in known):
+        return known
+    return (*dict.fromkeys((*known, *more)),)[:MAX_NAMED]

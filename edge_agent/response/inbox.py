@@ -87,7 +87,7 @@ class Inbox:
         self.audit.claim, self.audit.is_vacant = self._announce("started"), False
 
     def resign(self) -> None:
-        if self.audit.claim and not self.audit.is_superseded:
+        if self.audit.claim:
             self._announce("stopped")
 
     def close(self) -> None:

@@ -76,6 +76,8 @@ class Responder:
         action = self._find(
             identity, "advised", "pending", "failed", *(s for s in ENDED if s == shown)
         )
+        if shown not in (None, action.state):
+            raise Declined(f"the action is now {action.state}, and no longer {shown}")
         if target != action.proposal.target:
             raise Declined("the approval names another target than the action has")
         if reason := self.guard.forbids(action.proposal):

@@ -79,7 +79,10 @@ def test_a_false_finding_stays_away_for_that_peer_only_until_it_is_retracted(lab
     assert "teaches nothing" in lab.run("verdict", other, "authorised").stdout
     lab.run("verdict", first, "retract")
     lab.feed(beacon("192.0.2.9", day=2) + beacon("192.0.2.10", day=2))
-    assert {peer for peer, day in lab.findings() if day == 2} == {"192.0.2.9"}
+    wait_for(lambda: any(day == 2 for _, day in lab.findings()), pause=0.5)
+    assert {key: uid for key, uid in lab.findings().items() if key[1] == 2} == {
+        ("192.0.2.9", 2): first
+    }
 
 
 def test_a_suppression_ends_by_itself(lab):

@@ -23,12 +23,12 @@ def alerts(*paths):
 
 def test_scan_says_who_what_when_why_and_what_to_do(log):
     printed = vedette("scan", log).stdout
-    assert re.search("^    10.0.0.7 .{80,} of them failed.$", printed, re.MULTILINE)
+    assert re.search("^    10.0.0.7 .{80,} of those failed.$", printed, re.MULTILINE)
     text = " ".join(printed.split())
     for part in (
         "MEDIUM 10.0.0.7",
         "Port scan [T1046], 2026-01-05 08:00:0",
-        "100% of them failed",
+        "100% of those failed",
     ):
         assert part in text
     assert "Proposed: Isolate the host" in text
