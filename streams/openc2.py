@@ -44,6 +44,12 @@ def cancels(action: Action) -> dict[str, bytes]:
 def orders(action: Action) -> list[bytes]:
     """What starts or ends it at an actuator. A block is in the profile for packet filters, SLPF."""
     is_ended = action.state == "undone"
+    if (
+        action.actuator != "openc2"
+        or not action.expires
+        or not (is_ended or action.state == "active")
+    ):
+        return []
     if not action.proposal.is_block:
         return [*(cancels if is_ended else commands)(action).values()]
     given = []

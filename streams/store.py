@@ -34,6 +34,16 @@ class Store:
         self._lock.close()
 
 
+def is_in_use(path: Path) -> bool:
+    """Whether its writer is running."""
+    with path.with_suffix(".lock").open("a") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+    return False
+
+
 def set_aside_if_torn(path: Path) -> str:
     """Returns what was wrong with it, if it is now PATH.torn."""
     if not path.is_file():

@@ -1,39 +1,31 @@
 """`action`, `verdict` and `suppress`: signed commands to a site's agent, and its answers."""
 
 import getpass
-import logging
 import re
-import sqlite3
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, suppress
+from contextlib import closing
 from typing import Any, TypeVar
 
 import msgspec
 from msgspec.structs import replace
 
-from edge_agent.response import desk
-from edge_agent.response.assembly import responder_of
-from edge_agent.response.audit import AuditReader
 from edge_agent.response.ledger import Ledger
 from edge_agent.response.rulings import SHORTEST_ID
 from streams import openc2
-from streams.actions import Action
+from streams.actions import ENDED, Action
 from streams.commands import (
     MAX_SILENT_SECONDS,
     PASSED,
     Entry,
 )
 from streams.errors import BadConfiguration, VedetteError
-from streams.signing import GatewayKey
-from streams.subscriber import Subscriber
 from streams.topics import SiteTopic
-from vedette import commander
+from vedette import commander, gateway_lift
 from vedette.config import Config
 from vedette.terminal import report_result, utc
 
 Message = TypeVar("Message")
-REACH_SECONDS = 2.0
 IN_FULL = 20  # one infected host can have hundreds of actions
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 _OPEN = ("pending", "active", "advised", "failed", "refused")
@@ -73,7 +65,7 @@ class Analyst:
             [msgspec.Raw(raw) for raw, _ in entries], [line for _, line in entries], self._as_json
         )
 
-    def decide(self, verb: str, start: str) -> None:
+    def decide(self, verb: str, start: str, again: bool = False) -> None:
         actions = self._actions().values()
         found = [each for each in actions if each.proposal.id.startswith(start)]
         if len(found) > 1 or len(start) < SHORTEST_ID:
@@ -90,30 +82,15 @@ class Analyst:
         if verb == "approve" and verb not in action.decisions(time.time()):
             why = f" ({action.detail})" * bool(action.detail)
             raise VedetteError(f"the action is {action.state}{why}, and takes no approval")
+        if verb == "approve" and action.state in ENDED and not again:
+            raise VedetteError(f"the action is {action.state} by now: --again puts it back")
         self.ask(verb, subject=proposal.id, target=proposal.target, state=action.state)
 
     def lift(self) -> None:
         """On the gateway it needs neither the broker nor the agent."""
         if not Ledger.path(self._config.state_dir, self._site).exists():
             return self.ask("lift")
-        logging.getLogger("edge_agent").addHandler(logging.NullHandler())  # the answer says it all
-        asked = Entry(time=time.time(), by=f"{getpass.getuser()} (gateway)", what="lift")
-        try:
-            # First, since opening the ledger takes room too.
-            Ledger.reserve_path(self._config.state_dir, self._site).unlink(missing_ok=True)
-            responder = responder_of(self._site, self._settings, self._config.state_dir)
-            with closing(responder.ledger) as ledger:
-                with ledger.alone():
-                    answer = desk.lift(responder, asked)
-                    ledger.write(answer)
-                if self._catch_up(ledger):
-                    with ledger.alone():
-                        ledger.write(more := desk.lift(responder, asked))
-                    detail = f"{answer.detail}\nOf what only the audit topic knew: {more.detail}"
-                    answer = replace(more, detail=detail)
-                ledger.keep_reserve(asked.time)
-        except (OSError, sqlite3.OperationalError) as error:
-            raise VedetteError(f"the ledger cannot be written: {error}") from error
+        answer = gateway_lift.lift(self._config, self._site)
         if (share := self._settings.own_share).of == 1 or not answer.done:
             return self._tell(answer)
         try:
@@ -123,21 +100,6 @@ class Analyst:
 
     def ask(self, verb: str, own: Entry | None = None, /, **details: Any) -> None:
         self._tell(commander.ask(self._config, self._site, getpass.getuser(), verb, own, **details))
-
-    def _catch_up(self, ledger: Ledger) -> bool:
-        """Whether the audit topic, if in reach, has actions in force that the ledger lacks."""
-        bus, folder, now = self._config.bus, self._config.state_dir, time.time()
-        standing = len(ledger.standing(now))
-        with (
-            suppress(VedetteError),
-            closing(Subscriber(bus, [bus.site_topic("audit", self._site)])) as audit,
-        ):
-            audit.discover({}, REACH_SECONDS)
-            reader = AuditReader(self._site, self._settings.own_share, ledger, GatewayKey(folder))
-            for run in audit.read_to_end():
-                with ledger.alone():
-                    reader.hear(run.values, now, is_news=False)
-        return len(ledger.standing(now)) > standing
 
     def _tell(self, answer: Entry) -> None:
         if not answer.done:

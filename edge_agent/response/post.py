@@ -215,13 +215,8 @@ class Post:
             self.stage.errors.inc(action.state == "failed" or action.is_ending)
             self.stage.dropped.inc(action.state == "refused")
             self._send("actions", openc2.encode(action), entry.subject)
-            if (
-                action.actuator == "openc2"
-                and action.state in ("active", "undone")
-                and action.expires
-            ):
-                for order in openc2.orders(action):
-                    self._send("orders", order, entry.subject)
+            for order in openc2.orders(action):
+                self._send("orders", order, entry.subject)
         self._say(entry)
 
     def _say(self, entry: Entry) -> None:

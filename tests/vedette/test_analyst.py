@@ -163,3 +163,24 @@ def test_a_long_list_is_brief_and_ends_with_what_is_in_force(embedded, tmp_path,
     assert shown.rindex("active") > shown.rindex("pending")
     with pytest.raises(VedetteError, match="that is a finding"):
         analyst.decide("approve", "finding-77")
+
+
+def test_a_lift_with_the_agent_down_sends_its_orders_and_the_block_can_be_put_back(lab):
+    def orders():
+        return [json.loads(raw) for raw in read_topic(lab.bus, lab.bus.site_topic("orders", "lab"))]
+
+    lab.feed(beacon("192.0.2.9"))
+    lab.findings()
+    identity = json.loads(lab.run("action", "list", "--json").stdout)[0]["proposal"]["id"]
+    lab.run("action", "approve", identity)
+    lab.agent.process.terminate()
+    lab.agent.process.wait(20)
+    lab.run("action", "lift")
+    assert [order["action"] for order in orders()] == ["deny", "delete"]
+    lab.restart()
+    lab.run("action", "resume")
+    assert "--again" in lab.run("action", "approve", identity, check=False).stderr
+    lab.run("action", "approve", identity, "--again")
+    first, *_, last = orders()
+    assert (last["action"], last["target"]) == ("deny", first["target"])
+    assert last["command_id"] != first["command_id"]

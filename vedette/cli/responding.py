@@ -27,7 +27,6 @@ File = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Your entries, in place of the configured ones.")
 ]
 _DECISIONS = {
-    "approve": "Carry out an action that waits or has ended, or accept a piece of advice.",
     "reject": "Decline a proposal.",
     "undo": "End an action that is in force.",
 }
@@ -143,6 +142,19 @@ def show_plan(
 ) -> None:
     """Show which host of the open incidents comes first, with what, and why."""
     _analyst(config, broker, site, as_json).show_plan()
+
+
+@action.command()
+def approve(
+    identity: Id,
+    again: Annotated[bool, typer.Option("--again", help="Put back one that has ended.")] = False,
+    site: Site = None,
+    broker: Broker = None,
+    as_json: Json = False,
+    config: ConfigFile = None,
+) -> None:
+    """Carry out an action that waits, or accept a piece of advice."""
+    _analyst(config, broker, site, as_json).decide("approve", identity, again)
 
 
 def decide(

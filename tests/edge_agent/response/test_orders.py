@@ -28,6 +28,7 @@ ACTIONS = [
         mode="enforce",
         state=state,
         changed=NOW,
+        actuator="openc2",
         expires=NOW + 600,
     )
     for response in shipped_responses()
@@ -46,7 +47,9 @@ def validator(shared_data, name):
 def test_orders_for_a_packet_filter_pass_its_profiles_schema(shared_data):
     slpf = validator(shared_data, "oasis/oc2slpf-v1.0.1_cmd.json")
     assert {action.proposal.response for action in BLOCKS} >= {"block-peer", "isolate-host"}
-    for order in (order for action in BLOCKS for order in openc2.orders(action)):
+    orders = [order for action in BLOCKS for order in openc2.orders(action)]
+    assert len(orders) > len(BLOCKS)
+    for order in orders:
         slpf.validate(json.loads(order))
     assert not slpf.is_valid(json.loads(openc2.encode(BLOCKS[0])))
 
