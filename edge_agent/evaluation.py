@@ -8,7 +8,7 @@ from streams.labels import Label
 
 
 def serious(outputs: Iterable[object]) -> list[Finding]:
-    """The findings that a person is asked to look at. An id stands for a day's repeats."""
+    """The findings that a person is asked to look at, each as it was when it became serious."""
     first: dict[str, Finding] = {}
     for output in outputs:
         if isinstance(output, Finding) and output.severity >= Severity.MEDIUM:

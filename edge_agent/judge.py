@@ -39,6 +39,7 @@ FAMILIAR, UNUSUAL = 0.6, 0.85  # on the scale of `models.novelty`
 NOVEL = 1.3  # how far above UNUSUAL an entity must be in a day, summed over its observations
 MAX_FOLLOWED = 20_000
 SCORED_AT_ONCE = 1024
+_NAMING = 64
 _TAIL_SECONDS = 60.0  # the last events of an attack come before its entity is due again
 _STEPS = 4096  # more than a candidate has, apart from its firmness
 
@@ -167,12 +168,16 @@ class Judge:
             for whole, calls, end in zip(totals, *matched, strict=True)
         ]
 
-    def _note_matches(self, seen: Observations, hits: Index, behaviour: str) -> None:
-        if len(hits := hits[seen["view"][hits] > View.DOMAIN]):
+    def _note_matches(self, seen: Observations, hits: Index, behaviour: str) -> Column:
+        """Returns how often each host has matched so far; zero for a channel."""
+        times, of_hosts = np.zeros(len(hits), np.int64), seen["view"][hits] > View.DOMAIN
+        if len(hits := hits[of_hosts]):
             marks = mix(seen["key"][hits], np.full(len(hits), _number_of(behaviour)))
             visit, entries = self.tables["matched"].visit(marks), np.arange(len(hits))
             visit.assign("calls", entries, seen["calls"][hits])
             visit.assign("end", entries, seen["last_seen"][hits])
+            times[of_hosts] = visit.count
+        return times
 
     def _lastingly(self, seen: Observations, novelty: Column) -> Mask:
         """Harmless traffic is odd for a moment; an attack is very odd, or stays so."""
@@ -191,13 +196,16 @@ class Judge:
         suspicion: Column,
     ) -> Iterator[_Candidate]:
         hits = self._undeclared(seen, hits, detector.behaviour)
-        self._note_matches(seen, hits, detector.behaviour)
+        matches = self._note_matches(seen, hits, detector.behaviour)
         noise, weak = detector.noise(seen), detector.weak(seen)
         low = noise | (doubted & weak)
         sure = proposed & ((suspicion >= CONFIRMED) | ~weak)
         step = np.where(low, 0, np.where(sure, 1, 2 + suspicion * 8))[hits]
         grown = np.frexp(seen["count"][hits] + seen["day_out"][hits])[1]  # for fresher evidence
         step += 16 * (2 * grown + detector.grave(seen)[hits]) * (sure & ~low)[hits]
+        # Each early sighting of a scan adds targets to its finding.
+        is_naming = (sure & ~low & (seen["view"] == View.CONTACTS))[hits] & (matches <= _NAMING)
+        step += _STEPS * _STEPS * matches * is_naming
         routine = detector.routine(seen)
         step += _STEPS * _firmness(seen, hits, proposed & ~low, suspicion, routine)
         entity = np.where(noise, seen["dst_key"], seen["key"])[hits]

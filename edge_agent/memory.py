@@ -64,6 +64,8 @@ def _migrate(old: _Version1, memory: Memory) -> None:
         for finding in listed:
             ruling = memory.rulings.get(finding.id)
             finding.verdict = next((v for v in VERDICTS if ruling and ruling.kind == v), None)
+            # Its totals were not kept, so what goes on is a new finding. A file has no totals.
+            finding.series = finding.id
             finding.activity = "close" if finding.is_dismissed else "update"
             book.cases[finding.id] = Case(finding, is_changed=bool(finding.verdict))
     known = old.verdicts.minor | old.verdicts.serious

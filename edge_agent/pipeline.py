@@ -161,7 +161,7 @@ class Pipeline:
     def has_news(self, now: float) -> bool:
         """Whether a `Refresh` would tell anything."""
         counts = self._totals() if self._counted != self.events else ()
-        grown = [case for case, totals in counts if totals.calls > case.finding.events]
+        grown = [case for case, totals in counts if case.is_behind(totals)]
         self._counted = -1 if grown else self.events
         return self.casebook.has_news(now) or any(case.is_in_turn(now) for case in grown)
 

@@ -115,6 +115,7 @@ class Finding(Struct, kw_only=True):
     end: float
     events: int = 1  # how many its entity had had by then
     entity: tuple[int, int] | None = None  # its view and key, under which its totals are kept
+    uncounted: int = 0  # of its entity's events, those from before it began
     phrasing: Phrasing | None = None
     attack: Attack | None = None
     src_ip: str = ""  # empty when there are many sources

@@ -38,8 +38,8 @@ class Tally:
                 self.episodes.append((row, {finding.behaviour for finding in naming}))
                 continue
             wrong = (f for f in own if any_within([f.src_ip, f.dst_ip, f.domain], row.sources))
-            daily = {(f.behaviour, f.src_ip, f.domain or f.dst_ip, f.end // 86_400) for f in wrong}
-            self.false[capture.name] += len(daily)
+            causes = {(f.behaviour, f.src_ip, f.domain or f.dst_ip) for f in wrong}
+            self.false[capture.name] += len(causes)
             hours = {(event.src_ip, event.ts // 3600) for event in events}
             self.host_hours += sum(any_within([host], row.sources) for host, _ in hours)
 

@@ -18,7 +18,7 @@ def flagged(behaviour: str, event: Event, one_target: bool = True) -> Finding:
     target = event.dst_ip if one_target else ""
     words = {"site": "bench", "behaviour": behaviour, "title": behaviour, "reason": behaviour}
     return Finding(
-        id=stable_id(behaviour, event.src_ip, domain or target, event.end // 86_400),
+        id=stable_id(behaviour, event.src_ip, domain or target),
         severity=Severity.MEDIUM,
         confidence=1.0,
         start=event.ts,

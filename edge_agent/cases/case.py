@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from edge_agent.detectors.tally import alerts_in_words, with_totals
 from models.features.lookup import key_of
+from models.features.observer import View
 from models.features.totals import Totals
 from streams.findings import Activity, Evidence, Finding, Severity
 
@@ -28,11 +29,12 @@ class Case(Struct, omit_defaults=True):
     told: float = 0.0
     signatures: tuple[str, ...] = ()
     counted: set[int] = set()
+    uncounted: dict[int, int] = {}  # of each entity, as of its first sighting
 
     @staticmethod
     def of(seen: Finding) -> "Case":
         case = Case(seen)
-        case._show(seen)
+        case._show(case._from_its_onset(seen))
         if seen.behaviour == "alert":
             case.signatures, case.counted = (seen.title,), {*map(key_of, seen.peers)}
         return case
@@ -61,12 +63,13 @@ class Case(Struct, omit_defaults=True):
 
     def see(self, seen: Finding) -> bool:
         """Take in a further sighting. True if the finding is now graver."""
-        known = self.finding
+        known, seen = self.finding, self._from_its_onset(seen)
         is_graver = seen.severity > known.severity
         if seen.behaviour == "alert":
             self._add_alert(seen)
         elif is_graver or (seen.severity == known.severity and self._is_fuller(seen)):
-            start = min(known.start, seen.start) if seen.entity == known.entity else seen.start
+            is_channel = seen.entity and seen.entity[0] <= View.DOMAIN
+            start = seen.start if is_channel else min(known.start, seen.start)
             kept = {name: getattr(known, name) for name in ("id", "incident_id", "verdict")}
             # The advice stays while the same channel speaks, or each sighting could add an action.
             kept["advice"] = (
@@ -74,14 +77,31 @@ class Case(Struct, omit_defaults=True):
             )
             peers, ports = _joined(known.peers, seen.peers), _joined(known.ports, seen.ports)
             self._show(replace(seen, start=start, peers=peers, ports=ports, **kept))
+        elif seen.peers:
+            peers, ports = _joined(known.peers, seen.peers), _joined(known.ports, seen.ports)
+            self.finding = replace(known, peers=peers, ports=ports)
         self.is_changed |= self.finding != known
         return is_graver
 
     def count(self, totals: Totals) -> None:
         """Take over what its entity has done since it was last seen."""
         known = self.finding
-        if totals.calls > known.events:
+        if self.is_behind(totals):
             self.finding, self.is_changed = with_totals(known, totals), True
+
+    def is_behind(self, totals: Totals) -> bool:
+        return totals.calls > self.finding.events + self.finding.uncounted
+
+    def _from_its_onset(self, seen: Finding) -> Finding:
+        if not seen.entity or seen.entity[0] <= View.DOMAIN:
+            return seen
+        before = self.uncounted.setdefault(seen.entity[1], seen.uncounted)
+        totals = Totals(seen.events + seen.uncounted, 0, 0, 0, seen.start, seen.end)
+        return (
+            with_totals(replace(seen, uncounted=before), totals)
+            if before <= seen.uncounted
+            else seen
+        )
 
     def _is_fuller(self, seen: Finding) -> bool:
         """A connection is in several logs, and a peer on several ports. The busiest one speaks."""

@@ -17,6 +17,7 @@ from streams.share import Share
 
 Record = Finding | Incident
 OVER_SECONDS = 7 * 86_400  # of quiet, after which a confirmed incident is closed
+SOON_SECONDS = 2 * 86_400
 STORM = 16  # alerts of one host and stage with as many peers; further ones are one finding
 _TOLD_AT_ONCE = 64  # in a larger incident, one more finding of a known stage waits for a refresh
 
@@ -44,7 +45,7 @@ class Casebook:
         for case in self.cases.values():
             self._sizes[_is_serious(case.finding)] += 1
         self.incidents: dict[str, Incident] = {}
-        self._of_host: dict[str, dict[str, None]] = defaultdict(dict)  # those that are open
+        self._of_host: dict[str, dict[str, None]] = defaultdict(dict)  # also the closed
         self._confirmed: dict[str, None] = {}  # open, with nothing left to judge
         for identity in self._folders:
             self._derive(identity)
@@ -65,14 +66,11 @@ class Casebook:
 
     def ongoing(self, seen: Finding) -> Case | None:
         """The open finding of which this is a further sighting."""
-        case = self._series.get(seen.series) or self.cases.get(seen.id)
+        case = self._series.get(seen.series)
         if (not case or case.is_closed) and self._is_storm(seen):
             seen.series = stable_id("storm", _host(seen), _tactic(seen))
             case = self._series.get(seen.series)
-        if not case or case.is_closed or case.finding.series not in ("", seen.series):
-            return None
-        case.finding.series, self._series[seen.series] = seen.series, case
-        return case
+        return case if case and not case.is_closed else None
 
     def free_id(self, identity: str, is_taken: Callable[[str], bool]) -> str:
         """A behaviour that comes back on the day of a closed finding is a new one."""
@@ -82,8 +80,9 @@ class Casebook:
 
     def add(self, seen: Finding) -> list[Record]:
         """The finding's record, and those that follow from it."""
-        open_ones = (self.incidents[identity] for identity in self._of_host.get(_host(seen), ()))
-        joined = max(open_ones, key=lambda each: (each.severity, each.end, each.id), default=None)
+        earlier = (self.incidents[identity] for identity in self._of_host.get(_host(seen), ()))
+        fitting = (incident for incident in earlier if _takes(incident, seen))
+        joined = max(fitting, key=lambda each: (each.severity, each.end, each.id), default=None)
         own = self._share.own_id(stable_id(seen.site, "incident", seen.id))
         seen.incident_id = joined.id if joined else own
         case = self.cases[seen.id] = self._series[seen.series] = Case.of(seen)
@@ -106,7 +105,8 @@ class Casebook:
         for identity, verdict in verdicts.items():
             if (case := self.cases.get(identity)) and case.finding.verdict != verdict:
                 case.finding = replace(case.finding, verdict=verdict)
-                case.finding.activity = "close" if case.finding.is_dismissed else "update"
+                is_over = case.finding.is_dismissed or self._has_successor(case)
+                case.finding.activity = "close" if is_over else "update"
                 changed.append(case)
         return self._tell(changed)
 
@@ -138,12 +138,23 @@ class Casebook:
     def _cases_of(self, incident: str) -> list[Case]:
         return [self.cases[identity] for identity in self._folders[incident].findings]
 
+    def _has_successor(self, case: Case) -> bool:
+        """Its silence ran out, and a newer finding tells of the same channel."""
+        old, new = case.finding, self._series.get(case.finding.series, case).finding
+        return (
+            new.id != old.id
+            and bool(old.entity)
+            and (old.entity, old.zone) == (new.entity, new.zone)
+        )
+
     def _is_storm(self, seen: Finding) -> bool:
         if seen.behaviour != "alert" or "inbound" in seen.traits or not _is_serious(seen):
             return False
         others = (f for each in self._of_host.get(_host(seen), ()) for f in self.findings_of(each))
         alike = (f for f in others if f.behaviour == "alert" and _tactic(f) == _tactic(seen))
-        return sum(not finding.verdict for finding in alike) >= STORM
+        return (
+            sum(not finding.verdict and finding.activity != "close" for finding in alike) >= STORM
+        )
 
     def _after(self, finding: Finding) -> list[Record]:
         known = self.incidents.get(finding.incident_id)
@@ -163,8 +174,7 @@ class Casebook:
         folder, findings = self._folders[identity], self.findings_of(identity)
         incident = self.incidents[identity] = incident_of(folder, findings)
         self._unlist(identity, findings[0])
-        if incident.activity != "close":
-            self._of_host[_host(findings[0])][identity] = None
+        self._of_host[_host(findings[0])][identity] = None
         if incident.activity != "close" and not incident.unjudged:
             self._confirmed[identity] = None
         else:
@@ -213,6 +223,12 @@ class Casebook:
         if not folder.findings:
             self._unlist(identity, cases[0].finding)
             del self._folders[identity], self.incidents[identity]
+
+
+def _takes(incident: Incident, seen: Finding) -> bool:
+    """A serious finding that comes soon opens a dismissed incident again, as a retraction does."""
+    is_soon = _is_serious(seen) and seen.end - incident.end <= SOON_SECONDS
+    return incident.activity != "close" or (is_soon and incident.verdict != "true")
 
 
 def _most_crowded(cases: list[Case]) -> list[Case]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from streams.findings import Finding, Incident, Severity, Verdict
+from streams.findings import VERDICTS, Finding, Incident, Severity, Verdict
 
 MAX_LISTED = 25
 
@@ -23,7 +23,7 @@ def incident_of(folder: Folder, findings: Sequence[Finding]) -> Incident:
     verdicts = {finding.verdict for finding in findings}
     verdict: Verdict | None = "true" if "true" in verdicts else None
     if not (verdict or waiting):
-        verdict = "false" if "false" in verdicts else "authorised"
+        verdict = next((each for each in VERDICTS if each in verdicts), None)
     is_going_on = any(f.verdict == "true" and f.activity != "close" for f in findings)
     # One that was all false still shows what it was taken for.
     standing = [finding for finding in findings if not finding.is_dismissed]
@@ -49,7 +49,7 @@ def incident_of(folder: Folder, findings: Sequence[Finding]) -> Incident:
 def needing_a_verdict(findings: Sequence[Finding]) -> list[Finding]:
     """The serious ones that have none. Minor ones count only where there is no other."""
     serious = [finding for finding in findings if finding.severity >= Severity.MEDIUM]
-    return [finding for finding in serious or findings if not finding.verdict]
+    return [each for each in serious or findings if not each.verdict and each.activity != "close"]
 
 
 def _listed(findings: Sequence[Finding]) -> tuple[Finding, ...]:

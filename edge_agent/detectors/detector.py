@@ -10,10 +10,11 @@ import numpy as np
 from models.features.behaviour import SHOWS_IN
 from models.features.domains import is_shared, zone_of
 from models.features.names import registered_domain
-from models.features.observer import Observations, View
+from models.features.observer import ARRIVALS_SAMPLED, Observations, View
 from models.features.ports import PORT_CODES
 from models.features.table import one_of
 from models.features.totals import Totals
+from models.features.trails import CELL
 from streams.batch import KINDS
 from streams.findings import Attack
 
@@ -75,6 +76,12 @@ class Sighting:
             "tls": "TLS handshake",
         }
         return nouns.get(self.event.kind, "session")
+
+    def events_since(self, start: float) -> int:
+        """Of a host's trail, which for a target holds only a sample."""
+        cells = self._seen.trail(self._index) if self._seen.trail else np.zeros(0, CELL)
+        count = int(np.count_nonzero((cells["flags"] > 0) & (cells["ts"] >= start - 1e-6)))
+        return (count - 1) * ARRIVALS_SAMPLED + 1 if self["view"] == View.ARRIVALS else count
 
     @property
     def totals(self) -> Totals:

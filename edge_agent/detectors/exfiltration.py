@@ -26,7 +26,7 @@ def account(s: Sighting) -> Account:
         "Large upload",
         "It sends far more than it gets.",
         Attack("TA0010", "T1048", "Exfiltration Over Alternative Protocol"),
-        ("day_out", "day_in", "bytes_out", "clients"),
+        ("bytes_out", "clients"),
         counts=s.noun,
         is_about_size=True,
     )

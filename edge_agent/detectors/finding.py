@@ -63,6 +63,8 @@ def finding_of(site: str, behaviour: str, s: Sighting, account: Account) -> Find
         cautions=cautions_of(s, account),
         measures={name: round(float(s[name]), 3) for name in account.measures},
     )
+    if s["view"] > View.DOMAIN:
+        finding.uncounted = max(s["calls"] - s.events_since(finding.start), 0)
     return with_totals(finding, s.totals)
 
 

@@ -9,6 +9,7 @@ from streams.findings import Finding
 
 def with_totals(finding: Finding, totals: Totals) -> Finding:
     """A channel's span is its events'. A host's scan or flood is only a part of its history."""
+    totals = totals._replace(calls=totals.calls - finding.uncounted)
     told = replace(finding, events=totals.calls, end=max(finding.end, totals.last_seen))
     if not (words := finding.phrasing):
         return told

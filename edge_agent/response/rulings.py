@@ -49,7 +49,7 @@ def rulings_of(command: Command, site: Pipeline, now: float) -> tuple[str, list[
 
 def describe(ruling: Ruling) -> str:
     if ruling.kind == "retract":
-        return "it no longer silences or teaches anything"
+        return f"{ruling.id[:12]} retract: no longer silences or teaches anything"
     said = [f"teaches the class {ruling.taught}" if ruling.taught else "teaches nothing"]
     if ruling.until:
         peer = "any peer" if ruling.peer is None else ruling.peer or "many peers"

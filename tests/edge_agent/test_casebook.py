@@ -9,7 +9,7 @@ from edge_agent import offline
 from edge_agent.cases.casebook import STORM, Casebook, Contents, Room
 from edge_agent.response.responder import Declined
 from edge_agent.response.rulings import rulings_of
-from streams.commands import Command, Refresh
+from streams.commands import Command, Refresh, Ruling
 from streams.events import Alert, Event
 from streams.findings import Finding, Incident, Severity
 from streams.share import WHOLE
@@ -184,3 +184,27 @@ def test_a_peer_that_could_match_nothing_is_declined(site, peer):
 def test_a_service_or_a_reverse_query_names_no_peer(site, name):
     (found,) = play(site, [lookup(name, PEER), *beacon()])
     assert found.domain == ""
+
+
+def test_a_sweep_is_counted_from_its_onset_and_names_each_target(site):
+    before = [flow(START - 600 * n, f"10.0.{n}.7", 445) for n in range(40, 0, -1)]
+    swept = [f"10.9.0.{n}" for n in range(1, 201)]
+    play(
+        site,
+        before
+        + [replace(flow(START + n, to, 22), outcome="rejected") for n, to in enumerate(swept)],
+    )
+    (scan,) = (each for each in site.outcome()[0] if each.behaviour == "scan")
+    assert (scan.events, scan.start) == (200, START)
+    assert {*scan.peers} >= {*swept}
+
+
+def test_a_retraction_doubles_neither_an_incident_nor_a_finding(site):
+    (first,) = play(site, beacon())
+    say(site, "false", first.incident_id)
+    site.hear([Ruling(first.id, "lapse")])
+    again, other = play(site, beacon(start=START + 2880) + beacon("203.0.113.10"))
+    say(site, "retract", first.id)
+    assert [(each.id, each.unjudged) for each in site.casebook.open] == [(first.incident_id, 2)]
+    assert site.casebook.unjudged(first.incident_id)[0].id == again.id != first.id
+    assert other.incident_id == first.incident_id

@@ -49,7 +49,9 @@ def test_its_incidents_and_verdicts_go_on(restored):
     assert [(finding.host, finding.verdict) for finding in told] == [("10.0.0.7", "true")]
     same_day = beacon("10.0.0.7", "203.0.113.7", START + 2880)
     silenced = beacon("10.0.0.6", "203.0.113.6", START + 86_400)
-    assert not any(isinstance(o, Finding) for o in offline.run(restored, same_day + silenced))
+    (new,) = (o for o in offline.run(restored, same_day + silenced) if isinstance(o, Finding))
+    assert (new.incident_id, new.start) == (incidents["10.0.0.7"].id, START + 2880)
+    assert restored.casebook.incidents[new.incident_id].start == incidents["10.0.0.7"].start
     assert {ruling.kind for ruling in restored.verdicts.rulings.values()} >= {"suppress", "false"}
 
 

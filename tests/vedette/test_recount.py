@@ -70,8 +70,10 @@ def check_contacts(record, events):
     own = record["unmapped"]
     assert {*own["peers"]} <= {event["dst_ip"] for event in events}
     assert {*own.get("ports", ())} <= {event.get("dst_port", 0) for event in events}
-    until = [event for event in events if event["ts"] * 1000 <= record["end_time"] + 1]
-    assert len(own["peers"]) <= record["count"] <= len(until)
+    within = [
+        e for e in events if record["start_time"] - 1 <= e["ts"] * 1000 <= record["end_time"] + 1
+    ]
+    assert 0 < record["count"] <= len(within)
 
 
 @pytest.mark.shared_data

@@ -64,7 +64,7 @@ class Index(Store):
                 self.db.execute(f"DELETE FROM {table}")
 
     def forget_before(self, heard: float) -> None:
-        """An incident goes with all that is about it, and never while it needs a verdict."""
+        """An incident goes with all that is about it, and not while its agent awaits a verdict."""
 
         def lacks(table: str, identity: str) -> str:
             return f"(site, {identity}) NOT IN (SELECT site, id FROM {table})"
@@ -74,7 +74,7 @@ class Index(Store):
 
         now = time.time()
         for table, where in (
-            ("incidents", f"heard < :heard AND NOT ({NEEDS_A_VERDICT})"),
+            ("incidents", f"heard < :heard AND NOT ({NEEDS_A_VERDICT} AND stated)"),
             ("findings", lacks("incidents", "incident")),
             ("records", is_loose("id")),
             ("words", "incident NOT IN (SELECT number FROM incidents)"),

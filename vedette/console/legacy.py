@@ -42,8 +42,9 @@ def sum_up(db: sqlite3.Connection, site: str, incident: str) -> None:
     unjudged = (serious or verdicts).count("")
     verdict = next((v for v in VERDICTS if v in verdicts and (v == "true" or not unjudged)), "")
     query = f"SELECT json_extract(CAST(record AS TEXT), '$.activity_id') FROM records {of_it}"
-    # That agent did not open an incident again when a verdict was taken back.
-    is_closed = db.execute(query, about).fetchone() == (CLOSE,) and "retract" not in kinds
+    # That agent closed what was quiet, and did not open it again when a verdict was taken back.
+    is_waiting = "" in serious or (unjudged and "retract" in kinds)
+    is_closed = db.execute(query, about).fetchone() == (CLOSE,) and not is_waiting
     db.execute(
         f"""UPDATE incidents SET closed = ?, verdict = ?, unjudged = ?, count = max(count, ?),
         end = max(end, ?) {of_it}""",
