@@ -96,7 +96,7 @@ class Coordinator(Tier):
                         f"{sender.name} is not in aggregator.steered_by: "
                         "list it there, or use the aggregator's configuration"
                     )
-                self._answers.append(Answer(told.nonce, True, self._steer(told, now)))
+                self._answers.append(Answer(told.nonce, True, self._steer(told, sender, now)))
             except VedetteError as error:
                 self._answers.append(Answer(told.nonce, False, str(error)))
         self._status_at = -inf
@@ -108,18 +108,23 @@ class Coordinator(Tier):
             return replace(status, **spent, exhausted=self._exhausted)
         return status
 
-    def _steer(self, told: Steering, now: float) -> str:
+    def _steer(self, told: Steering, sender: Member, now: float) -> str:
         lineage = self._lineages.get(told.task)
         if not lineage or not lineage.task.is_averaged:
             raise VedetteError(f"the task must be one of {', '.join(self._checks)}")
         course = lineage.course
+        if told.verb == "unpin" and told.version is not None:
+            raise VedetteError("unpin takes no version")
         if told.verb == "rollback" or told.version not in (None, course.released):
             lineage.roll_back(told.version, f"{told.verb} by {told.user}", now)
-        if told.verb != "rollback":
-            lineage.pin(told.verb == "pin")
+        if told.verb == "pin":
+            lineage.pin(f"{told.user} ({sender.name})", now)
+        elif told.verb == "unpin":
+            lineage.unpin()
         note = lineage.versions[course.released].note
         said = f"{told.task} model {course.released} is released{f' ({note})' * bool(note)}"
         ending = ", and pinned" if course.pinned else "; newer ones will follow"
+        log.info("%s by %r (%s): %s%s", told.verb, told.user, sender.name, said, ending)
         return f"{said}{ending}"
 
     def _advance(self, now: float) -> None:
@@ -203,7 +208,7 @@ class Coordinator(Tier):
 
     def _task_status(self, task: Task) -> TaskStatus:
         lineage = self._lineages[task.name]
-        told = ("released", "pinned", "candidate", "canaries")
+        told = ("released", "pinned", "pinned_by", "pinned_at", "candidate", "canaries")
         stands = {name: getattr(lineage.course, name) for name in told}
         return replace(super()._task_status(task), **stands, versions=(*lineage.versions.values(),))
 

@@ -1,12 +1,12 @@
 """Each site's health, from its telemetry: Prometheus often cannot reach a gateway."""
 
 import logging
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from math import inf
 from operator import attrgetter
-from typing import NamedTuple
 
 from aggregator import metrics
+from aggregator.registry import Heard
 from models.tasks import TASKS, Task
 from streams.messages import Member, Telemetry, Trial
 from streams.share import Share
@@ -15,24 +15,31 @@ from streams.status import SiteStatus
 from streams.trust import Identity
 
 log = logging.getLogger(__name__)
-ALIVE_SECONDS = 300.0
+RECENT_SECONDS = 300.0
+MISSED_REPORTS, LEAST_SILENCE = 3, 30.0
+
+_sent: Callable[[Heard], float] = attrgetter("sent")
 
 
-class _Heard(NamedTuple):
-    report: Telemetry
-    sent: float  # no later than it arrived, so that a clock that ran ahead mutes nobody
-    arrived: float
+def _is_alive(heard: Heard, now: float) -> bool:
+    pace = heard.report.pace
+    silence = max(MISSED_REPORTS * pace, LEAST_SILENCE) if pace else RECENT_SECONDS
+    return not heard.report.stopped and heard.arrived >= now - silence
 
 
-_sent: Callable[[_Heard], float] = attrgetter("sent")
+def _takes(heard: Heard, task: Task) -> bool:
+    return heard.report.schemas.get(task.name) == task.schema
 
 
 class FleetView:
-    def __init__(self, identity: Identity) -> None:
+    def __init__(self, identity: Identity, earlier: Iterable[Heard] = ()) -> None:
         self._identity = identity
-        self._heard: dict[tuple[str, str], _Heard] = {}  # by agent and site
+        self._heard = {(heard.agent, heard.report.site): heard for heard in earlier}
+        self._unsaved: dict[tuple[str, str], Heard] = {}
+        self._reporters: set[str] = set()  # since this process began
         self._sites: dict[str, list[str]] = {}  # each with its agents
         self._first_heard = inf
+        self.has_news = False  # an agent has stopped or come back since `unsaved`
 
     @property
     def agents(self) -> list[Member]:
@@ -45,12 +52,15 @@ class FleetView:
         for agent in self.agents:
             for site in agent.sites:
                 sites.setdefault(site, []).append(agent.name)
-        for site in sites.keys() - self._sites:
-            metrics.HEARD.labels(site)
         for site in self._sites.keys() - sites:
             for gauge in metrics.OF_SITES:
                 gauge.remove_by_labels({"site": site})
-        self._sites = sites
+        added, self._sites = sites.keys() - self._sites, sites
+        for site in added:
+            metrics.HEARD.labels(site)
+            known = filter(None, (self._heard.get((name, site)) for name in sites[site]))
+            if last := max(known, key=_sent, default=None):
+                self._measure(site, last.agent, last.arrived)
 
     def receive(self, raw: bytes, now: float) -> bool:
         """Whether it is genuine and new."""
@@ -61,20 +71,21 @@ class FleetView:
         except Refused as refusal:
             log.warning("Telemetry was refused: %r", str(refusal))
             return False
-        last = self._heard.get((member.name, report.site))
+        last = self._heard.get(key := (member.name, report.site))
         if not report.sent > (last.sent if last else 0):
             return False
-        self._heard[member.name, report.site] = _Heard(report, min(report.sent, now), now)
+        heard = Heard(member.name, report, min(report.sent, now), now)
+        self._heard[key] = self._unsaved[key] = heard
+        self.has_news |= bool(last and _is_alive(last, now)) == report.stopped
+        self._reporters.add(member.name)
         self._first_heard = min(self._first_heard, now)
         self._measure(report.site, member.name, now)
         return True
 
-    def has_heard(self, agent: Member) -> bool:
-        return bool(self._of(agent))
-
-    def is_young(self, now: float) -> bool:
-        """Whether live agents may still be unheard since this process began."""
-        return now - self._first_heard < ALIVE_SECONDS
+    def unsaved(self) -> list[Heard]:
+        """The reports that came since the last call."""
+        reports, self._unsaved, self.has_news = [*self._unsaved.values()], {}, False
+        return reports
 
     def may_train(self, agent: Member, task: Task) -> bool:
         """An agent that was never heard is waited for."""
@@ -89,11 +100,25 @@ class FleetView:
         return [
             agent
             for agent in self.agents
-            if any(
-                heard.report.schemas.get(task.name) == task.schema
-                for heard in self._of(agent, since=now - ALIVE_SECONDS)
-            )
+            if any(_takes(heard, task) and _is_alive(heard, now) for heard in self._of(agent))
         ]
+
+    def voters(self, task: Task, now: float) -> int:
+        """How many agents have a say on this task's release.
+
+        Those that have just stopped count, as do those not heard since this process began.
+        Otherwise the first to report after a restart would decide.
+        """
+        is_young = now - self._first_heard < RECENT_SECONDS
+        return sum(
+            (is_young and agent.name not in self._reporters)
+            or any(
+                _takes(heard, task)
+                and (heard.arrived >= now - RECENT_SECONDS or _is_alive(heard, now))
+                for heard in self._of(agent)
+            )
+            for agent in self.agents
+        )
 
     def trials(self, task: str, version: int, since: float = 0) -> dict[str, list[Trial]]:
         found: dict[str, list[Trial]] = {}
@@ -107,8 +132,9 @@ class FleetView:
         self, last_updates: Mapping[str, float], refusals: Mapping[str, str], now: float
     ) -> Iterator[SiteStatus]:
         for agent, site in ((each, served) for each in self.agents for served in each.sites):
-            silence = _Heard(Telemetry(0, site, 0, 0, 0, 0, {}), 0, 0)
-            report, sent, arrived = self._heard.get((agent.name, site), silence)
+            silence = Heard(agent.name, Telemetry(0, site, 0, 0, 0, 0, {}), 0, 0)
+            heard = self._heard.get((agent.name, site), silence)
+            report = heard.report
             other = (
                 t
                 for t, schema in report.schemas.items()
@@ -117,8 +143,8 @@ class FleetView:
             yield SiteStatus(
                 site=site,
                 agent=agent.name,
-                alive=arrived >= now - ALIVE_SECONDS,
-                heard=sent,
+                alive=_is_alive(heard, now),
+                heard=heard.sent,
                 events=report.events,
                 lag=report.lag,
                 model_versions={t: v for t, v in report.model_versions.items() if t in TASKS},
@@ -128,6 +154,7 @@ class FleetView:
                 share=report.share,
                 needs_restart=report.needs_restart,
                 edit_refused=report.edit_refused,
+                stopped=report.stopped,
             )
 
     def _measure(self, site: str, reporter: str, now: float) -> None:
@@ -135,7 +162,7 @@ class FleetView:
         names = {reporter, *self._sites.get(site, ())}
         known = sorted(filter(None, (self._heard.get((name, site)) for name in names)), key=_sent)
         newest = {Share.parse(heard.report.share): heard for heard in known}
-        agents = max(s.of for s, heard in newest.items() if heard.arrived >= now - ALIVE_SECONDS)
+        agents = max(s.of for s, heard in newest.items() if heard.arrived >= now - RECENT_SECONDS)
         current = [heard for share, heard in newest.items() if share.of == agents]
         reports = [heard.report for heard in current]
         metrics.HEARD.labels(site).set(min(map(_sent, current)) * (len(current) == agents))
@@ -151,6 +178,6 @@ class FleetView:
             if used := [r.model_versions[task] for r in reports if task in r.model_versions]:
                 metrics.SITE_VERSION.labels(site, task).set(min(used))
 
-    def _of(self, agent: Member, since: float = 0) -> list[_Heard]:
+    def _of(self, agent: Member, since: float = 0) -> list[Heard]:
         known = (self._heard.get((agent.name, site)) for site in agent.sites)
         return [heard for heard in known if heard and heard.arrived >= since]

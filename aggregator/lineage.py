@@ -111,9 +111,13 @@ class Lineage:
         self._release(version, now)
         return lost
 
-    def pin(self, pinned: bool) -> None:
-        self.course.pinned = pinned
+    def pin(self, by: str, now: float) -> None:
+        self.course.pinned, self.course.pinned_by, self.course.pinned_at = True, by, now
         self._end_shadow()
+
+    def unpin(self) -> None:
+        self.course.pinned, self.course.pinned_by, self.course.pinned_at = False, "", 0.0
+        self._save()
 
     def releases(self, now: float) -> list[Release]:
         course, due = self.course, []
@@ -165,13 +169,8 @@ class Lineage:
         if now - course.released_at > settings.watch_seconds:
             course.fallback = None
             self._save()
-        elif against and rollout.is_overruled(len(against), self._users(view, now)):
+        elif against and rollout.is_overruled(len(against), view.voters(self.task, now)):
             self.roll_back(course.fallback, _reasons(against), now)
-
-    def _users(self, view: FleetView, now: float) -> int:
-        """Those not heard yet count too, or the first to report after a restart would decide."""
-        unheard = sum(not view.has_heard(agent) for agent in view.agents)
-        return len(view.users(self.task, now)) + (unheard if view.is_young(now) else 0)
 
     def _end_shadow(self) -> None:
         if self.course.candidate is not None:

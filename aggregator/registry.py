@@ -6,7 +6,7 @@ never gets two sets of weights.
 
 import logging
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -20,7 +20,7 @@ from models.tasks import Task
 from models.weights import Weights, to_bytes
 from streams import chunks
 from streams.errors import VedetteError
-from streams.messages import Update
+from streams.messages import Telemetry, Update
 from streams.recording import Snapshot
 from streams.status import Version
 from streams.store import Store, set_aside_if_torn
@@ -40,6 +40,10 @@ CREATE TABLE updates (
 CREATE TABLE privacy (noise REAL PRIMARY KEY, rounds INTEGER);
 CREATE TABLE nonces (nonce TEXT PRIMARY KEY);
 {chunks.SCHEMA}"""
+# Added to a file that lacks it. The format's number stays, since an earlier release passes it over.
+_REPORTS = """CREATE TABLE IF NOT EXISTS reports (
+    agent TEXT, site TEXT, heard BLOB, PRIMARY KEY (agent, site)
+)"""
 
 
 class Course(Struct):
@@ -56,6 +60,17 @@ class Course(Struct):
     fallback: int | None = None  # until the release has been watched long enough
     released_at: float = 0.0
     sent_up: Update | None = None  # a region's last
+    pinned_by: str = ""
+    pinned_at: float = 0.0
+
+
+class Heard(Struct, frozen=True):
+    """An agent's last report on a site."""
+
+    agent: str
+    report: Telemetry
+    sent: float  # no later than it arrived, so that a clock that ran ahead mutes nobody
+    arrived: float
 
 
 class Waiting(NamedTuple):
@@ -70,6 +85,8 @@ class Registry(Store):
         if damage := set_aside_if_torn(self._path):  # `resume` finds the fleet's releases again
             log.error("%s is set aside as .torn, and begun anew: %s", self._path, damage)
         super().__init__(self._path, FORMAT_VERSION, _SCHEMA)
+        with self.changing():
+            self.db.execute(_REPORTS)
 
     @contextmanager
     def changing(self) -> Iterator[None]:
@@ -147,6 +164,14 @@ class Registry(Store):
 
     def last_updates(self) -> dict[str, float]:
         return dict(self.db.execute("SELECT sender, max(arrived) FROM updates GROUP BY sender"))
+
+    def reports(self) -> list[Heard]:
+        rows = self.db.execute("SELECT heard FROM reports")
+        return [msgspec.msgpack.decode(raw, type=Heard) for (raw,) in rows]
+
+    def save_reports(self, reports: Iterable[Heard]) -> None:
+        rows = ((each.agent, each.report.site, msgspec.msgpack.encode(each)) for each in reports)
+        self.db.executemany("INSERT OR REPLACE INTO reports VALUES (?, ?, ?)", rows)
 
     def private_rounds(self) -> dict[float, int]:
         return dict(self.db.execute("SELECT noise, rounds FROM privacy"))

@@ -26,7 +26,7 @@ from streams.trust import Identity
 
 log = logging.getLogger(__name__)
 TICK_SECONDS, TICK_SECONDS_AN_AGENT = 0.1, 0.001
-STATUS_SECONDS, RENEW_SECONDS = 5.0, 86_400
+STATUS_SECONDS, NEWS_SECONDS, RENEW_SECONDS = 5.0, 1.0, 86_400
 
 
 class Outgoing(NamedTuple):
@@ -38,7 +38,7 @@ class Outgoing(NamedTuple):
 
 class Tier(ABC):
     def __init__(self, identity: Identity, registry: Registry, settings: RoundSettings) -> None:
-        self.identity, self.view = identity, FleetView(identity)
+        self.identity, self.view = identity, FleetView(identity, registry.reports())
         self._registry, self._settings = registry, settings
         self.standing = Standing()
         self._chunks = Assembler(identity, registry.db)
@@ -107,8 +107,10 @@ class Tier(ABC):
             self._told, self._status_at = told, -inf
         if identity.is_enrolled:
             self._advance(now)
-            if now - self._status_at >= STATUS_SECONDS:
+            if now - self._status_at >= (NEWS_SECONDS if self.view.has_news else STATUS_SECONDS):
                 self._status_at = now
+                with self._registry.changing():
+                    self._registry.save_reports(self.view.unsaved())
                 self._post("status", "status", identity.seal(self.status(now)))
         outgoing, self._outbox = self._outbox, []
         return outgoing
@@ -153,7 +155,7 @@ class Tier(ABC):
                 raise Refused("duplicate", "it has sent one for this round already")
         self._arrivals[update.task][sender.name] = now
         self._refusals.pop(sender.name, None)
-        self._status_at = min(self._status_at, now + 1 - STATUS_SECONDS)
+        self._status_at = min(self._status_at, now + NEWS_SECONDS - STATUS_SECONDS)
         metrics.ACCEPTED.labels(update.task).inc()
 
     @abstractmethod

@@ -11,7 +11,7 @@ Role = Literal["root", "aggregator", "region", "agent", "responder"]
 # head: to train from. canary: to score in shadow. fleet: to use.
 Stage = Literal["head", "canary", "fleet"]
 Key = Annotated[str, Meta(pattern=r"^[A-Za-z0-9._-]{1,128}\Z")]  # of the configuration, dotted
-MAX_KEYS = 64
+MAX_KEYS, MAX_PACE = 64, 3600
 
 
 class Update(Struct, frozen=True, tag=True):
@@ -72,6 +72,8 @@ class Telemetry(Struct, frozen=True, tag=True):
     share: str = str(WHOLE)
     needs_restart: Annotated[tuple[Key, ...], Meta(max_length=MAX_KEYS)] = ()
     edit_refused: bool = False
+    pace: Annotated[float, Meta(ge=0, le=MAX_PACE)] = 0.0  # seconds between reports; 0 if not told
+    stopped: bool = False  # this is its last report
 
     def __post_init__(self) -> None:
         Share.parse(self.share)

@@ -42,6 +42,8 @@ class TaskStatus(Struct, frozen=True):
     candidate: int | None = None
     canaries: tuple[str, ...] = ()
     versions: tuple[Version, ...] = ()  # the newest, and all that can be rolled back to
+    pinned_by: str = ""  # the person, and the key; empty for a pin from before that was noted
+    pinned_at: float = 0.0
 
 
 class SiteStatus(Struct, frozen=True):
@@ -58,6 +60,7 @@ class SiteStatus(Struct, frozen=True):
     share: str = str(WHOLE)
     needs_restart: tuple[str, ...] = ()
     edit_refused: bool = False
+    stopped: bool = False  # it said so; one that is neither alive nor stopped is silent
 
 
 class Answer(Struct, frozen=True):

@@ -58,6 +58,8 @@ class Overseer:
         report_result(answer, [answer.text], self._as_json)
 
     def ask(self, user: str, verb: Steer, task: str, version: int | None) -> Answer:
+        if verb == "unpin" and version is not None:  # an older aggregator would roll back to it
+            raise BadConfiguration("unpin takes no version")
         nonce, deadline = secrets.token_hex(16), time.time() + ANSWER_SECONDS
         told = Steering(verb, task, version, user, nonce, deadline + 300)
         sealed = Identity(self._keys, "aggregator", "responder").seal(told)

@@ -36,6 +36,8 @@ def fleet(status: Status, now: float) -> Iterator[str]:
         yield f"{task.task}: {task.hindrance or going_on}"
         if task.candidate:
             yield f"{task.task}: model {task.candidate} is in shadow at {some_of(task.canaries)}"
+    for task in (t for t in status.tasks if t.pinned):
+        yield f"{task.task}: model {task.released} is {_pin(task)}"
 
 
 def local(agents: Sequence[LocalAgent], now: float) -> Iterator[str]:
@@ -51,10 +53,10 @@ def local(agents: Sequence[LocalAgent], now: float) -> Iterator[str]:
 
 def models(tasks: Sequence[TaskStatus]) -> list[str]:
     rows = [
-        (t.task, f"{t.released}{' (pinned)' * t.pinned}", str(t.candidate or "-"), str(t.head))
+        (t.task, str(t.released), str(t.candidate or "-"), str(t.head), _pin(t) * t.pinned)
         for t in tasks
     ]
-    return _columns([("TASK", "RELEASED", "IN SHADOW", "HEAD"), *rows])
+    return _columns([("TASK", "RELEASED", "IN SHADOW", "HEAD", "NOTE"), *rows])
 
 
 def versions(kept: Sequence[Version]) -> list[str]:
@@ -62,16 +64,30 @@ def versions(kept: Sequence[Version]) -> list[str]:
     for each in kept:
         named = {"zeroed": each.zeroed, "clipped": each.shortened, "left out": each.distrusted}
         notes = [each.note, *(f"{how}: {some_of(names)}" for how, names in named.items() if names)]
-        made = f"{datetime.fromtimestamp(each.time, UTC):%Y-%m-%d %H:%M}"
-        about = made, each.sha256[:12], str(each.updates), "; ".join(filter(None, notes))
+        about = (
+            _minute(each.time),
+            each.sha256[:12],
+            str(each.updates),
+            "; ".join(filter(None, notes)),
+        )
         rows.append((str(each.version), each.state, *about))
     return _columns(rows)
+
+
+def _pin(task: TaskStatus) -> str:
+    if not task.pinned_by:
+        return "pinned"
+    return f"pinned by {task.pinned_by} since {_minute(task.pinned_at)} UTC"
+
+
+def _minute(moment: float) -> str:
+    return f"{datetime.fromtimestamp(moment, UTC):%Y-%m-%d %H:%M}"
 
 
 def _site(site: SiteStatus, now: float) -> tuple[str, ...]:
     used = ", ".join(f"{task} {number}" for task, number in site.model_versions.items() if number)
     notes = (
-        "silent" * (not site.alive),
+        "stopped" if site.stopped else "silent" * (not site.alive),
         f"other features for {', '.join(site.other_schemas)}" * bool(site.other_schemas),
         f"refused: {site.last_refusal}" * bool(site.last_refusal),
         "refused an edit of its configuration" * site.edit_refused,

@@ -8,15 +8,15 @@ from edge_agent.fleet.releases import Releases
 from edge_agent.pipeline import Pipeline
 from edge_agent.worker import SiteWorker
 from models.tasks import Task
-from streams.messages import MAX_KEYS, Telemetry, Trial
+from streams.messages import MAX_KEYS, MAX_PACE, Telemetry, Trial
 from streams.status import Standing
 
 WATCH_SECONDS = 7 * 86_400  # for so long a release is compared with the one before it
 
 
 class Reporter:
-    def __init__(self, releases: Releases) -> None:
-        self._releases, self._reported = releases, 0.0
+    def __init__(self, releases: Releases, pace: float) -> None:
+        self._releases, self._pace, self._reported = releases, min(pace, MAX_PACE), 0.0
         self._trials: dict[str, tuple[object, tuple[Trial, ...]]] = {}
 
     def report(
@@ -42,6 +42,7 @@ class Reporter:
             share=progress.share,
             needs_restart=standing.needs_restart[:MAX_KEYS],
             edit_refused=bool(standing.refusal),
+            pace=self._pace,
         )
 
     def _trials_at(self, site: str, pipeline: Pipeline, tasks: Sequence[Task]) -> tuple[Trial, ...]:

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
+from msgspec.structs import replace
 
 from edge_agent import metrics
 from edge_agent.fleet.distiller import Distiller
@@ -52,7 +53,10 @@ class Fleet:
         self._images, self._distiller = images, distiller
         self._trainers = [each for each in (self._trainer, images, distiller) if each]
         self._next_telemetry = self._next_look = 0.0
-        self._connected, self._reporter = False, Reporter(self._releases)
+        self._connected, self._reporter = (
+            False,
+            Reporter(self._releases, settings.telemetry_seconds),
+        )
         self._stage = metrics.Stage("", "fleet")
         self.brokers, self.standing = bus.hosts, Standing()
         self._watch = TopicWatch(bus, [bus.fleet_topic("models"), bus.fleet_topic("trust")])
@@ -93,7 +97,7 @@ class Fleet:
     def close(self, workers: Sequence[SiteWorker]) -> None:
         for trainer in self._trainers:
             trainer.close()
-        self._report(workers)
+        self._report(workers, stopped=True)
         workers[0].outbox.drain("fleet", 2)
         self._releases.downlink.close()
 
@@ -119,7 +123,7 @@ class Fleet:
             if self._trainer.start(self._origins[head.task.name], head, ordinary, labelled, packed):
                 return
 
-    def _report(self, workers: Sequence[SiteWorker]) -> None:
+    def _report(self, workers: Sequence[SiteWorker], stopped: bool = False) -> None:
         for worker in workers:
             pipeline, tasks = worker.pipeline, self._tasks(worker.pipeline)
             idle = [t.name for t in tasks if sum(map(len, pipeline.examples(t))) < _fewest(t)]
@@ -127,7 +131,7 @@ class Fleet:
             report = self._reporter.report(
                 worker, tasks, idle if self._settings.train else [*TASKS], self.standing
             )
-            self._send(workers, "telemetry", self._identity.seal(report))
+            self._send(workers, "telemetry", self._identity.seal(replace(report, stopped=stopped)))
 
     def _send(self, workers: Sequence[SiteWorker], kind: FleetTopic, sealed: bytes) -> None:
         """The first site's outbox carries all that the agent owes the fleet."""

@@ -60,13 +60,16 @@ class Hub:
     def send(self, site, made):
         self.tier.receive_update(self.agent(site).seal(made), self.now)
 
-    def report(self, site, idle=(), schema=FLOW.schema, version=None, **counts):
+    def report(
+        self, site, idle=(), schema=FLOW.schema, version=None, pace=0, stopped=False, **counts
+    ):
         """Telemetry, with a trial of the flow model's `version` in which nothing changed."""
         calm = {"rows": 1000, "flagged": 10, "gained": 0, "lost": 0, "verdicts": 0}
         calm |= {"wrong_before": 0, "wrong_after": 0}
         trials = (Trial("flow", version, **calm | counts),) if version else ()
         self.now += 1e-3
         told = Telemetry(self.now, site, 0, 0, 0, 0, {}, {"flow": schema}, idle, trials)
+        told = replace(told, pace=pace, stopped=stopped)
         self.tier.receive_telemetry(self.agent(site).seal(told), self.now)
 
     def tick(self, seconds=0):

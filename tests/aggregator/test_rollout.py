@@ -5,6 +5,7 @@ from models.federation.rollout import draw_canaries, objection
 from streams.errors import VedetteError
 from streams.messages import Steering, Trial
 from tests.aggregator.hub import START, Hub
+from vedette import status_text
 
 
 @pytest.fixture
@@ -106,6 +107,61 @@ def test_a_pin_holds_the_release_while_training_goes_on(hub):
     assert hub.play_round() == {"head": 2, "canary": 1, "fleet": 1}
     steer(hub, "unpin")
     assert hub.tick()["canary"] == 2
+
+
+def test_a_pin_names_who_set_it_also_after_a_restart(hub):
+    release_next(hub)
+    steer(hub, "pin")
+    hub.restart()
+    told = "pinned by ada (aggregator) since 2001-09-09 01:51 UTC"
+    assert f"flow: model 1 is {told}" in status_text.fleet(hub.tier.status(hub.now), hub.now)
+    assert status_text.models([hub.status()])[1].endswith(told)
+    steer(hub, "unpin")
+    assert (hub.status().pinned, hub.status().pinned_by) == (False, "")
+
+
+def test_unpin_with_a_version_changes_nothing(hub):
+    release_next(hub)
+    steer(hub, "pin")
+    steer(hub, "unpin", version=0)
+    assert hub.tier.status(hub.now).answers[-1].text == "unpin takes no version"
+    assert (hub.status().released, hub.status().pinned) == (1, True)
+
+
+def test_unpin_without_a_pin_leaves_the_canaries_at_work(hub):
+    hub.play_round()
+    hub.tick(299)
+    steer(hub, "unpin")
+    everyone_reports(hub, 1)
+    assert hub.tick()["fleet"] == 1
+
+
+def test_a_stopped_agent_is_no_canary(hub):
+    hub.report("c", stopped=True)
+    hub.play_round()
+    assert {*hub.status().canaries} == {"agent-a", "agent-b"}
+
+
+@pytest.mark.parametrize("restarted", ["aggregator", "agents"])
+def test_the_first_to_report_after_a_restart_cannot_roll_back_alone(tmp_path, restarted):
+    hub = Hub.of_new_fleet(tmp_path, sites := "abcd")
+    for site in sites:
+        hub.report(site)
+    hub.play_round(sites=sites)
+    hub.tick(300)
+    for site in sites:
+        hub.report(site, version=1)
+    assert hub.tick()["fleet"] == 1
+    if restarted == "aggregator":
+        hub.now += 3600
+        hub.restart()
+    else:
+        for site in sites:
+            hub.report(site, stopped=True)
+    hub.report("a", version=1, verdicts=10, wrong_after=5)
+    assert hub.tick()["fleet"] == 1
+    hub.report("b", version=1, verdicts=10, wrong_after=5)
+    assert hub.tick()["fleet"] == 2
 
 
 @pytest.mark.parametrize(
