@@ -12,12 +12,10 @@ from PIL import Image
 
 from edge_agent.detectors.wording import MEASURES, counted, duration, size
 from streams.findings import Evidence, Usual
-from vedette.console import views
 from vedette.console.records import FindingRecord
 
 WIDTH, HEIGHT = 440, 150
 LEFT, RIGHT, TOP, BOTTOM = 80, WIDTH - 10, 12, HEIGHT - 24
-MOST_PEERS, ROW = 8, 44
 
 
 class Mark(NamedTuple):
@@ -72,48 +70,13 @@ def comparisons(record: FindingRecord) -> list[Comparison]:
     ]
 
 
-def graph(incident: views.Incident) -> Figure:
-    """Those that came to the host on its left, and those that it went to on its right."""
-    sides: tuple[dict[str, dict[str, int]], ...] = ({}, {})
-    for record in (finding.record for finding in incident.findings):
-        outward = record.observed.src_endpoint.ip == incident.summary.host
-        file, many = record.observed.file, "many targets" if outward else "many sources"
-        told = sides[outward].setdefault(record.peer or (file.name if file else many), {})
-        told[record.behaviour] = max(told.get(record.behaviour, 0), record.severity_id)
-    inward, outward_peers = ([*side.items()][:MOST_PEERS] for side in sides)
-    height = ROW * max(len(inward), len(outward_peers), 2) + 8
-    both = bool(inward and outward_peers)
-    centre = WIDTH / 2 if both else WIDTH - 64 if inward else 64
-    marks = []
-    for peers, way in ((inward, -1), (outward_peers, 1)):
-        x = centre + way * (100 if both else 170)
-        for number, (peer, told) in enumerate(peers):
-            y, kind = height / 2 + ROW * (number - (len(peers) - 1) / 2), f"sev{max(told.values())}"
-            bend, anchor = (x + centre) / 2, "start" if way > 0 else "end"
-            curve = f"M{centre} {height / 2} C{bend} {height / 2} {bend} {y} {x - way * 8} {y}"
-            tip = x - 8 if way > 0 else centre - 13, y if way > 0 else height / 2
-            marks += [
-                Mark("path", {"d": curve, "class": f"edge {kind}"}),
-                Mark("path", {"d": f"M{tip[0]} {tip[1]} l-8 -4 v8 z", "class": f"dot {kind}"}),
-                Mark("circle", {"cx": x, "cy": y, "r": 6, "class": "node"}, hint=peer),
-                _text(
-                    x + way * 12, y - 1, _short(peer, 13 if both else 23), anchor, "strong", peer
-                ),
-                _text(x + way * 12, y + 13, _short(", ".join(told), 16 if both else 28), anchor),
-            ]
-    host = incident.summary.host
-    marks.append(Mark("circle", {"cx": centre, "cy": height / 2, "r": 11, "class": "node own"}))
-    marks.append(_text(centre, height / 2 + 28, _short(host, 15), "middle", "strong", host))
-    return Figure("Hosts and peers", marks, height)
-
-
 def _bars(
     caption: str, values: Sequence[float], words: Callable[[float], str], failed: Sequence[bool]
 ) -> Figure:
     top, step = max(*values, 1e-3), (RIGHT - LEFT) / len(values)
-    marks = [_line(BOTTOM, "axis"), _line(TOP, "grid"), _text(LEFT - 6, TOP + 4, words(top), "end")]
-    marks += [_text(LEFT - 6, BOTTOM + 4, "0", "end"), _text(LEFT, HEIGHT - 6, "older", "start")]
-    marks.append(_text(RIGHT, HEIGHT - 6, "newer", "end"))
+    marks = [_line(BOTTOM, "axis"), _line(TOP, "grid"), label(LEFT - 6, TOP + 4, words(top), "end")]
+    marks += [label(LEFT - 6, BOTTOM + 4, "0", "end"), label(LEFT, HEIGHT - 6, "older", "start")]
+    marks.append(label(RIGHT, HEIGHT - 6, "newer", "end"))
     for number, (value, has_failed) in enumerate(zip(values, failed, strict=True)):
         tall = max((BOTTOM - TOP) * value / top, 1)
         box = {"x": round(LEFT + number * step + 1, 1), "y": round(BOTTOM - tall, 1)}
@@ -130,10 +93,10 @@ def _fan_out(seen: Evidence) -> Figure:
     if min(len(ports), len(peers)) <= 2:
         return Figure(caption, _rays(seen))
     across, down = (RIGHT - LEFT) / len(peers), (BOTTOM - TOP) / len(ports)
-    marks = [_text((LEFT + RIGHT) / 2, HEIGHT - 6, "each column is one target", "middle")]
+    marks = [label((LEFT + RIGHT) / 2, HEIGHT - 6, "each column is one target", "middle")]
     for row, port in list(enumerate(ports))[:: len(ports) // 8 + 1]:
         y = TOP + (row + 0.5) * down
-        marks += [_line(y, "grid"), _text(LEFT - 6, y + 4, f"port {port}", "end")]
+        marks += [_line(y, "grid"), label(LEFT - 6, y + 4, f"port {port}", "end")]
     for peer, port, failed in zip(seen.peers, seen.ports, seen.failed, strict=True):
         x, y = LEFT + (peers.index(peer) + 0.5) * across, TOP + (ports.index(port) + 0.5) * down
         dot = {"cx": round(x, 1), "cy": round(y, 1), "r": 4 if down > 7 else 2.8}
@@ -143,7 +106,7 @@ def _fan_out(seen: Evidence) -> Figure:
 
 def _rays(seen: Evidence) -> list[Mark]:
     centre, step = WIDTH / 2, (WIDTH - 20) / len(seen.ports)
-    marks = [_text(centre, HEIGHT - 4, "each ray is one contact, in order", "middle")]
+    marks = [label(centre, HEIGHT - 4, "each ray is one contact, in order", "middle")]
     for number, (port, failed) in enumerate(zip(seen.ports, seen.failed, strict=True)):
         x = round(10 + (number + 0.5) * step, 1)
         ray = {"x1": centre, "y1": TOP, "x2": x, "y2": BOTTOM, "class": "grid"}
@@ -174,7 +137,7 @@ def _amount(name: str, value: float) -> str:
         return f"{value:.0%}"
     if name in ("span", "age", "gap_median", "duration", "duration_median"):
         return _seconds(value)
-    if name.startswith(("bytes", "day")) and not name.endswith("spread"):
+    if name.startswith(("bytes", "day", "sent", "received")) and not name.endswith("spread"):
         return size(value)
     return f"{value:,.0f}" if value >= 10 else f"{value:.2g}"
 
@@ -187,16 +150,12 @@ def _outcome(failed: bool) -> str:
     return "failed" if failed else "answered"
 
 
-def _short(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[: most // 2 - 1]}…{text[-most // 2 :]}"
-
-
 def _line(y: float, kind: str) -> Mark:
     return Mark(
         "line", {"x1": LEFT, "x2": RIGHT, "y1": round(y, 1), "y2": round(y, 1), "class": kind}
     )
 
 
-def _text(x: float, y: float, text: str, anchor: str, kind: str = "", hint: str = "") -> Mark:
+def label(x: float, y: float, text: str, anchor: str, kind: str = "", hint: str = "") -> Mark:
     place = {"x": round(x, 1), "y": round(y, 1), "text-anchor": anchor, "class": kind or None}
     return Mark("text", dict(place), text, hint)

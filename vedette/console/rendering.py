@@ -7,7 +7,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from edge_agent.detectors.wording import counted, duration, size
-from vedette.console import pictures
+from vedette.console import graph, pictures
 from vedette.console.records import SEVERITIES
 from vedette.terminal import printable, utc
 
@@ -38,7 +38,12 @@ _TEMPLATES.filters |= {
     "size": size,
     "counted": counted,
 }
-_TEMPLATES.globals |= {"pictures": pictures, "SEVERITIES": SEVERITIES, "now": time.time}
+_TEMPLATES.globals |= {
+    "pictures": pictures,
+    "graph": graph.of,
+    "SEVERITIES": SEVERITIES,
+    "now": time.time,
+}
 
 
 def render(name: str, **values: object) -> str:
