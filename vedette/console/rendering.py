@@ -44,6 +44,7 @@ _TEMPLATES.globals |= {
     "SEVERITIES": SEVERITIES,
     "now": time.time,
 }
+_TEMPLATES.globals["SCRIPTS"] = sorted(path.name for path in STATIC.glob("*.js"))
 
 
 def render(name: str, **values: object) -> str:
