@@ -1,35 +1,19 @@
 """The console in Chromium, as an analyst uses it."""
 
-import re
-import shutil
+import json
 import signal
 import subprocess
 import sys
 from contextlib import suppress
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from bench.rig import free_port
 from tests.vedette.console import lab
+from tests.vedette.console.browser import move_away
 
 pytestmark = pytest.mark.deployment
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture
-def page():
-    chromium = shutil.which("chromium")
-    assert chromium, "these tests need Chromium"
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
-        page, complaints = browser.new_page(), []
-        page.on("pageerror", complaints.append)
-        page.on("console", lambda said: "Security Policy" in said.text and complaints.append(said))
-        page.on("dialog", lambda d: d.accept() if d.type == "confirm" else complaints.append(d))
-        yield page
-        browser.close()
-    assert not complaints
 
 
 def test_triage_by_keyboard_with_markup_in_names(page, tmp_path):
@@ -41,7 +25,8 @@ def test_triage_by_keyboard_with_markup_in_names(page, tmp_path):
         page.keyboard.press("t")
         expect(page.locator("h1")).to_have_text("3 incidents")
         page.keyboard.press("k")
-        page.keyboard.press("Enter")
+        with page.expect_navigation():
+            page.keyboard.press("Enter")
         expect(page.locator("h1")).to_contain_text("10.0.0.5")
         assert page.locator("img[src=x]").count() == 0
         page.keyboard.press("q")
@@ -73,10 +58,14 @@ def test_on_the_demo_a_block_is_undone_and_a_verdict_reaches_the_fleet(page, mon
 
             page.get_by_role("link", name="Fleet").click()
             flow = page.locator("[data-task=flow]")
-            flow.get_by_role("button", name="Pin").click()
+            flow.get_by_role("button", name="Pin").press("Enter")
             expect(flow.locator("h2")).to_contain_text("pinned")
-            flow.get_by_role("button", name="Roll back").first.click()
-            expect(flow).to_contain_text(re.compile("rollback by demo"))
+            expect(flow).to_contain_text("Pinned by demo")
+            back = flow.get_by_role("button", name="Roll back").last
+            version = json.loads(back.get_attribute("data-body"))["version"]
+            back.click()
+            move_away(page)
+            expect(flow).to_contain_text(f"model {version} again")
         finally:
             demo.send_signal(signal.SIGINT)
             with suppress(subprocess.TimeoutExpired):
