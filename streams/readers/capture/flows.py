@@ -5,6 +5,7 @@ import struct
 from collections.abc import Iterable
 
 from streams.events import Event
+from streams.readers.capture import tunnels
 from streams.readers.capture.connection import SHORTEST_IDLE, TCP, UDP, Connection, Key, opened
 from streams.readers.capture.dns import DnsDialogue
 from streams.readers.capture.ip import Datagram, IpLayer
@@ -23,7 +24,6 @@ _PLAIN_KIND, _PLAIN_END = b"\x08\x00\x45", 34
 _KNOWN_FLAGS, _HANDSHAKE = FIN | SYN | RST | PSH | ACK, SYN | ACK
 _TCP_HEADER = struct.Struct("!HHI4xBB").unpack_from
 _PORTS = struct.Struct("!HH").unpack_from
-_GTP_PORT = 2152
 _BROADCAST = b"\xff\xff\xff\xff"
 _UDP_SERVERS = frozenset((53, 67, 69, 88, 123, 137, 161, 162, 389, 443, 514, 1812, 5060, 5353))
 _TCP_SERVERS = frozenset(
@@ -106,12 +106,12 @@ class FlowTable:
             dialogue.finish()
         self._events.append(connection.flow())
 
-    def _add_datagram(self, datagram: Datagram, *, tunnelled: bool = False) -> None:
+    def _add_datagram(self, datagram: Datagram, depth: int = 0) -> None:
         ts, src, dst, protocol, length, payload = datagram
         if protocol == TCP:
             self._add_segment(ts, src, dst, length, payload)
         else:
-            self._add_other(ts, src, dst, protocol, length, payload, tunnelled)
+            self._add_other(ts, src, dst, protocol, length, payload, depth)
 
     def _add_other(
         self,
@@ -121,7 +121,7 @@ class FlowTable:
         protocol: int,
         length: int,
         payload: bytes,
-        tunnelled: bool = False,
+        depth: int = 0,
     ) -> None:
         src_port = dst_port = 0
         if protocol == UDP or protocol in _ICMP_COUNTERPARTS:
@@ -150,10 +150,15 @@ class FlowTable:
             if src_port == 53 or dst_port == 53:
                 dialogue = self._dialogues.get(connection.uid) or self._listen(connection)
                 dialogue.add(ts, from_client, payload[8:], True)
-            elif dst_port == _GTP_PORT and not tunnelled:
-                inner = _gtp_content(payload[8:])
-                for carried in self._ip.datagrams(ts, inner, len(inner)):
-                    self._add_datagram(carried, tunnelled=True)
+            elif dst_port in tunnels.BY_UDP_PORT:
+                self._add_tunnelled(ts, tunnels.BY_UDP_PORT[dst_port](payload[8:]), depth + 1)
+        elif protocol == tunnels.GRE:
+            self._add_tunnelled(ts, tunnels.in_gre(payload), depth + 1)
+
+    def _add_tunnelled(self, ts: float, packet: bytes, depth: int) -> None:
+        if depth <= tunnels.MAX_DEPTH:
+            for datagram in self._ip.datagrams(ts, packet, len(packet)):
+                self._add_datagram(datagram, depth)
 
     def _add_segment(self, ts: float, src: bytes, dst: bytes, length: int, payload: bytes) -> None:
         if len(payload) < 14:
@@ -225,10 +230,3 @@ def _is_reuse(connection: Connection, key: Key, sequence: int) -> bool:
 
 def _looks_like_reply(src_port: int, dst_port: int) -> bool:
     return src_port in _TCP_SERVERS and dst_port not in _TCP_SERVERS
-
-
-def _gtp_content(message: bytes) -> bytes:
-    """The packet in a GTP-U message that has no extension headers."""
-    if len(message) < 12 or message[0] & 0xF4 != 0x30 or message[1] != 255:
-        return b""
-    return message[12 if message[0] & 3 else 8 :]

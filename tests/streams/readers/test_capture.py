@@ -184,6 +184,53 @@ def test_ethernet_gives_the_events_of_raw_ip_also_across_the_readers_blocks(tmp_
     assert len(events) == 3003
 
 
+def ethernet(packet):
+    return bytes(12) + b"\x08\x00" + packet
+
+
+TUNNELS = {
+    "vxlan": lambda inner: udp(b"\x08" + bytes(7) + ethernet(inner), port=4789),
+    "vxlan of linux": lambda inner: udp(b"\x08" + bytes(7) + ethernet(inner), port=8472),
+    "vxlan-gpe": lambda inner: udp(b"\x0c\0\0\x01" + bytes(4) + inner, port=4790),
+    "geneve": lambda inner: udp(b"\x02\0\x65\x58" + bytes(12) + ethernet(inner), port=6081),
+    "gtp": lambda inner: udp(b"\x30\xff" + bytes(6) + inner, port=2152),
+    "gre": lambda inner: ip(47, b"\0\0\x08\0" + inner),
+    "gre with a key": lambda inner: ip(47, b"\x20\0\x65\x58" + bytes(4) + ethernet(inner)),
+    "erspan 1": lambda inner: ip(47, b"\0\0\x88\xbe" + ethernet(inner)),
+    "erspan 2": lambda inner: ip(47, b"\x10\0\x88\xbe" + bytes(12) + ethernet(inner)),
+    "erspan 3": lambda inner: ip(47, b"\x10\0\x22\xeb" + bytes(16) + ethernet(inner)),
+    "erspan 3 with a subheader": lambda inner: ip(
+        47, b"\x10\0\x22\xeb" + bytes(15) + b"\x01" + bytes(8) + ethernet(inner)
+    ),
+}
+HANDSHAKE = [tcp(SYN, 0), tcp(SYN | ACK, 0, back=True), tcp(ACK, 1, b"hello")]
+
+
+def tcp_flows(packets):
+    return [event for event in assemble(packets) if event.proto == "tcp"]
+
+
+@pytest.mark.parametrize("tunnel", TUNNELS.values(), ids=TUNNELS)
+def test_mirrored_packets_give_the_flow_that_bare_ones_give(tunnel):
+    assert tcp_flows(map(tunnel, HANDSHAKE)) == tcp_flows(HANDSHAKE) != []
+    assert len(assemble(map(tunnel, HANDSHAKE))) == 2  # the tunnel is a flow too
+
+
+@pytest.mark.parametrize("tunnel", TUNNELS.values(), ids=TUNNELS)
+def test_a_tunnel_that_is_cut_anywhere_gives_no_wrong_flow(tunnel):
+    packet = tunnel(HANDSHAKE[0])
+    for cut in range(len(packet)):
+        assert {e.dst_port for e in assemble([packet], cut=cut) if e.proto == "tcp"} <= {80}
+
+
+@pytest.mark.parametrize(("depth", "opened"), [(3, True), (4, False), (2000, False)])
+def test_tunnels_are_opened_three_deep(depth, opened):
+    packet = HANDSHAKE[0]
+    for _ in range(depth):
+        packet = TUNNELS["gre"](packet)
+    assert bool(tcp_flows([packet])) == opened
+
+
 def test_an_unknown_link_type_is_reported_once(tmp_path):
     _, (problem,) = read(tmp_path, pcap([b"x", b"y"], link_type=127))
     assert "link type 127" in problem.reason
