@@ -9,8 +9,8 @@ from streams.errors import BadInput, VedetteError
 from streams.events import Event
 from streams.messages import DeadLetter
 from streams.partitions import Partition
-from streams.readers import json_lines
-from streams.readers.message import decode
+from streams.readers import envelopes, json_lines
+from streams.readers.message import decode_all
 from streams.subscriber import Subscriber
 from streams.topics import Bus
 
@@ -53,11 +53,12 @@ def whole(bus: Bus, letter: DeadLetter, inputs: tuple[str, ...]) -> bytes:
 def rescue(record: bytes) -> tuple[list[Event], list[str]]:
     """What this version reads in a record, also line by line, and why it cannot read the rest."""
     try:
-        return list(filter(None, [decode(record)])), []
+        return decode_all(record), []
     except BadInput as error:
         cause = str(error)
     faults: list[object] = []
-    lines = filter(bytes.strip, record.replace(b"\0", b"\n").splitlines())
+    record = record.replace(b"\0", b"\n")
+    lines = envelopes.several(record) or filter(bytes.strip, record.splitlines())
     events = [event for line in lines for event in json_lines.events(line, faults.append)]
     return (events, list(dict.fromkeys(map(str, faults)))) if events else ([], [cause])
 

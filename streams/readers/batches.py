@@ -16,7 +16,7 @@ from streams.batch import Batch, numbers
 from streams.errors import BadInput
 from streams.readers import eve_bulk, zeek_bulk
 from streams.readers.bulk import Dialect, Mask, among, fields
-from streams.readers.message import decode
+from streams.readers.message import decode_all
 from streams.readers.values import MAX_TEXT
 
 STRETCH = 768  # few enough to stay in the processor's cache
@@ -45,7 +45,7 @@ def decode_batch(raws: Sequence[bytes]) -> Decoded:
         events, others = [], []
         for place in unread.nonzero()[0].tolist():
             try:
-                if event := decode(stretch[place]):
+                for event in decode_all(stretch[place]):
                     events.append(event)
                     others.append(start + place)
             except BadInput as error:

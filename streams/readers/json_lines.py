@@ -7,11 +7,13 @@ from itertools import islice
 
 from streams.errors import BadInput
 from streams.events import Event
-from streams.readers import eve, zeek_record
+from streams.readers import envelopes, eve, zeek_record
 from streams.readers.message import decode
 from streams.readers.source import Complain, Source
 
-_RECORD_KEY = re.compile(rb'"(ts|event_type|schema_version|id[._]orig_h)\\*"\s*:')
+_RECORD_KEY = re.compile(
+    rb'"(ts|event_type|schema_version|id[._]orig_h|(zeek|suricata)(\.[\w.]+)?)\\*"\s*:'
+)
 _SENSOR_KEY = re.compile(rb'"(flow_id|id[._]orig_h)"\s*:')
 _OBJECT_START = re.compile(rb'\{\s*"')
 _TYPE = re.compile(rb'"(?:event_type|_path|@stream)\\*"\s*:\s*\\*"([\w-]{1,40})')
@@ -21,7 +23,13 @@ _MAX_RESTARTS, _MAX_UNUSED_TYPES = 32, 256
 
 def recognises(head: bytes) -> bool:
     lines = head.removeprefix(BOM_UTF8).replace(b"\0", b"\n").splitlines()
-    return any(line.lstrip().startswith(b"{") and _RECORD_KEY.search(line) for line in lines)
+    return any(map(_is_record, lines))
+
+
+def _is_record(line: bytes) -> bool:
+    if envelopes.SYSLOG_HEADER.match(line):
+        return bool(_SENSOR_KEY.search(line))  # other programs log JSON with a `ts` too
+    return line.lstrip().startswith(b"{") and bool(_RECORD_KEY.search(line))
 
 
 def is_one_document(head: bytes) -> bool:
@@ -45,8 +53,16 @@ def events(line: bytes, complain: Complain) -> Sequence[Event]:
     try:
         return (event,) if (event := decode(line)) else ()
     except BadInput as error:
-        complain(error)
-        return tuple(_salvage(line))
+        if not (records := envelopes.several(line)):
+            complain(error)
+            return tuple(_salvage(line))
+    found: list[Event] = []
+    for record in records:
+        try:
+            found += filter(None, [decode(record)])
+        except BadInput as error:
+            complain(error)
+    return found
 
 
 def _salvage(line: bytes) -> Iterator[Event]:

@@ -1,6 +1,5 @@
-"""One message or JSON line to an event, and an event to Vedette's own form."""
+"""A message or JSON line to its events, and an event to Vedette's own form."""
 
-from codecs import BOM_UTF8
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -8,7 +7,7 @@ import msgspec
 
 from streams.errors import BadInput
 from streams.events import SCHEMA_VERSION, Event
-from streams.readers import eve, zeek, zeek_record
+from streams.readers import envelopes, eve, filebeat, zeek, zeek_record
 from streams.readers.values import (
     ADDRESSES,
     MAX_RECORD_BYTES,
@@ -36,6 +35,25 @@ _decode_eve_dns = msgspec.json.Decoder(eve.PlainDns).decode
 
 def encode(event: Event) -> bytes:
     return _OWN_PREFIX + _encode(event)[1:]
+
+
+def decode_all(raw: bytes) -> list[Event]:
+    """The events of a message with one record or several. Raises BadInput if any is bad.
+
+    A message is taken whole or not at all, so that a replay of its dead letter doubles nothing.
+    """
+    try:
+        return [event] if (event := decode(raw)) else []
+    except BadInput:
+        if len(raw) > MAX_RECORD_BYTES or not (records := envelopes.several(raw)):
+            raise
+    events: list[Event] = []
+    for number, record in enumerate(records, start=1):
+        try:
+            events += filter(None, [decode(record)])
+        except BadInput as error:
+            raise BadInput(f"{error} (record {number} of {len(records)})") from None
+    return events
 
 
 def decode(raw: bytes) -> Event | None:
@@ -69,7 +87,7 @@ def _decode(raw: bytes) -> Event | None:
         return eve.flow_event(flow)
     elif raw.find(eve.DNS_MARKER) > 0 and (answer := _attempt(_decode_eve_dns, raw)):
         return eve.dns_event(answer)
-    return _from_json(raw.removeprefix(BOM_UTF8), _MAX_ENVELOPES)
+    return _from_json(_parse(raw), _MAX_ENVELOPES)
 
 
 def _attempt(decoder: Callable[[bytes], V], raw: bytes) -> V | None:
@@ -79,28 +97,36 @@ def _attempt(decoder: Callable[[bytes], V], raw: bytes) -> V | None:
         return None
 
 
-def _from_json(text: bytes | str, envelopes_left: int) -> Event | None:
-    record = _parse(text)
+def _from_json(record: dict[str, Any], envelopes_left: int) -> Event | None:
     if "event_type" in record and "ts" not in record:
         return eve.from_json(record)
     if "schema_version" in record:
         return _from_own_form(record)
-    if "ts" not in record:
-        if isinstance(message := record.get("message"), str):
-            if not envelopes_left:
-                raise BadInput("too deeply nested")
-            return _from_json(message, envelopes_left - 1)
-        for tag, inner in record.items():
-            if isinstance(inner, dict) and (
-                "ts" in inner or (len(record) == 1 and tag in zeek_record.LOGS)
-            ):
-                return zeek.from_json(inner, tag)
-    return zeek.from_json(record)
+    if "ts" in record:
+        return zeek.from_json(record)
+    if not envelopes_left:
+        raise BadInput("too deeply nested")
+    if len(record) == 1:
+        ((tag, only),) = record.items()
+        if tag in zeek_record.LOGS and isinstance(only, dict):
+            return zeek.from_json(only, tag)
+    inner: dict[str, Any] | str | None
+    if filebeat.is_module_output(record):
+        inner = filebeat.restored(record)
+    elif tagged := envelopes.inner_object(record):
+        tag, inner = tagged
+        if "ts" in inner and tag in (*zeek_record.LOGS, *zeek.INTERIM_LOGS):
+            return zeek.from_json(inner, tag)
+    elif (inner := envelopes.inner_text(record)) is None:
+        return zeek.from_json(record)
+    if isinstance(inner, str):
+        inner = _parse(inner.encode())
+    return _from_json(inner, envelopes_left - 1)
 
 
-def _parse(text: bytes | str) -> dict[str, Any]:
+def _parse(text: bytes) -> dict[str, Any]:
     try:
-        record = _decode_any(text)
+        record = _decode_any(envelopes.without_header(text))
     except RecursionError:
         raise BadInput("too deeply nested") from None
     except (msgspec.DecodeError, UnicodeDecodeError) as error:

@@ -8,6 +8,8 @@ from streams.events import Event
 from streams.readers.values import LATEST_TIME, typed
 from streams.readers.zeek_record import ENDPOINT_FIELDS, LOGS
 
+# Packages write these while a connection is still open. Each row repeats conn's running totals.
+INTERIM_LOGS = ("conn_long", "open_conn")
 # The first match names the log; `a+b` needs both fields. Look-alikes that we do not use come first.
 _TELLTALE_FIELDS = [
     (log, frozenset(fields.split("+")))
@@ -49,6 +51,8 @@ def from_json(record: dict[str, Any], tag: str = "") -> Event | None:
     fields = {name: value for name, value in record.items() if value is not None}
     if type(ts := fields.get("ts")) is int and LATEST_TIME < ts <= 1000 * LATEST_TIME:
         fields["ts"] = ts / 1000  # JSON::TS_MILLIS
+    if isinstance(ends := fields.get("id"), dict):
+        fields |= {f"id.{name}": ends[name] for name in ENDPOINT_FIELDS if name in ends}
     if "id_orig_h" in fields:
         fields |= {f"id.{n}": fields[f"id_{n}"] for n in ENDPOINT_FIELDS if f"id_{n}" in fields}
     return typed(fields, LOGS[log]).event()

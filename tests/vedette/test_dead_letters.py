@@ -20,7 +20,7 @@ def test_a_large_message_of_many_lines_is_replayed_whole_and_once(
     embedded, lone_config, start, ask
 ):
     topic, letters = (embedded.site_topic(k, "lab") for k in ("events.network", "deadletters"))
-    lines = (b" " * 20_000 + b"\n").join(port_scan())  # more than a letter keeps
+    lines = (b" " * 20_000 + b"\n").join([*port_scan(), BAD])  # more than a letter keeps
     publish(embedded, topic, [BAD, lines])
     start("agent", lone_config(embedded))
     wait_for(lambda: len(read_topic(embedded, letters)) == 2)

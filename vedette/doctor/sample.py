@@ -9,7 +9,7 @@ from statistics import median
 from streams.clients import BusError
 from streams.errors import BadInput
 from streams.events import Event
-from streams.readers.message import decode
+from streams.readers.message import decode_all
 from streams.subscriber import Subscriber
 from streams.topics import Bus
 from vedette.doctor.check import Check, span
@@ -32,12 +32,12 @@ def check_input(bus: Bus, topic: str) -> Iterator[Check]:
     events, faults = list[Event](), Counter[str]()
     for message in messages:
         try:
-            events += filter(None, [decode(message)])
+            events += decode_all(message)
         except BadInput as error:
             faults[str(error)] += 1
     if bad := faults.total():
         found = f"{topic}: {bad} of {len(messages)} are unreadable: {faults.most_common()[0][0]}"
-        mend = "send one Zeek JSON or EVE record a message (for Zeek, LogAscii::use_json=T)"
+        mend = "send Zeek JSON or EVE records (for Zeek, LogAscii::use_json=T)"
         yield Check("input", "failed" if bad > len(events) else "warning", found, mend)
     if events:
         yield _judge(topic, events)

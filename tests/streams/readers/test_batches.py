@@ -12,7 +12,7 @@ from streams.batch import Batch, addresses
 from streams.errors import BadInput
 from streams.readers import batches, bulk
 from streams.readers.batches import decode_batch
-from streams.readers.message import decode
+from streams.readers.message import decode, decode_all
 
 ADDRESSES = ["10.0.0.1", "255.0.9.100", "2001:DB8::1", "::ffff:10.0.0.2", "0.0.0.0", "::"]
 NO_ADDRESSES = ["", "x", "1.2.3", "1.2.3.04", "1.2.3.256", "1.2.3.4.5", "1.2.3.4\n", "1.2.3.é"]
@@ -178,7 +178,7 @@ def test_only_the_unusual_messages_of_a_stretch_are_read_singly(shape, monkeypat
     messages[100] = messages[0].replace(b"{", b'{"unused":"%s",' % (b"x" * 2**20), 1)
     plain |= {"id.orig_h": "nobody", "src_ip": "nobody", "dns": {"type": "answer"}}
     messages[200] = json.dumps(plain, separators=(",", ":")).encode()
-    monkeypatch.setattr(batches, "decode", lambda raw: singly.append(raw) or decode(raw))
+    monkeypatch.setattr(batches, "decode_all", lambda raw: singly.append(raw) or decode_all(raw))
     bad = decode_batch(messages).bad
     assert singly == [messages[7], messages[100], messages[200]]
     assert [why[:8] for _, why in bad] == ["not JSON", "the reco", "bad addr"]

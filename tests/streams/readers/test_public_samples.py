@@ -1,5 +1,6 @@
 import csv
 import json
+import lzma
 from collections import Counter, defaultdict
 
 import pytest
@@ -10,6 +11,7 @@ from streams.batch import Batch
 from streams.community import community_id
 from streams.events import Event
 from streams.readers.files import read_events
+from streams.readers.message import decode
 
 pytestmark = pytest.mark.shared_data
 
@@ -73,3 +75,21 @@ def test_community_ids_match_the_specification(shared_data):
         ends = case["saddr"], case["sport"] or 0, case["daddr"], case["dport"] or 0
         event = Event("flow", 0.0, *ends, names.get(case["proto"], str(case["proto"])))
         assert community_id(event) == case["communityid"]
+
+
+def test_filebeats_documents_give_the_events_of_the_lines_that_they_were_made_from(shared_data):
+    def facts(event):
+        ends = event and (event.src_ip, event.src_port, event.dst_ip, event.dst_port)
+        return event and (event.kind, ends, event.outcome, event.name, set(event.answers))
+
+    compared = 0
+    for expected in shared_data.glob("samples/filebeat-*/*-expected.json.xz"):
+        lines = lzma.decompress(
+            expected.with_name(expected.name.replace("-expected.json", "")).read_bytes()
+        )
+        documents = json.loads(lzma.decompress(expected.read_bytes()))
+        for document, line in zip(documents, lines.splitlines(), strict=False):
+            document.pop("event.original", None)
+            assert facts(decode(json.dumps(document).encode())) == facts(decode(line))
+            compared += 1
+    assert compared > 80
