@@ -8,7 +8,7 @@ import numpy as np
 from models.features.lookup import Lookup, key_of
 from models.features.names import name_lookup
 from models.features.ports import PORT_CLASS
-from models.features.table import Column
+from models.features.table import Column, one_of
 from streams.batch import KINDS, OUTCOMES, Batch, addresses
 from streams.events import Kind, Outcome
 
@@ -16,6 +16,7 @@ _DETAIL = np.dtype(
     [("key", "u8"), ("given", "?"), ("roomy", "?"), ("connect", "?"), ("remote_execution", "?")],
     align=True,
 )
+_ECHO_REQUESTS = (8, 128)  # in ICMP and ICMPv6
 _ROOMY_RECORDS = {"txt", "null", "mx", "cname", "key", "private"}  # DNS answers that can carry data
 _REMOTE_EXECUTION = {"svcctl", "atsvc", "itaskschedulerservice", "iwbemservices", "admin$", "c$"}
 
@@ -40,6 +41,9 @@ class Columns:
             given["dst"],
             given["dst_port"].astype(np.intp),
         )
+        # For ICMP the source port is the type. A sensor that logs no type leaves both ports at 0.
+        self.is_echo = one_of(given["src_port"], _ECHO_REQUESTS)
+        self.is_echo |= given["src_port"] + given["dst_port"] == 0
         self.port_class = PORT_CLASS[self.dst_port]
         self.bytes_out, self.bytes_in = given["bytes_out"], given["bytes_in"]
         self.logged_out, self.logged_in = given["logged_out"], given["logged_in"]

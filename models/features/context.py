@@ -67,7 +67,10 @@ class Context:
         opening = np.zeros(len(self._visit.group), np.bool_)
         opening[src], opening[dst] = opens_channel, opens_channel
         channels = self._visit.total("channels", opening)
-        src_local, dst_local = self._fact("local", src), self._fact("local", dst)
+        # An IPv6 site has public addresses, but two in one /64 are on the same link.
+        src_prefix, dst_prefix = self._events.src[:, 0], self._events.dst[:, 0]
+        self._on_link = (src_prefix != 0) & (src_prefix == dst_prefix) & (not self._configured)
+        src_local, dst_local = (self._fact("local", end) | self._on_link for end in (src, dst))
         unplaced = ~src_local & ~dst_local & (not self._configured)
         inbound = unplaced & (channels[dst] > channels[src] + 16)
         self.src_local, self.dst_local = src_local | (unplaced & ~inbound), dst_local | inbound
@@ -102,7 +105,7 @@ class Context:
             "src_asks": self._asks.at(src),
             "src_local": self.src_local[rows],
             "dst_local": self.dst_local[rows],
-            "next_door": self._fact("local", dst) & same_block,
+            "next_door": (self._fact("local", dst) & same_block) | self._on_link[rows],
         }
         for side, entry in (("src", src), ("dst", dst)):
             facts[f"{side}_name"] = self._host_names.at(entry)

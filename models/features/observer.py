@@ -208,7 +208,7 @@ class _Pass:
         is_web = events.is_kind("http") | events.is_kind("tls")
         followed = is_dns | is_web | events.is_flow | events.is_kind("session")
         # ICMP other than echo only reports on some other flow.
-        followed &= (events.proto != 1) | one_of(events.dst_port, (0, 129))
+        followed &= (events.proto != 1) | events.is_echo
         followed &= ~context.src.group & ~context.dst.group
         by_name = is_dns | (is_web & (events.name("key") != 0))
         peer = np.where(by_name, events.name("domain"), context.dst_key)

@@ -83,10 +83,12 @@ class DnsMessage(Resource):
 
 class _Dns(Record, kw_only=True):
     dns: DnsMessage
+    http: dict[str, Any] | None = None  # for DNS over HTTPS
 
 
 class PlainDns(_Dns, kw_only=True):
     event_type: Literal["dns"]
+    http: None = None
     ts: None = None
     schema_version: None = None
 
@@ -96,8 +98,10 @@ def dns_event(record: _Dns) -> Event | None:
     if dns.type not in ANSWER_TYPES:
         return None
     # Version 3 gives the answer's own direction and version 2 the flow's; port 53 settles it.
+    # An answer over HTTPS has the flow's direction in version 3 too.
     ports = record.src_port, record.dest_port
-    from_server = record.src_port == 53 if ports.count(53) == 1 else dns.version >= 3
+    is_turned = dns.version >= 3 and record.http is None
+    from_server = record.src_port == 53 if ports.count(53) == 1 else is_turned
     event = record.event("dns", "dns", from_server=from_server)
     question = dns.queries[0] if dns.queries else dns
     event.name, event.detail = domain(question.rrname), question.rrtype
@@ -138,6 +142,19 @@ class _Tls(Record, kw_only=True):
 def _tls(record: _Tls) -> Event:
     event = record.event("tls", "ssl")
     event.name = host_name(record.tls.sni)
+    return event
+
+
+class _Quic(Record, kw_only=True):
+    quic: _Hello
+
+
+def _quic(record: _Quic) -> Event | None:
+    # Each side's hello has a record, and only the client's names the server.
+    if not record.quic.sni:
+        return None
+    event = record.event("tls", "quic")
+    event.name = host_name(record.quic.sni)
     return event
 
 
@@ -227,6 +244,7 @@ TYPES: Types = {
     "dns": (_Dns, dns_event),
     "http": (_Http, _http),
     "tls": (_Tls, _tls),
+    "quic": (_Quic, _quic),
     "alert": (_Alert, _alert),
     "fileinfo": (_File, _file),
     "dhcp": (_Dhcp, _lease),

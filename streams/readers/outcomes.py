@@ -12,7 +12,8 @@ def tcp_outcome(flags_out: int, flags_in: int) -> Outcome:
     if not flags_out & SYN:
         return "midstream"
     if not flags_in:
-        return "unanswered"
+        # A client that acknowledges and sends data was answered, by a way that the sensor misses.
+        return "ok" if flags_out & ACK and flags_out & PSH else "unanswered"
     return "rejected" if flags_in & RST and not flags_in & (PSH | FIN) else "ok"
 
 

@@ -52,8 +52,10 @@ def _conn_columns(given: Fields) -> tuple[Columns, Mask]:
     # Unsigned, so that the sum of two cannot overflow.
     counts, in_range = bulk.counts(given, _COUNTS)
     count = dict(zip(_COUNTS, counts, strict=True))
-    sent = np.minimum(count["orig_bytes"], count["orig_ip_bytes"] + count["missed_bytes"])
-    received = np.minimum(count["resp_bytes"], count["resp_ip_bytes"] + count["missed_bytes"])
+    missed, packets = count["missed_bytes"], count["orig_pkts"] + count["resp_pkts"]
+    missed = np.where(missed // zeek_record.MAX_MISSED_PER_PACKET < packets, missed, 0)
+    sent = np.minimum(count["orig_bytes"], count["orig_ip_bytes"] + missed)
+    received = np.minimum(count["resp_bytes"], count["resp_ip_bytes"] + missed)
     answered = (columns["proto"] != PROTOCOLS["tcp"]) & (count["resp_pkts"] + received > 0)
     columns |= {
         "duration": numbers(given["duration"]),

@@ -22,7 +22,10 @@ Strings = list[str] | str
 # Text that every such record holds, and few others do.
 CONN_MARKER, DNS_MARKER = b'"conn_state"', b'"qtype_name"'
 NO_LIMIT = 2**63 - 1
+# A larger gap than a TCP window for each packet seen is a jump in sequence numbers, and not loss.
+MAX_MISSED_PER_PACKET = 65_536
 ENDPOINT_FIELDS = ("orig_h", "orig_p", "resp_h", "resp_p")
+_SMB_PORTS = (139, 445)
 _DOTTED = {name: f"id.{name}" for name in ENDPOINT_FIELDS}
 
 
@@ -42,6 +45,9 @@ def _listed(strings: Strings) -> list[str]:
 
 def _tcp_outcome(state_and_history: tuple[str, str]) -> Outcome:
     state, history = state_and_history
+    # A client that acknowledges and sends data was answered, by a way that the sensor may miss.
+    if state != "REJ" and {*"SAD"} <= {*history}:
+        return "ok"
     if state in ("S0", "SH", "RSTOS0"):
         return "unanswered"
     if state == "REJ":
@@ -118,8 +124,11 @@ class Conn(_OfConnection, kw_only=True):
     def event(self) -> Event:
         ts, proto = self.ts, self.proto
         # Zeek derives payload sizes from sequence numbers, so one stray packet can add gigabytes.
-        sent = min(self.orig_bytes, self.orig_ip_bytes + self.missed_bytes)
-        received = min(self.resp_bytes, self.resp_ip_bytes + self.missed_bytes)
+        missed = self.missed_bytes
+        if missed // MAX_MISSED_PER_PACKET >= self.orig_pkts + self.resp_pkts:
+            missed = 0
+        sent = min(self.orig_bytes, self.orig_ip_bytes + missed)
+        received = min(self.resp_bytes, self.resp_ip_bytes + missed)
         if proto != "tcp" and proto != "udp":
             proto = self._other_protocol()
         if proto == "tcp":
@@ -223,10 +232,18 @@ class _Rdp(_OfConnection, kw_only=True):
 
 
 class _Ntlm(_OfConnection, kw_only=True):
+    username: str = ""
+    server_nb_computer_name: str = ""
     success: Flag = None
 
     def event(self) -> Event:
-        return self._event("session", "ntlm", _login_outcome(self.success))
+        outcome = _login_outcome(self.success)
+        # Zeek learns the result from a token that an SMB server sends only when it accepts. Over
+        # RPC there is never one, so there its absence says nothing.
+        answered_challenge = self.username and self.server_nb_computer_name
+        if not outcome and answered_challenge and self.resp_p in _SMB_PORTS:
+            outcome = "rejected"
+        return self._event("session", "ntlm", outcome)
 
 
 class _Ftp(_OfConnection, kw_only=True):

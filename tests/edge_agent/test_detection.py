@@ -259,3 +259,29 @@ def test_file_sharing_may_retry_a_dead_peer(world):
     for ts in world.ticks(EPOCH + HOUR, 60, 0.1, 40):
         world.flow(ts, HOST, Peer("203.0.113.9", 51413), outcome="unanswered")
     assert "beacon" not in {behaviour for behaviour, *_ in found(world)}
+
+
+@pytest.mark.parametrize(
+    ("kind", "code", "is_sweep"), [(8, 0, True), (8, 9, True), (3, 0, False), (11, 0, False)]
+)
+def test_pings_of_many_hosts_are_a_scan_and_errors_sent_to_them_are_not(kind, code, is_sweep):
+    messages = [
+        Event(
+            "flow", EPOCH + n, HOST, kind, f"10.9.1.{100 + n}", code, "icmp", outcome="unanswered"
+        )
+        for n in range(60)
+    ]
+    assert {f.behaviour for f in findings_of(messages)} == ({"scan"} if is_sweep else set())
+
+
+@pytest.mark.parametrize(
+    ("server", "is_lateral"), [("2001:db8:1:1::9", True), ("2001:db8:7::9", False)]
+)
+def test_two_public_ipv6_addresses_of_one_link_are_both_local(server, is_lateral):
+    ends = ("2001:db8:1:1::23", 50000, server, 445, "tcp")
+    calls = [("smb", "ADMIN$"), ("dce_rpc", "svcctl")]
+    psexec = [
+        Event("session", EPOCH + n, *ends, service=service, detail=detail)
+        for n, (service, detail) in enumerate(calls)
+    ]
+    assert ("lateral" in {f.behaviour for f in findings_of(psexec)}) == is_lateral

@@ -94,6 +94,9 @@ def test_our_own_form_is_normalised():
     [
         ("tcp", "S0", "S", 0, "unanswered"),
         ("tcp", "SH", "SF", 0, "unanswered"),
+        ("tcp", "SH", "SADF", 0, "ok"),
+        ("tcp", "S0", "SAD", 0, "ok"),
+        ("tcp", "S0", "SA", 0, "unanswered"),
         ("tcp", "REJ", "Sr", 1, "rejected"),
         ("tcp", "SHR", "^hadf", 4, "ok"),
         ("tcp", "OTH", "DAd", 4, "midstream"),
@@ -109,6 +112,54 @@ def test_zeek_outcomes(proto, state, history, packets_in, outcome):
 
 def test_payload_is_capped_by_what_ip_carried():
     assert decode(raw(CONN | {"resp_bytes": 2**31, "missed_bytes": 40})).bytes_in == 1100
+
+
+@pytest.mark.parametrize(("missed", "received"), [(500_000, 501_060), (1_600_000_000, 1060)])
+def test_a_gap_counts_only_if_so_few_packets_could_leave_it(missed, received):
+    row = raw(CONN | {"resp_bytes": 1060 + missed, "missed_bytes": missed})
+    assert decode(row).bytes_in == received
+    assert set(decode_batch([row] * 50).batch.columns["bytes_in"]) == {received}
+
+
+@pytest.mark.parametrize(
+    ("change", "outcome"),
+    [
+        ({}, "rejected"),
+        ({"success": True}, "ok"),
+        ({"id.resp_p": 135}, ""),
+        ({"username": None}, ""),
+        ({"server_nb_computer_name": None}, ""),
+    ],
+)
+def test_an_ntlm_login_to_smb_with_no_result_was_refused(change, outcome):
+    login = {"_path": "ntlm", "id.resp_p": 445, "username": "u", "server_nb_computer_name": "DC"}
+    assert decode(raw(ENDS | login | change)).outcome == outcome
+
+
+@pytest.mark.parametrize(("flags", "outcome"), [("1b", "ok"), ("02", "unanswered")])
+def test_an_eve_flow_of_which_one_side_was_seen(flags, outcome):
+    flow = {"event_type": "flow", "flow": {"pkts_toserver": 9}, "tcp": {"tcp_flags_ts": flags}}
+    assert decode(raw(EVE | flow)).outcome == outcome
+
+
+def test_a_quic_hello_names_its_server():
+    quic = EVE | {"event_type": "quic", "proto": "UDP", "dest_port": 443}
+    hello = decode(raw(quic | {"quic": {"sni": "A.test"}}))
+    assert (hello.kind, hello.proto, hello.name, hello.src_ip) == (
+        "tls",
+        "udp",
+        "a.test",
+        "10.0.0.1",
+    )
+    assert decode(raw(quic | {"quic": {"version": "1"}})) is None
+
+
+def test_an_answer_over_https_is_the_clients_event():
+    answer = {"event_type": "dns", "http": {}, "dns": {"version": 3, "type": "response"}}
+    row = msgspec.json.encode(EVE | answer | {"dest_port": 443})
+    assert decode(row).src_ip == "10.0.0.1"
+    batch = decode_batch([row] * 50).batch
+    assert set(batch.columns["dst_port"]) == {443}
 
 
 @pytest.mark.parametrize(
