@@ -68,8 +68,11 @@ def serve(path: Path) -> None:
         server.bind(str(path))
         server.listen()
         log.info("Ready: taking blocks at %s", path)
+        # Python runs a signal's handler only in this thread, and only once it wakes. A SIGTERM that
+        # the kernel gave to another thread would otherwise wait for the next request.
+        server.settimeout(0.5)
         while True:
-            with server.accept()[0] as line, suppress(OSError):
+            with suppress(TimeoutError), server.accept()[0] as line, suppress(OSError):
                 line.settimeout(2)
                 line.sendall(msgspec.json.encode(_answer(_read(line))))
 

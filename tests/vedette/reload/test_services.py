@@ -218,6 +218,10 @@ def test_the_enforcer_outlives_a_hang_up(tmp_path):
             assert "Ready" in enforcer.stderr.readline()
             enforcer.send_signal(signal.SIGHUP)
             assert "SIGHUP: the enforcer has no settings" in enforcer.stderr.readline()
+            # The kernel may give a signal to any thread, and here it is made to.
+            threads = {int(task.name) for task in Path(f"/proc/{enforcer.pid}/task").iterdir()}
+            os.kill(max(threads - {enforcer.pid}), signal.SIGTERM)
+            enforcer.wait(10)
         finally:
-            enforcer.terminate()
+            enforcer.kill()
     assert enforcer.returncode == 0
