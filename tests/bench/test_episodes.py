@@ -41,7 +41,7 @@ def test_what_finds_an_episode(given, found, fitting):
     assert (score["found"], score["by_a_fitting_behaviour"]) == (f"{found} of 1", f"{fitting} of 1")
 
 
-def test_a_false_finding_counts_once_a_day_at_either_end():
+def test_a_false_finding_counts_once_however_long_it_goes_on_and_at_either_end():
     repeats = [finding(QUIET, end=end) for end in (0.0, 60.0, 86_400.0)]
     score = scored(*repeats, finding(PEER, QUIET), finding())
-    assert (score["host_days"], score["false_per_host_day"]) == (1, 3)
+    assert (score["host_days"], score["false_per_host_day"]) == (1, 2)

@@ -135,7 +135,7 @@ def test_damaged_labels_are_read_or_refused(tmp_path_factory, text):
 
 
 LOGS = [ROW * 2, TSV % b"a.example", b"time,name,ip\n1700000000,x,::1\n"]
-PACKED = [pack(ROW * 2) for pack in (gzip.compress, lzma.compress, zstd.compress)]
+PACKED = [gzip.compress(ROW * 2, mtime=0), lzma.compress(ROW * 2), zstd.compress(ROW * 2)]
 
 
 @settings(max_examples=300)
@@ -143,6 +143,6 @@ PACKED = [pack(ROW * 2) for pack in (gzip.compress, lzma.compress, zstd.compress
 def test_damaged_logs_and_archives_give_only_sound_events(tmp_path_factory, content):
     (path := tmp_path_factory.getbasetemp() / "followed").write_bytes(content)
     with closing(Follower([path])) as follower:
-        events = [*follower.read(100), *read_events([path], lambda _: None)]
+        events = [*follower.read(100_000), *read_events([path], lambda _: None)]
         assert not follower.behind
     assert not decode_batch(list(map(encode, events))).bad

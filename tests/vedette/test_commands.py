@@ -28,7 +28,7 @@ def test_scan_says_who_what_when_why_and_what_to_do(log):
     for part in (
         "MEDIUM 10.0.0.7",
         "Port scan [T1046], 2026-01-05 08:00:0",
-        "100% of those failed",
+        "40 new contacts. 32 in a row",
     ):
         assert part in text
     assert "Proposed: Isolate the host" in text
@@ -117,7 +117,7 @@ def test_what_only_looks_like_an_executable_is_reported_as_not_examined(log):
 @pytest.mark.parametrize("others", [0, 20])  # of many files, each is opened twice
 def test_what_is_passed_over_is_named_and_is_no_failure(log, command, others):
     ends = {"timestamp": "2026-01-05T08:00:00", "src_ip": "10.0.0.1", "dest_ip": "10.0.0.2"}
-    records = [{"event_type": name} | ends for name in ("netflow", "ssh", "quic", "netflow")]
+    records = [{"event_type": name} | ends for name in ("netflow", "ssh", "mqtt", "netflow")]
     records.append({"event_type": "dns", "dns": {"type": "query"}} | ends)
     log.with_name("eve.json").write_text("\n".join(map(json.dumps, records)))
     log.with_name("weird.log").write_text("#separator \\x09\n#path\tweird\n#fields\tts\n1\n")
@@ -125,7 +125,7 @@ def test_what_is_passed_over_is_named_and_is_no_failure(log, command, others):
     for number in range(others):
         log.with_name(f"conn.{number}.log").write_bytes(log.read_bytes())
     records, files = vedette(command, log.parent).stderr.splitlines()
-    assert records.endswith(": 2 netflow, 1 quic")
+    assert records.endswith(": 2 netflow, 1 mqtt")
     assert files.endswith(": samples.zip, weird.log")
 
 

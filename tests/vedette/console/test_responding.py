@@ -92,7 +92,9 @@ def test_a_lift_shows_on_every_page_and_its_block_can_be_put_back_after_a_resume
     assert approve(console, ended) == 200
     assert len(listed(console, "in_force", "10.0.0.8")) == 1
     run(console, "action", "undo", block["proposal"]["id"])
-    assert "  active until" in run(console, "action", "approve", block["proposal"]["id"])
+    with pytest.raises(RuntimeError, match="--again puts it back"):
+        run(console, "action", "approve", block["proposal"]["id"])
+    assert "  active until" in run(console, "action", "approve", "--again", block["proposal"]["id"])
 
 
 def test_a_command_is_shown_until_its_agent_answers(console):
