@@ -80,7 +80,7 @@ def test_the_enforcers_command_gets_net_admin_to_nft_without_root(tmp_path, monk
     with subprocess.Popen(command) as process:
         try:
             wait_for(lambda: process.poll() is not None or Path("socket").exists())
-            enforcer.ask(Path("socket"), Table("plant", []))
+            enforcer.ask(Path("socket"), enforcer.Request(Table("plant", [])))
             assert psutil.Process(process.pid).memory_info().rss < 128 << 20
         finally:
             process.terminate()
