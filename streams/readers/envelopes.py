@@ -25,10 +25,8 @@ def is_record(fields: dict[str, Any]) -> bool:
     return not _RECORD_KEYS.isdisjoint(fields)
 
 
-def inner_object(envelope: dict[str, Any]) -> tuple[str, dict[str, Any]] | None:
-    """The record that a shipper has already parsed, and the key that it is under."""
-    objects = ((key, value) for key, value in envelope.items() if isinstance(value, dict))
-    return next(((key, value) for key, value in objects if is_record(value)), None)
+def is_json(text: str) -> bool:
+    return without_header(text.encode()).lstrip().startswith(b"{")
 
 
 def inner_text(envelope: dict[str, Any]) -> str | None:

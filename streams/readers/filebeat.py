@@ -7,7 +7,7 @@ in either place. One that is still in the sensor's place is taken from there.
 
 from typing import Any
 
-from streams.errors import BadInput
+from streams.readers.envelopes import is_record
 from streams.readers.values import protocol
 
 Fields = dict[str, Any]
@@ -84,22 +84,23 @@ _TCP_HEADERS, _OTHER_HEADERS = 52, 28  # typical bytes a packet, from the IP hea
 _MAX_DOTS = 6
 
 
-def is_module_output(document: Fields) -> bool:
-    return any(key.partition(".")[0] in ("zeek", "suricata") for key in document)
+def restored(document: Fields) -> Fields | str | None:
+    """The sensor's record: its own line where the module kept that, and else its fields.
 
-
-def restored(document: Fields) -> Fields | str:
-    """The sensor's record: its own line where the module kept that, and else its fields."""
+    None for a document that no module wrote.
+    """
+    if not any(key.partition(".")[0] in ("zeek", "suricata") for key in document):
+        return None
     document = _nested(document)
     if isinstance(original := _at(document, "event.original"), str):
         return original
     if isinstance(eve := _at(document, "suricata.eve"), dict) and "event_type" in eve:
         return _eve_record(document, eve)
-    if isinstance(logs := document.get("zeek"), dict):
+    if isinstance(logs := document.get("zeek"), dict) and not is_record(logs):
         for log, kept in logs.items():
             if isinstance(kept, dict):
                 return _zeek_record(document, log, kept)
-    raise BadInput("missing field: a Filebeat document with no zeek.LOG or suricata.eve record")
+    return None
 
 
 def _zeek_record(document: Fields, log: str, kept: Fields) -> Fields:

@@ -102,26 +102,33 @@ def _from_json(record: dict[str, Any], envelopes_left: int) -> Event | None:
         return eve.from_json(record)
     if "schema_version" in record:
         return _from_own_form(record)
-    if "ts" in record:
+    if "ts" in record and zeek.is_known(record):
+        return zeek.from_json(record)
+    tag, inner = _content(record)
+    if inner is None:
         return zeek.from_json(record)
     if not envelopes_left:
         raise BadInput("too deeply nested")
-    if len(record) == 1:
-        ((tag, only),) = record.items()
-        if tag in zeek_record.LOGS and isinstance(only, dict):
-            return zeek.from_json(only, tag)
-    inner: dict[str, Any] | str | None
-    if filebeat.is_module_output(record):
-        inner = filebeat.restored(record)
-    elif tagged := envelopes.inner_object(record):
-        tag, inner = tagged
-        if "ts" in inner and tag in (*zeek_record.LOGS, *zeek.INTERIM_LOGS):
-            return zeek.from_json(inner, tag)
-    elif (inner := envelopes.inner_text(record)) is None:
-        return zeek.from_json(record)
     if isinstance(inner, str):
         inner = _parse(inner.encode())
+    if tag in zeek_record.LOGS or tag in zeek.INTERIM_LOGS:
+        return zeek.from_json(inner, tag)
     return _from_json(inner, envelopes_left - 1)
+
+
+def _content(envelope: dict[str, Any]) -> tuple[str, dict[str, Any] | str | None]:
+    """What a shipper's envelope holds, and the key of an object, which may name a Zeek log."""
+    if restored := filebeat.restored(envelope):
+        return "", restored
+    text = envelopes.inner_text(envelope)
+    if text and envelopes.is_json(text):
+        return "", text
+    for key, value in envelope.items():
+        is_tagged = len(envelope) == 1 and key in zeek_record.LOGS
+        if isinstance(value, dict) and (is_tagged or envelopes.is_record(value)):
+            return key, value
+    # Some of Zeek's logs have a message of their own. Elsewhere the text is the record, and is bad.
+    return "", None if "ts" in envelope else text
 
 
 def _parse(text: bytes) -> dict[str, Any]:

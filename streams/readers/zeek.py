@@ -10,6 +10,7 @@ from streams.readers.zeek_record import ENDPOINT_FIELDS, LOGS
 
 # Packages write these while a connection is still open. Each row repeats conn's running totals.
 INTERIM_LOGS = ("conn_long", "open_conn")
+_ZEEKS_OWN = frozenset(("uid", "id.orig_h", "id_orig_h", "_path", "@stream"))
 # The first match names the log; `a+b` needs both fields. Look-alikes that we do not use come first.
 _TELLTALE_FIELDS = [
     (log, frozenset(fields.split("+")))
@@ -37,6 +38,11 @@ _TELLTALE_FIELDS = [
 def log_with(fields: Set[str]) -> str:
     """Name the log of a record that has no tag; empty if it is none that we know."""
     return next((log for log, telltale in _TELLTALE_FIELDS if fields >= telltale), "")
+
+
+def is_known(record: dict[str, Any]) -> bool:
+    """Whether it is Zeek's own. Any JSON in its texts was on the wire, and is not a record."""
+    return not _ZEEKS_OWN.isdisjoint(record) or bool(log_with(record.keys()))
 
 
 def from_json(record: dict[str, Any], tag: str = "") -> Event | None:

@@ -20,6 +20,13 @@ WRAPPERS = {
     "filebeat's json": lambda record: raw(BEAT | {"json": record}),
     "filebeat's json beside a message": lambda record: raw({"message": "", "json": record}),
     "a key of the user's choice": lambda record: raw(BEAT | {"sensor": record}),
+    "a key named zeek": lambda record: raw(BEAT | {"zeek": record}),
+    "a key named suricata": lambda record: raw(BEAT | {"suricata": record}),
+    "a message beside other objects": lambda record: raw(
+        {"zeek": True, "kafka": {"ts": 1}, "message": json.dumps(record)}
+    ),
+    "text with a time of its own": lambda record: raw({"ts": 1, "log": json.dumps(record)}),
+    "an object with a time of its own": lambda record: raw({"ts": 1, "json": record}),
     "fluent bit's text": lambda record: raw({"@timestamp": 1.0, "log": json.dumps(record) + "\n"}),
     "fluent bit's object": lambda record: raw({"@timestamp": 1.0, "log": record}),
     "rfc 3164": lambda record: b"<37>Mar  2 09:01:00 fw ids[41]: " + raw(record),
@@ -83,6 +90,11 @@ def test_the_suricata_modules_output():
 def test_an_envelope_with_no_sound_record_is_an_error(envelope):
     with pytest.raises(BadInput, match="missing"):
         decode(raw(envelope))
+
+
+@pytest.mark.parametrize("own", [{"uid": "C1"}, {"_path": "syslog"}])
+def test_a_record_that_zeek_saw_on_the_wire_is_not_read(own):
+    assert decode(raw({"ts": 1, "message": json.dumps(ALERT)} | own)) is None
 
 
 def test_another_programs_syslog_is_no_sensors_log(tmp_path):
