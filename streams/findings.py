@@ -148,6 +148,11 @@ class Finding(Struct, kw_only=True):
         return self.activity == "create" or self.is_graver
 
     @property
+    def is_serious(self) -> bool:
+        """Whether it is of medium severity or more. Any other finding is minor."""
+        return self.severity >= Severity.MEDIUM
+
+    @property
     def is_dismissed(self) -> bool:
         return self.verdict in ("false", "authorised")
 

@@ -11,7 +11,7 @@ from edge_agent.detectors.tally import alerts_in_words, with_totals
 from models.features.lookup import key_of
 from models.features.observer import View
 from models.features.totals import Totals
-from streams.findings import Activity, Evidence, Finding, Severity
+from streams.findings import Activity, Evidence, Finding
 
 Item = TypeVar("Item")
 MAX_NAMED = 256  # of its peers, ports and signatures
@@ -53,7 +53,7 @@ class Case(Struct, omit_defaults=True):
         return replace(self.finding, evidence=evidence, activity=told)
 
     def is_due(self, now: float) -> bool:
-        is_waiting = not (self.finding.verdict or self.finding.severity < Severity.MEDIUM)
+        is_waiting = self.finding.is_serious and not self.finding.verdict
         is_overdue = is_waiting and 0 < self.told < now - RETOLD_SECONDS
         return is_overdue or (self.is_changed and self.is_in_turn(now))
 
@@ -85,14 +85,14 @@ class Case(Struct, omit_defaults=True):
 
     def count(self, totals: Totals) -> None:
         """Take over what its entity has done since it was last seen."""
-        known = self.finding
         if self.is_behind(totals):
-            self.finding, self.is_changed = with_totals(known, totals), True
+            self.finding, self.is_changed = with_totals(self.finding, totals), True
 
     def is_behind(self, totals: Totals) -> bool:
         return totals.calls > self.finding.events + self.finding.uncounted
 
     def _from_its_onset(self, seen: Finding) -> Finding:
+        """Count a scan, flood or run of lookups without the host's events from before it."""
         if not seen.entity or seen.entity[0] <= View.DOMAIN:
             return seen
         before = self.uncounted.setdefault(seen.entity[1], seen.uncounted)

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from edge_agent.cases.case import Case
 from edge_agent.cases.incidents import Folder, incident_of, needing_a_verdict
-from streams.findings import Finding, Incident, Severity, Verdict, stable_id
+from streams.findings import Finding, Incident, Verdict, stable_id
 from streams.share import Share
 
 Record = Finding | Incident
@@ -43,7 +43,7 @@ class Casebook:
         self._series = {case.finding.series: case for case in self.cases.values()}
         self._sizes = [0, 0]  # of the minor and the serious
         for case in self.cases.values():
-            self._sizes[_is_serious(case.finding)] += 1
+            self._sizes[case.finding.is_serious] += 1
         self.incidents: dict[str, Incident] = {}
         self._of_host: dict[str, dict[str, None]] = defaultdict(dict)  # also the closed
         self._confirmed: dict[str, None] = {}  # open, with nothing left to judge
@@ -87,16 +87,16 @@ class Casebook:
         seen.incident_id = joined.id if joined else own
         case = self.cases[seen.id] = self._series[seen.series] = Case.of(seen)
         self._folders.setdefault(seen.incident_id, Folder(own)).findings.append(seen.id)
-        self._sizes[_is_serious(seen)] += 1
-        return [case.record("create"), *self._after(seen), *self._make_room(_is_serious(seen))]
+        self._sizes[seen.is_serious] += 1
+        return [case.record("create"), *self._after(seen), *self._make_room(seen.is_serious)]
 
     def see(self, case: Case, seen: Finding) -> list[Record]:
         """Told at once only if it is graver."""
-        was_serious = _is_serious(case.finding)
+        was_serious = case.finding.is_serious
         if not case.see(seen):
             return []
         self._sizes[was_serious] -= 1
-        self._sizes[_is_serious(seen)] += 1
+        self._sizes[seen.is_serious] += 1
         return [replace(case.record(), is_graver=True), *self._after(case.finding)]
 
     def judge(self, verdicts: dict[str, Verdict | None]) -> list[Record]:
@@ -148,7 +148,7 @@ class Casebook:
         )
 
     def _is_storm(self, seen: Finding) -> bool:
-        if seen.behaviour != "alert" or "inbound" in seen.traits or not _is_serious(seen):
+        if seen.behaviour != "alert" or "inbound" in seen.traits or not seen.is_serious:
             return False
         others = (f for each in self._of_host.get(_host(seen), ()) for f in self.findings_of(each))
         alike = (f for f in others if f.behaviour == "alert" and _tactic(f) == _tactic(seen))
@@ -160,7 +160,7 @@ class Casebook:
         known = self.incidents.get(finding.incident_id)
         if known and known.unjudged and len(self._folders[known.id].findings) > _TOLD_AT_ONCE:
             is_new_stage = bool(finding.attack) and _tactic(finding) not in known.stages
-            if finding.severity <= known.severity and not (is_new_stage and _is_serious(finding)):
+            if finding.severity <= known.severity and not (is_new_stage and finding.is_serious):
                 self._stale[known.id] = None
                 return []
         incident = self._derive(finding.incident_id)
@@ -195,10 +195,10 @@ class Casebook:
         wanted = room * 7 / 8
         for incident in [each for each in self.incidents.values() if each.activity == "close"]:
             cases = self._cases_of(incident.id)
-            has_any = any(_is_serious(case.finding) == is_serious for case in cases)
+            has_any = any(case.finding.is_serious == is_serious for case in cases)
             if has_any and self._sizes[is_serious] > wanted:
                 self._forget(incident.id, cases)
-        spared = (c for c in self.cases.values() if _is_serious(c.finding) == is_serious)
+        spared = (c for c in self.cases.values() if c.finding.is_serious == is_serious)
         crowded = _most_crowded([case for case in spared if case.finding.verdict != "true"])
         by_incident = defaultdict(list)
         for case in crowded[: max(int(self._sizes[is_serious] - wanted), 0)]:
@@ -215,7 +215,7 @@ class Casebook:
         folder = self._folders[identity]
         for case in cases:
             del self.cases[case.finding.id]
-            self._sizes[_is_serious(case.finding)] -= 1
+            self._sizes[case.finding.is_serious] -= 1
             if self._series.get(case.finding.series) is case:
                 del self._series[case.finding.series]
         folder.findings = [each for each in folder.findings if each in self.cases]
@@ -227,7 +227,7 @@ class Casebook:
 
 def _takes(incident: Incident, seen: Finding) -> bool:
     """A serious finding that comes soon opens a dismissed incident again, as a retraction does."""
-    is_soon = _is_serious(seen) and seen.end - incident.end <= SOON_SECONDS
+    is_soon = seen.is_serious and seen.end - incident.end <= SOON_SECONDS
     return incident.activity != "close" or (is_soon and incident.verdict != "true")
 
 
@@ -249,7 +249,3 @@ def _host(finding: Finding) -> str:
 
 def _tactic(finding: Finding) -> str:
     return finding.attack.tactic if finding.attack else ""
-
-
-def _is_serious(finding: Finding) -> bool:
-    return finding.severity >= Severity.MEDIUM

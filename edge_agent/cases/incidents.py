@@ -48,7 +48,7 @@ def incident_of(folder: Folder, findings: Sequence[Finding]) -> Incident:
 
 def needing_a_verdict(findings: Sequence[Finding]) -> list[Finding]:
     """The serious ones that have none. Minor ones count only where there is no other."""
-    serious = [finding for finding in findings if finding.severity >= Severity.MEDIUM]
+    serious = [finding for finding in findings if finding.is_serious]
     return [each for each in serious or findings if not each.verdict and each.activity != "close"]
 
 
@@ -61,7 +61,7 @@ def _listed(findings: Sequence[Finding]) -> tuple[Finding, ...]:
 
 def _stages(findings: Sequence[Finding]) -> dict[str, float]:
     """A minor alert is a stage only as the probing before an intrusion, or as a step within it."""
-    serious = [finding for finding in findings if finding.severity >= Severity.MEDIUM]
+    serious = [finding for finding in findings if finding.is_serious]
     if not serious:
         return {}
     began, stages = min(finding.start for finding in serious), dict[str, float]()
@@ -69,7 +69,7 @@ def _stages(findings: Sequence[Finding]) -> dict[str, float]:
         if not finding.attack:
             continue
         tactic, since = finding.attack.tactic, finding.start
-        if finding.severity < Severity.MEDIUM:
+        if not finding.is_serious:
             if finding.behaviour != "alert" or (tactic != "TA0043" and finding.end < began):
                 continue
             since = since if tactic == "TA0043" or since >= began else finding.end
@@ -83,9 +83,7 @@ def _severity(findings: Sequence[Finding]) -> Severity:
     stages = {
         finding.attack.tactic
         for finding in findings
-        if finding.attack
-        and finding.severity >= Severity.MEDIUM
-        and "inbound" not in finding.traits
+        if finding.attack and finding.is_serious and "inbound" not in finding.traits
     }
     return Severity(
         min(max(gravest, Severity.LOW + len(stages) if stages else 0), Severity.CRITICAL)

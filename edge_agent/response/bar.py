@@ -8,7 +8,7 @@ from edge_agent.response.settings import Rule
 from models.features.domains import is_shared
 from models.features.names import is_internal
 from streams.actions import Proposal
-from streams.findings import BROAD_BAR, CHANNEL_BAR, Caution, Finding, Severity
+from streams.findings import BROAD_BAR, CHANNEL_BAR, Caution, Finding
 
 _CAUTIONS: dict[Caution, str] = {
     "forgeable": "the evidence could be forged, since it shows no completed handshake",
@@ -29,7 +29,7 @@ _NO_RULE = Rule("enforce")
 
 def may_be_acted_on(finding: Finding) -> bool:
     """Whether some response to it could clear the bar, given the operator's rules."""
-    is_sure = finding.severity >= Severity.MEDIUM and finding.confidence >= CHANNEL_BAR
+    is_sure = finding.is_serious and finding.confidence >= CHANNEL_BAR
     return is_sure and not _CAUTIONS.keys() & {*finding.cautions}
 
 

@@ -13,7 +13,7 @@ LINK_TYPES: dict[int, tuple[int | None, int]] = {
     113: (14, 16),  # Linux cooked
     276: (0, 20),  # Linux cooked, version 2
 }
-_IP = (b"\x08\x00", b"\x86\xdd")
+IP_TYPES = (b"\x08\x00", b"\x86\xdd")
 _VLAN = (b"\x81\x00", b"\x88\xa8", b"\x91\x00")
 _VN_TAG = b"\x89\x26"
 _MPLS = (b"\x88\x47", b"\x88\x48")
@@ -26,7 +26,7 @@ def ip_offset(link_type: int, frame: bytes) -> int | None:
     if type_at is None:
         return offset
     ether_type = frame[type_at : type_at + 2]
-    while ether_type not in _IP:
+    while ether_type not in IP_TYPES:
         if ether_type in _VLAN:
             offset += 4
         elif ether_type == _VN_TAG:

@@ -2,16 +2,15 @@
 
 from collections.abc import Callable
 
-from streams.readers.capture.links import ETHERNET, ip_offset
+from streams.readers.capture.links import ETHERNET, IP_TYPES, ip_offset
 
 GRE = 47
 MAX_DEPTH = 3  # a mirror of an overlay network is two deep
 
-_IP_TYPES = (b"\x08\x00", b"\x86\xdd")
 _ETHERNET_TYPE, _ERSPAN_TYPE, _ERSPAN_3_TYPE = b"\x65\x58", b"\x88\xbe", b"\x22\xeb"
 _GRE_CHECKSUM, _GRE_ROUTING, _GRE_KEY, _GRE_SEQUENCE = 0x80, 0x40, 0x20, 0x10
 _VXLAN_HAS_ID = 0x08
-_GPE_TYPES = {b"\x01": _IP_TYPES[0], b"\x02": _IP_TYPES[1], b"\x03": _ETHERNET_TYPE}
+_GPE_TYPES = {b"\x01": IP_TYPES[0], b"\x02": IP_TYPES[1], b"\x03": _ETHERNET_TYPE}
 
 
 def _in_ethernet(frame: bytes) -> bytes:
@@ -22,7 +21,7 @@ def _in_ethernet(frame: bytes) -> bytes:
 def _of_type(ether_type: bytes, content: bytes) -> bytes:
     if ether_type == _ETHERNET_TYPE:
         return _in_ethernet(content)
-    return content if ether_type in _IP_TYPES else b""
+    return content if ether_type in IP_TYPES else b""
 
 
 def in_gre(message: bytes) -> bytes:
