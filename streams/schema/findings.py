@@ -91,6 +91,11 @@ Caution = Literal[
 # against more than that.
 CHANNEL_BAR, BROAD_BAR = 0.9, 0.95
 
+# What a local host is for, as far as that bears on a response. A `controller` runs a machine, and
+# a `station` is its client: an HMI or an engineering station.
+Role = Literal["controller", "domain-controller", "station", "server"]
+# Whoever cuts one of these off stops the plant or the office.
+INDISPENSABLE: tuple[Role, ...] = ("controller", "domain-controller", "station")
 
 Verdict = Literal["true", "false", "authorised"]
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
@@ -147,6 +152,7 @@ class Finding(Struct, kw_only=True):
     detector: str = ""  # which method raised it
     model_version: int = 0
     traits: tuple[str, ...] = ()  # what was observed: the input of response selection
+    roles: dict[str, Role] = {}  # of its two ends, by address; an ordinary host has none
     cautions: tuple[Caution, ...] = ("forgeable",)
     # For a verdict to label: the flow model's inputs when it reached its severity, and its latest.
     example: bytes = b""
