@@ -7,6 +7,7 @@ from edge_agent.detection.detectors.signals import Signals
 from edge_agent.detection.engine import DetectionEngine
 from edge_agent.detection.examples import ExampleBuffer
 from edge_agent.detection.findings.of_pair import pair_findings
+from edge_agent.detection.findings.roles import name_roles
 from edge_agent.detection.indicators import Indicators
 from edge_agent.detection.matching import matches
 from edge_agent.detection.thresholds import configured
@@ -69,6 +70,7 @@ class NetworkDetection:
         ends = observed.context.src_local, observed.context.dst_local
         marked = observed._replace(events=self.indicators.mark(observed.events, *ends))
         found += matches(self._site, self._on_events, marked, self.expected, others)
+        name_roles(observed, found)
         return [(observed.rows.item(row), finding) for row, finding in found]
 
     def totals(self, view: int, behaviour_name: str, keys: Keys) -> list[Totals]:

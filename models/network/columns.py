@@ -15,7 +15,10 @@ from streams.schema.batch import KINDS, OUTCOMES, PROTOCOLS, SENSORS, Batch, Int
 from streams.schema.events import Kind, Outcome
 
 _DETAIL = np.dtype(
-    [("key", "u8"), ("given", "?"), ("roomy", "?"), ("connect", "?"), ("remote_execution", "?")],
+    [
+        ("key", "u8"),
+        *((flag, "?") for flag in ("given", "roomy", "connect", "remote_execution", "directory")),
+    ],
     align=True,
 )
 # These kinds change no window, name or role.
@@ -24,12 +27,13 @@ _TCP_HEADERS, _OTHER_HEADERS = 60, 42  # typical bytes a packet, on Ethernet
 _ECHO_REQUESTS = (8, 128)  # in ICMP and ICMPv6
 _ROOMY_RECORDS = {"txt", "null", "mx", "cname", "key", "private"}  # DNS answers that can carry data
 _REMOTE_EXECUTION = {"svcctl", "atsvc", "itaskschedulerservice", "iwbemservices", "admin$", "c$"}
+_DIRECTORY = {"drsuapi", "netlogon", "sysvol"}
 
 
 def _describe_detail(detail: str) -> tuple[int | bool, ...]:
     detail = detail.lower()
     facts = detail in _ROOMY_RECORDS, detail == "connect", detail in _REMOTE_EXECUTION
-    return key_of(detail), bool(detail), *facts
+    return key_of(detail), bool(detail), *facts, detail in _DIRECTORY
 
 
 def _ip_headers(flows: Batch) -> Integers:
@@ -51,6 +55,7 @@ class DetailFacts(Fields):
     roomy: Mask  # a DNS type whose answers can carry data
     connect: Mask  # HTTP's CONNECT
     remote_execution: Mask  # a share or an RPC interface that runs programs
+    directory: Mask  # or one that only a domain controller has
 
 
 class Columns:

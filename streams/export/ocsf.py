@@ -57,7 +57,7 @@ def _finding(finding: Finding) -> Record:
             "host": finding.host,
             "host_name": finding.host_name,
             **_given(evidence=finding.evidence, peers=finding.peers, ports=finding.ports),
-            **_given(signals=finding.signals),
+            **_given(signals=finding.signals, roles=finding.roles),
             **(_of_file(finding.file) if finding.file else {}),
         },
     }

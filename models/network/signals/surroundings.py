@@ -11,7 +11,7 @@ from models.network.signals.events import DAY, HOUR, MINUTE, Events, holds
 from models.network.signals.history import Entries
 from models.network.signals.signal import Scope, Signal, signal
 from models.network.site.context import Context
-from models.network.site.ports import PORT_CODES, PUSH_PORTS, PortClass
+from models.network.site.ports import DOMAIN_CONTROLLER_PORTS, PORT_CODES, PUSH_PORTS, PortClass
 from models.network.tracking.table import Index, Keys, mix, one_of
 from models.network.typed import spread
 from streams.schema.batch import PROTOCOLS, Integers, Mask, Reals, Texts, objects
@@ -123,7 +123,9 @@ class Surroundings:
         return (variety >= _BROWSING) | (self.noted("desktops", is_desktop, client, client) > 0)
 
     def is_controller(self, name: str, asked: Keys) -> Mask:
-        is_answer = one_of(self.columns.dst_port, (88, 3268)) & self.columns.ended("ok")
+        is_answer = one_of(self.columns.dst_port, DOMAIN_CONTROLLER_PORTS) & self.columns.ended(
+            "ok"
+        )
         return self.noted(name, is_answer, self.server, asked) > 0
 
     def age(self, name: str, *key: Keys) -> Reals:

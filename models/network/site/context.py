@@ -10,18 +10,28 @@ from models.network.columns import Columns
 from models.network.names.facts import NAME, NameFacts
 from models.network.site.addresses import AddressBook
 from models.network.site.facts import SiteFacts
-from models.network.site.ports import PORT_CODES
+from models.network.site.ports import DOMAIN_CONTROLLER_PORTS, PORT_CODES
 from models.network.tracking.rings import raw
-from models.network.tracking.table import Column, Index, Mask, Table, mix
+from models.network.tracking.table import Column, Index, Mask, Table, mix, one_of
 from streams.schema.addresses import is_given
 from streams.schema.batch import Integers
+from streams.schema.findings import Role
 
 _SYSTEMS = (1, 2, 3, 4)  # the values of `NameFacts.system`
+_SERVICES = [PORT_CODES[name] for name in ("web", "dns", "database", "mail")]
+# Each role's flag. A host with several has the first.
+_ROLE_FLAGS: dict[Role, str] = {
+    "domain-controller": "domain-controller",
+    "controller": "controller",
+    "station": "industrial",
+    "server": "server",
+}
 _MARKED_BLOCK = -1  # stands for the range of the addresses that a sensor has marked as local
 
 
 def context_tables(capacity: int) -> dict[str, Table]:
     flags: tuple[str, ...] = ("resolved", "asks", "proxy", "resolver", "industrial", "local")
+    flags += ("controller", "domain-controller", "server")
     flags += tuple(f"system{system}" for system in _SYSTEMS)
     leases = {"holder": "u8", "handovers": "i8", "host_name": "S32"}
     names: dict[str, DTypeLike] = {"name": NAME, "namings": "i8", "first_domain": "u8"}
@@ -146,6 +156,14 @@ class Context:
     def to_proxy(self, rows: Index) -> Mask:
         return self._has_role("proxy", self.dst.entry[rows])
 
+    def roles(self, end: End, rows: Index) -> list[Role | None]:
+        """What that end of each event is for, if it is local and no ordinary host."""
+        entries = end.entry[rows]
+        holds = [self._roles[flag].at(entries) for flag in _ROLE_FLAGS.values()]
+        is_local = (self.src_local if end is self.src else self.dst_local)[rows]
+        firsts = np.argmax([*(each & is_local for each in holds), np.ones(len(rows), bool)], axis=0)
+        return [(*_ROLE_FLAGS, None)[first] for first in firsts.tolist()]
+
     def _has_role(self, role: str, entries: Index) -> Mask:
         """By the operator's settings, or else by the traffic."""
         if role in self._known.roles:
@@ -209,7 +227,15 @@ class Context:
         controls = (
             events.is_traffic & events.ended("ok") & (events.port_class == PORT_CODES["industrial"])
         )
+        has_directory = one_of(events.dst_port, DOMAIN_CONTROLLER_PORTS) & events.ended("ok")
         self._roles = {
+            "controller": self._visit.mark("controller", dst[controls]),
+            "domain-controller": self._visit.mark(
+                "domain-controller", dst[has_directory | events.detail.directory]
+            ),
+            "server": self._visit.mark(
+                "server", dst[served & one_of(events.port_class, _SERVICES)]
+            ),
             "industrial": self._visit.mark(
                 "industrial", np.append(self.src.entry[controls], dst[controls])
             ),

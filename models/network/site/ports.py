@@ -8,6 +8,7 @@ PortClass = Literal[
     "web", "dns", "upkeep", "login", "database", "windows", "industrial", "mail", "other"
 ]
 REMOTE_SHELL_PORTS = (5985, 5986)  # WinRM
+DOMAIN_CONTROLLER_PORTS = (88, 3268)  # Kerberos, and the global catalog
 PUSH_PORTS = (1883, 5222, 5223, 5228, 8883)
 PORTS: dict[PortClass, tuple[int, ...]] = {
     "web": (80, 443, 3128, 8000, 8080, 8443),
