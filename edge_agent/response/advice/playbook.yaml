@@ -160,7 +160,7 @@
   title: Patch the service and check whether the exploit worked
   description: Install the vendor's update. For an exploit of a software vulnerability in a server or application.
   action: update
-  scope: host
+  scope: service
   only: [exploit, inbound]
   cost: medium
   d3fend: D3-SU
@@ -191,3 +191,67 @@
   reversible: false
   d3fend: D3-RDI
   mitigation: M1053
+- id: end-process
+  title: End the program that makes this traffic
+  description: Find the process on the host that holds the connection, stop it and remove it. For an implant, a coin miner or a tunnelling tool.
+  action: stop
+  scope: host
+  only: [internal, outbound, on-host]
+  cost: medium
+  d3fend: D3-PT
+  mitigation: M1040
+- id: suspend-account
+  title: Suspend the account that the client uses
+  description: Disable the domain account, and revoke its tickets and sessions. For a client that steals password hashes or secrets, searches the directory or runs programs on other Windows hosts.
+  action: update
+  scope: host
+  only: [internal]
+  seconds: 86400
+  cost: medium
+  d3fend: D3-CR
+  mitigation: M1018
+- id: filter-requests
+  title: Have the web application firewall refuse such requests
+  description: Add a rule in front of the web server. For HTTP requests that hold injected SQL, shell commands or code, or that try paths and scripts.
+  action: update
+  scope: service
+  only: [internal, inbound]
+  cost: low
+  d3fend: D3-WSAM
+  mitigation: M1050
+- id: remove-web-shell
+  title: Search the web server for planted scripts
+  description: Compare the web root with a clean copy, and remove what was added. For a script that a client has put on the server, or posts commands to.
+  action: scan
+  scope: service
+  only: [internal, inbound]
+  cost: low
+  d3fend: D3-FIM
+  mitigation: M1049
+- id: check-controller
+  title: Check the controller's program and state
+  description: Have an engineer compare the industrial controller's logic, mode and set points with the approved ones. For a controller that was stopped, restarted, written to or sent a program.
+  action: investigate
+  scope: service
+  only: [internal, inbound]
+  cost: low
+  d3fend: D3-OMM
+  mitigation: M1047
+- id: restrict-controller
+  title: Let only approved stations command the controller
+  description: Lock the industrial controller in its run mode, and list the clients that may write to it. For commands or probes from a client that is new to a controller.
+  action: update
+  scope: service
+  only: [internal, inbound]
+  cost: medium
+  d3fend: D3-OPR
+  mitigation: M1035
+- id: pin-address
+  title: Pin the address to its true machine
+  description: Set a static ARP entry or turn on ARP inspection, and find the switch port of the other machine. For an address that is spoofed, or claimed by two machines.
+  action: update
+  scope: host
+  only: [internal]
+  cost: low
+  d3fend: D3-NAM
+  mitigation: M1037
