@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models.pe.features import HEADER_FEATURES
+from models.policy import layout
 from models.schemas import Schema
 from models.tasks import Task
 from models.weights import Weights
@@ -19,6 +20,7 @@ from streams.errors import BadInput
 Array = NDArray[Any]
 NO_CLASS = -1
 IMPROBABLE = 10.0  # how far an added class's logit stays below that of the benign class
+Q_TO_LOGITS = 10  # the first policy's response agent gave Q-values
 
 
 def rows(values: Array, old: Sequence[str], new: Sequence[str], axis: int = -1) -> Array:
@@ -58,6 +60,8 @@ def weights(stored: Weights, old: Schema, task: Task) -> Weights:
     keeps_headers = old.features[:HEADER_FEATURES] == task.features[:HEADER_FEATURES]
     if task.contribution == "logits" and keeps_headers and old.classes == task.classes:
         return stored  # a row for each of distillation's states, whose headers never change
+    if task.learner == "hierarchy":
+        return _policy(stored, old, task)
     has_layers = task.contribution == "delta" and task.learner in ("mlp", "dae", "cnn")
     if not has_layers or (task.learner == "cnn" and not keeps_headers):
         raise BadInput("this kind of model cannot be carried over to other features")
@@ -80,6 +84,32 @@ def weights(stored: Weights, old: Schema, task: Task) -> Weights:
                 migrated[name] = migrated[name][places.clip(0)]
             migrated[f"{classifying}.bias"][places == NO_CLASS] -= IMPROBABLE
     except (KeyError, IndexError) as error:
+        raise BadInput("the tensors' names or shapes are not the model's") from error
+    return migrated
+
+
+def _policy(stored: Weights, old: Schema, task: Task) -> Weights:
+    """Each of its five networks reads the features. One reads their history by a convolution."""
+    history = layout.HISTORY.stop
+    if old.classes != task.classes or old.features[:history] != task.features[:history]:
+        raise BadInput("this policy cannot be carried over to other options or another history")
+    migrated = dict(stored)
+    try:
+        for layer in ("meta.embed.0", "analysis.embed", "response.worth.0", "recovery.score.0"):
+            name = f"{layer}.weight"
+            migrated[name] = rows(stored[name], old.features, task.features)
+        name = "reconnaissance.score.0.weight"
+        migrated[name] = _last_columns(
+            stored[name], old.features[history:], task.features[history:]
+        )
+        if "meta.trust" not in stored:  # its networks did not talk to each other yet
+            width = len(stored["meta.norm.bias"])
+            for name in ("meta.of_host.weight", "meta.of_all.weight"):
+                migrated[name] = np.zeros((width, width), np.float32)
+            migrated["meta.trust"] = np.zeros(layout.WAIT, np.float32)
+            for name in ("response.worth.2.weight", "response.worth.2.bias"):
+                migrated[name] = stored[name] * Q_TO_LOGITS
+    except (KeyError, IndexError, TypeError) as error:
         raise BadInput("the tensors' names or shapes are not the model's") from error
     return migrated
 

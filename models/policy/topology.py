@@ -5,24 +5,38 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from models.policy.layout import WAIT
+from models.policy.layout import ROLES, WAIT
 from models.weights import Floats
+from streams.schema.findings import INDISPENSABLE, Role
 
 Mask = NDArray[np.bool_]
 ORDINARY, IMPORTANT, VITAL = 0.1, 1.0, 10.0
 FARTHEST = 4  # hops; a host with no known way to an asset counts as this far
+ROLE_NUMBERS: dict[Role | None, int] = {role: at for at, role in enumerate((None, *ROLES))}
+_INDISPENSABLE = np.array([role in INDISPENSABLE for role in ROLE_NUMBERS])
 
 
 class Topology(NamedTuple):
-    """The hosts of a batch of networks: their importance, links and permitted actions."""
+    """The hosts of a batch of networks: their importance, roles, links and permitted actions."""
 
     importance: Floats
     links: Mask  # who talks to whom; symmetric
     hops: NDArray[np.intp]  # to the nearest of the most important hosts
     grip: Floats  # the chance that containing a fresh entry ends it
-    blind: Floats  # the share of entries that go unseen unless the host is watched
+    blind: Floats  # the share of entries that go unseen unless watched; only a gateway has any
     exposure: Floats  # the chance that an exploit works, with 0, 1, ... decoys in place
     permitted: Mask  # for each option but waiting
+    role: NDArray[np.intp]  # from ROLE_NUMBERS
+    cuts_off: Mask  # whether containing takes the host off the network, and not just one peer
+
+    @property
+    def indispensable(self) -> Mask:
+        return np.asarray(_INDISPENSABLE[self.role])
+
+    @property
+    def by_gateway(self) -> Mask:
+        """For each network: whether its defender is a gateway, and not on the hosts."""
+        return np.asarray(self.blind.any(axis=1))
 
     def among(self, networks: NDArray[Any]) -> "Topology":
         return Topology(*(array[networks] for array in self))
@@ -39,6 +53,8 @@ def topology_of(
     blind: NDArray[Any] | float = 0.0,
     exposure: NDArray[Any] | None = None,
     permitted: Mask | bool = True,
+    role: NDArray[Any] | int = 0,
+    cuts_off: Mask | bool = True,
 ) -> Topology:
     def of_each(value: Any, kind: Any, *more: int) -> NDArray[Any]:
         return np.broadcast_to(value, (*importance.shape, *more)).astype(kind)
@@ -53,6 +69,8 @@ def topology_of(
         of_each(blind, np.float32),
         ladder,
         of_each(permitted, np.bool_, WAIT),
+        of_each(role, np.intp),
+        of_each(cuts_off, np.bool_),
     )
 
 

@@ -1,45 +1,51 @@
-"""The five networks as one policy, and their five learners as one."""
+"""The five networks as one policy."""
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
-from models.schedule import Schedule
-from models.training.policy import analysis, meta_controller, reconnaissance, recovery, response
-from models.training.policy.experience import Experience
+from models.policy.layout import ALLOWED, FEATURES
+from models.training.policy import agents
+from models.training.policy.layers import FORBIDDEN
+from models.training.policy.meta_controller import MetaController
 
 
-class Hierarchy(nn.Module):
-    """The meta-controller and its four sub-policies, as one module."""
+class Policy(nn.Module):
+    """A network that gives each option on each host a chance."""
+
+    def logs(self, rows: Tensor) -> Tensor:
+        """The chances' logarithms: by network, then option, then host."""
+        raise NotImplementedError
+
+    def forward(self, rows: Tensor) -> Tensor:
+        return self.logs(rows).exp().transpose(1, 2)
+
+
+class Hierarchy(Policy):
+    """The meta-controller chooses an agent or waiting, and that agent a host."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.meta = meta_controller.MetaController()
-        self.reconnaissance = reconnaissance.Reconnaissance()
-        self.analysis = analysis.Analysis()
-        self.response = response.Response()
-        self.recovery = recovery.Recovery()
+        self.meta = MetaController()
+        self.reconnaissance = agents.Reconnaissance()
+        self.analysis = agents.Analysis()
+        self.response = agents.Response()
+        self.recovery = agents.Recovery()
 
-    def forward(self, rows: Tensor) -> Tensor:
-        agents = self.reconnaissance, self.analysis, self.response, self.recovery
-        hosts = [agent(rows) for agent in agents]
-        where = torch.stack([*hosts, torch.zeros_like(hosts[0])], dim=1).softmax(dim=2)
-        chances: Tensor = where.transpose(1, 2) * self.meta(rows).softmax(dim=1)[:, None, :]
-        return chances
-
-
-class Learners:
-    """The learners of all five networks."""
-
-    def __init__(self, schedule: Schedule) -> None:
-        policy = self.policy = Hierarchy()
-        self._learners = (
-            meta_controller.Learner(policy.meta, schedule),
-            reconnaissance.Learner(policy.reconnaissance, schedule),
-            analysis.Learner(policy.analysis, schedule),
-            response.Learner(policy.response, schedule),
-            recovery.Learner(policy.recovery, schedule),
-        )
-
-    def learn(self, experience: Experience, rate: float) -> None:
-        for learner in self._learners:
-            learner.learn(experience, rate)
+    def logs(self, rows: Tensor) -> Tensor:
+        features, links = rows[:, :, : len(FEATURES)].contiguous(), rows[:, :, len(FEATURES) :]
+        leaning, brief = self.meta(features)
+        scores = [
+            self.reconnaissance(features, brief),
+            self.analysis(features, brief, links),
+            self.response(features, brief),
+            self.recovery(features, brief),
+        ]
+        allowed = features[:, :, ALLOWED].transpose(1, 2) > 0
+        hosts = torch.where(allowed, torch.cat(scores, dim=2).transpose(1, 2), FORBIDDEN)
+        hosts = functional.pad(hosts, (0, 0, 0, 1))  # waiting is always allowed, and nowhere
+        bids = hosts.logsumexp(dim=2)
+        options = leaning + functional.pad(self.meta.trust, (0, 1)) * bids
+        options = torch.where(bids > FORBIDDEN / 2, options, FORBIDDEN)
+        logs: Tensor = hosts.log_softmax(dim=2) + options.log_softmax(dim=1)[:, :, None]
+        return logs

@@ -1,23 +1,12 @@
-"""The meta-controller: a transformer over the hosts that chooses an option, trained with PPO."""
+"""The meta-controller: a transformer over the hosts, which briefs the agents and chooses one."""
 
 import torch
 from torch import Tensor, nn
 
-from models.policy.layout import ALLOWED, FEATURES, OPTIONS
-from models.schedule import Schedule
-from models.training.policy.experience import (
-    FORBIDDEN,
-    WIDTH,
-    Experience,
-    features,
-    perceptron,
-    ppo_loss,
-)
-from models.training.policy.optimiser import Optimiser
+from models.policy.layout import FEATURES, OPTIONS, WAIT
+from models.training.policy.layers import WIDTH, perceptron
 
 HEADS = 4
-BATCHES, EPOCHS = 6, 2
-ENTROPY = 0.02
 
 
 class MetaController(nn.Module):
@@ -31,26 +20,14 @@ class MetaController(nn.Module):
         self.norm = nn.LayerNorm(WIDTH)
         self.feed_forward = perceptron(WIDTH, WIDTH)
         self.head = nn.Linear(WIDTH, len(OPTIONS))
+        self.of_host = nn.Linear(WIDTH, WIDTH, bias=False)
+        self.of_all = nn.Linear(WIDTH, WIDTH, bias=False)
+        self.trust = nn.Parameter(torch.ones(WAIT))  # in each agent's own score of its work
 
-    def forward(self, rows: Tensor) -> Tensor:
-        tokens = self.embed(features(rows)).relu()
+    def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        """Its leaning to each option, and its brief on each host."""
+        tokens = self.embed(features).relu()
         attention = (4 * self.keys(tokens)).transpose(1, 2).softmax(dim=2)
-        summary = self.norm(self.mix((attention @ tokens).flatten(1)) + tokens.amax(dim=1))
-        logits = self.head(summary + self.feed_forward(summary))
-        allowed = rows[:, :, ALLOWED].amax(dim=1)
-        allowed = torch.cat([allowed, torch.ones_like(allowed[:, :1])], dim=1)  # waiting always is
-        return torch.where(allowed > 0, logits, FORBIDDEN)
-
-
-class Learner:
-    """Trains the meta-controller."""
-
-    def __init__(self, network: MetaController, schedule: Schedule) -> None:
-        self._network, self._optimiser = network, Optimiser(network, schedule)
-
-    def learn(self, experience: Experience, rate: float) -> None:
-        for batch in experience.batches(BATCHES, EPOCHS):
-            before = batch.chances.sum(dim=1).gather(1, batch.option[:, None])[:, 0]
-            logits = self._network(batch.rows)
-            loss = ppo_loss(logits, batch.option, before, batch.advantage, ENTROPY)
-            self._optimiser.step(loss, rate)
+        summary = self.norm(self.mix((attention @ tokens).flatten(1)) + tokens.max(dim=1).values)
+        summary = summary + self.feed_forward(summary)
+        return self.head(summary), self.of_host(tokens) + self.of_all(summary)[:, None]
