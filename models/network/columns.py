@@ -15,10 +15,7 @@ from streams.schema.batch import KINDS, OUTCOMES, PROTOCOLS, SENSORS, Batch, Int
 from streams.schema.events import Kind, Outcome
 
 _DETAIL = np.dtype(
-    [
-        ("key", "u8"),
-        *((flag, "?") for flag in ("given", "roomy", "connect", "remote_execution", "directory")),
-    ],
+    [("key", "u8"), ("given", "?"), ("roomy", "?"), ("connect", "?"), ("remote_execution", "?")],
     align=True,
 )
 # These kinds change no window, name or role.
@@ -27,13 +24,13 @@ _TCP_HEADERS, _OTHER_HEADERS = 60, 42  # typical bytes a packet, on Ethernet
 _ECHO_REQUESTS = (8, 128)  # in ICMP and ICMPv6
 _ROOMY_RECORDS = {"txt", "null", "mx", "cname", "key", "private"}  # DNS answers that can carry data
 _REMOTE_EXECUTION = {"svcctl", "atsvc", "itaskschedulerservice", "iwbemservices", "admin$", "c$"}
-_DIRECTORY = {"drsuapi", "netlogon", "sysvol"}
+_OF_DOMAIN_CONTROLLERS = {"drsuapi", "netlogon"}  # RPC interfaces
 
 
 def _describe_detail(detail: str) -> tuple[int | bool, ...]:
     detail = detail.lower()
     facts = detail in _ROOMY_RECORDS, detail == "connect", detail in _REMOTE_EXECUTION
-    return key_of(detail), bool(detail), *facts, detail in _DIRECTORY
+    return key_of(detail), bool(detail), *facts
 
 
 def _ip_headers(flows: Batch) -> Integers:
@@ -55,7 +52,6 @@ class DetailFacts(Fields):
     roomy: Mask  # a DNS type whose answers can carry data
     connect: Mask  # HTTP's CONNECT
     remote_execution: Mask  # a share or an RPC interface that runs programs
-    directory: Mask  # or one that only a domain controller has
 
 
 class Columns:
@@ -99,6 +95,9 @@ class Columns:
         self.runs_program = self.detail.remote_execution
         calls = self.runs_program.nonzero()[0]
         self.runs_program[calls] = [not _only_reads(name) for name in batch.operation[calls]]
+        self.calls_directory = self.is_kind("request") | self.is_kind("session")
+        asked = batch.detail[self.calls_directory].tolist()
+        self.calls_directory[self.calls_directory] = [a in _OF_DOMAIN_CONTROLLERS for a in asked]
         self.has_name: Mask = self.name.key != 0
 
         answers = batch.answers[worded].tolist()

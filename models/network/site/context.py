@@ -1,7 +1,7 @@
 """What the site's traffic so far says about each event's two addresses."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -19,19 +19,13 @@ from streams.schema.findings import Role
 
 _SYSTEMS = (1, 2, 3, 4)  # the values of `NameFacts.system`
 _SERVICES = [PORT_CODES[name] for name in ("web", "dns", "database", "mail")]
-# Each role's flag. A host with several has the first.
-_ROLE_FLAGS: dict[Role, str] = {
-    "domain-controller": "domain-controller",
-    "controller": "controller",
-    "station": "industrial",
-    "server": "server",
-}
+_ROLES: tuple[Role, ...] = get_args(Role)  # a host with several has the first
 _MARKED_BLOCK = -1  # stands for the range of the addresses that a sensor has marked as local
 
 
 def context_tables(capacity: int) -> dict[str, Table]:
     flags: tuple[str, ...] = ("resolved", "asks", "proxy", "resolver", "industrial", "local")
-    flags += ("controller", "domain-controller", "server")
+    flags += _ROLES
     flags += tuple(f"system{system}" for system in _SYSTEMS)
     leases = {"holder": "u8", "handovers": "i8", "host_name": "S32"}
     names: dict[str, DTypeLike] = {"name": NAME, "namings": "i8", "first_domain": "u8"}
@@ -159,10 +153,10 @@ class Context:
     def roles(self, end: End, rows: Index) -> list[Role | None]:
         """What that end of each event is for, if it is local and no ordinary host."""
         entries = end.entry[rows]
-        holds = [self._roles[flag].at(entries) for flag in _ROLE_FLAGS.values()]
+        holds = [self._roles[flag].at(entries) for flag in _ROLES]
         is_local = (self.src_local if end is self.src else self.dst_local)[rows]
         firsts = np.argmax([*(each & is_local for each in holds), np.ones(len(rows), bool)], axis=0)
-        return [(*_ROLE_FLAGS, None)[first] for first in firsts.tolist()]
+        return [(*_ROLES, None)[first] for first in firsts.tolist()]
 
     def _has_role(self, role: str, entries: Index) -> Mask:
         """By the operator's settings, or else by the traffic."""
@@ -224,18 +218,16 @@ class Context:
         # Anyone can send CONNECT to a web server, and some answer it with a redirect.
         to_proxy = (events.detail.connect & ~events.is_redirected) | (events.dst_port == 3128)
         to_proxy &= self._local[self.src.entry]
-        controls = (
-            events.is_traffic & events.ended("ok") & (events.port_class == PORT_CODES["industrial"])
-        )
-        has_directory = one_of(events.dst_port, DOMAIN_CONTROLLER_PORTS) & events.ended("ok")
+        is_industrial = events.port_class == PORT_CODES["industrial"]
+        controls = events.is_traffic & events.ended("ok") & is_industrial
+        commands = controls | (is_industrial & events.is_kind("request"))
+        has_directory = one_of(events.dst_port, DOMAIN_CONTROLLER_PORTS) | events.calls_directory
+        serves = served & one_of(events.port_class, _SERVICES)
         self._roles = {
-            "controller": self._visit.mark("controller", dst[controls]),
-            "domain-controller": self._visit.mark(
-                "domain-controller", dst[has_directory | events.detail.directory]
-            ),
-            "server": self._visit.mark(
-                "server", dst[served & one_of(events.port_class, _SERVICES)]
-            ),
+            "controller": self._visit.mark("controller", dst[commands]),
+            "station": self._visit.mark("station", self.src.entry[commands]),
+            "domain-controller": self._visit.mark("domain-controller", dst[served & has_directory]),
+            "server": self._visit.mark("server", dst[serves]),
             "industrial": self._visit.mark(
                 "industrial", np.append(self.src.entry[controls], dst[controls])
             ),
