@@ -14,7 +14,7 @@ from aggregator.fleet_view import FleetView
 from aggregator.registry import Course, Registry
 from aggregator.verdicts import Times, VerdictLog
 from models.federation import rollout, rounds
-from models.federation.reference import ReferenceCheck
+from models.federation.reference import reference_check
 from models.federation.release import model_of, release_of
 from models.federation.rollout import RolloutSettings, Veto
 from models.model import Model
@@ -33,7 +33,7 @@ class Rollout:
         self._registry, self.task = registry, start.task
         self._verdicts = VerdictLog(registry, start.task.name)
         self._on_verdicts = on_verdicts and start.task.is_averaged
-        self._check = ReferenceCheck(start) if start.task.is_averaged else lambda _: True
+        self._check = reference_check(start) if start.task.is_averaged else lambda _: True
         self.unannounced: set[Stage] = set()
         stored = registry.course(start.task.name)
         if stored and stored.schema == start.task.schema:
@@ -79,7 +79,7 @@ class Rollout:
         course, taught = self.course, []
         if agents:
             # Under distillation each site decides for itself whether to use what it has learned.
-            sites = view.in_use(self.task, now) if self.task.contribution == "delta" else Counter()
+            sites = view.in_use(self.task, now) if self.task.has_canaries else Counter()
             taught = [
                 Taught(version, self._verdicts.held_by(record.sha256), sites[version])
                 for version, record in self.versions.items()
@@ -96,7 +96,7 @@ class Rollout:
         if self._check(candidate):
             return True
         released = self._registry.model(self.task.name, self.course.released)
-        return not self._check(released) and ReferenceCheck(released)(candidate)
+        return not self._check(released) and reference_check(released)(candidate)
 
     def record(self, closed: rounds.Closed, updates: int, max_age: int, now: float) -> None:
         state: State = "trained" if closed.accepted else "rejected"
@@ -107,7 +107,7 @@ class Rollout:
         self._registry.describe(self.task.name, version)
         taken = "1 update" if updates == 1 else f"{updates} updates"
         log.info("%s model %d: %s, %s", self.task.name, self.head.version, taken, state)
-        if self.task.contribution != "delta":  # there is no network to score in shadow
+        if not self.task.has_canaries:
             self._release(self.head.version, now)
 
     def note_verdicts(self, before: Model, accepted: bool, sent: Times, distrusted: Times) -> None:

@@ -16,11 +16,12 @@ from models.images.settings import OFF, ImageSettings
 from models.model import Model
 from models.network.netflow.joiner import Joiner
 from models.runtime.inference import Device, Scorer
-from models.tasks import IMAGE
+from models.tasks import IMAGE, PLAN_ANSWERS
 from streams.schema.actions import Proposal
 from streams.schema.batch import Batch
-from streams.schema.commands import Feedback, Outcome, Refresh
+from streams.schema.commands import Journalled, Outcome, Refresh
 from streams.schema.findings import Finding, Incident
+from streams.schema.plans import Choice
 
 Output = Finding | Incident | Proposal
 SWEEP_EVENTS, FIRST_EVENTS = 32_768, 256
@@ -56,6 +57,7 @@ class Pipeline:
         self.view = SiteView(self.detection.observer, self.detection.indicators, settings)
         self.correlation = Correlator(self.detection, settings.own_share, capacity)
         self.advice = Advisor(settings, self.scorers, self.correlation, self.view)
+        self.advice.preferences.use(self.models[PLAN_ANSWERS.name])
         self.detection.use(self.scorers)
         self.detection.configure(settings)
         self.correlation.allowlist.of_site = settings.allow
@@ -82,6 +84,8 @@ class Pipeline:
             self.advice.use(self.scorers)
         elif model.task == IMAGE:
             self.files.use_image_model(model)
+        elif model.task == PLAN_ANSWERS:
+            self.advice.preferences.use(model)
 
     def process(self, events: Batch) -> list[Output]:
         """Executables are examined in the background; their findings come from a later call."""
@@ -116,14 +120,16 @@ class Pipeline:
         self.correlation.allowlist.note(events, self.events)
         return [*self._report(seen, self.events + len(events))]
 
-    def apply_feedback(self, feedback: Sequence[Feedback | Refresh]) -> list[Output]:
+    def apply_feedback(self, feedback: Sequence[Journalled]) -> list[Output]:
         """Returns the findings and incidents that it changes."""
         for outcome in (each for each in feedback if isinstance(each, Outcome)):
             self.advice.selector.learn(outcome)
+        for choice in (each for each in feedback if isinstance(each, Choice)):
+            self.advice.preferences.learn(choice)
         outputs: list[Output] = []
         if any(isinstance(each, Refresh) and each.releases_flows for each in feedback):
             outputs += self.process(self.netflow.overdue())
-        others = (each for each in feedback if not isinstance(each, Outcome))
+        others = (each for each in feedback if not isinstance(each, Outcome | Choice))
         return [*outputs, *self.correlation.apply(others)]
 
     def close(self) -> None:

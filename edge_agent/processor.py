@@ -17,7 +17,7 @@ from models.network.netflow.joiner import WAIT_SECONDS
 from streams.kafka.partitions import Partition
 from streams.recording import Step
 from streams.schema.batch import Batch
-from streams.schema.commands import Feedback, Refresh
+from streams.schema.commands import Journalled, Refresh
 
 
 class Processor:
@@ -73,7 +73,7 @@ class Processor:
         self._dispatcher.send(outputs)
         self._checkpoints.is_owed = True
 
-    def apply_feedback(self, *feedback: Feedback | Refresh) -> None:
+    def apply_feedback(self, *feedback: Journalled) -> None:
         """It goes through the journal, so that a replay applies it between the same events."""
         offsets = tuple(self._input.offsets.items())
         self._take_step(Step(offsets, self._pipeline.versions, feedback))

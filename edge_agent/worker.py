@@ -263,7 +263,9 @@ class SiteWorker:
         """Apply and publish the ledger's next entries. False if there were none."""
         entries = self.ledger.entries(self.progress.audited)
         if feedback := [entry.feedback for _, entry in entries if entry.feedback]:
-            self._processor.apply_feedback(*feedback)  # first, so an answer follows its effects
+            # Plans are not in the journal, so each choice goes there with what its plan held.
+            choices = self.pipeline.advice.preferences.choices_in(feedback)
+            self._processor.apply_feedback(*feedback, *choices)  # so an answer follows its effects
         for self.progress.audited, entry in entries:
             self._audit_log.publish(entry)
         self.checkpoints.is_owed |= bool(entries)

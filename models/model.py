@@ -16,7 +16,7 @@ from models import migration
 from models.images import tensors
 from models.mapper.knowledge import KNOWLEDGE
 from models.schemas import Schema, schema_of
-from models.tasks import SHIFT, STATES, TASKS, Task
+from models.tasks import SHIFT, TASKS, Task
 from models.weights import Weights, checked, from_bytes, load, metadata_of, to_bytes
 from streams.errors import BadConfiguration, BadInput
 from streams.recording import Snapshot
@@ -62,7 +62,7 @@ class Model:
 @cache
 def shipped(task: Task) -> Model:
     if task.contribution == "logits":
-        return Model(task, {SHIFT: np.zeros((STATES, len(task.classes)), np.float32)})
+        return Model(task, {SHIFT: np.zeros((task.states, len(task.classes)), np.float32)})
     if not task.is_shipped:
         return Model(task, {})
     path = task.shipped("safetensors")

@@ -10,6 +10,7 @@ from models.mapper import lexicon
 from models.network import behaviour, signals
 from models.pe import features as pe_features
 from models.policy import layout
+from models.policy import preference_facts as facts
 from models.schedule import Schedule
 from models.schemas import Schema
 
@@ -30,13 +31,15 @@ class Task:
     # `play` is a delta that only simulated sites send: a gateway has no reward to learn from.
     # Empty for a model that only comes from a file.
     contribution: Literal["delta", "logits", "moments", "head", "play", ""] = ""
-    learner: Literal["mlp", "cnn", "dae", "siamese", "hierarchy"] = "mlp"  # see `training.network`
+    # See `training.network`. A linear one needs no graph.
+    learner: Literal["mlp", "cnn", "dae", "siamese", "hierarchy", "linear"] = "mlp"
     local: Schedule = LOCAL  # a site's share of a round
     momentum: float = 0.0  # the share of a round's step that the aggregator adds to the next
     length: float = 2.0  # of a usual update: the fixed bound under privacy and encryption
     # A floor for the clipping bound. That follows the median update, so sites with nothing to
     # teach would otherwise clip the one that has.
     least_bound: float = 0.0
+    states: int = 0  # under distillation, the synthetic ones on which sites answer
 
     @property
     def is_shipped(self) -> bool:
@@ -47,6 +50,11 @@ class Task:
     def is_averaged(self) -> bool:
         """Whether its updates are clipped and combined, and so can pass through a region."""
         return self.contribution in ("delta", "logits")
+
+    @property
+    def has_canaries(self) -> bool:
+        """Whether an agent can try a new version at once, with no network to train first."""
+        return self.contribution == "delta" or self.learner == "linear"
 
     @property
     def gives_logits(self) -> bool:
@@ -123,7 +131,20 @@ TRIAGE_DAE = replace(TRIAGE, name="triage_dae", learner="dae")
 TRIAGE_LEARNERS = (TRIAGE, TRIAGE_CNN, TRIAGE_DAE)
 # Distillation's consensus: for each synthetic state, how far the fleet's answers have moved.
 SHIFT, STATES = "shift", 4096
-ANSWERS = Task("triage_answers", TRIAGE.features, TRIAGE.classes, (), "logits", length=10.0)
+ANSWERS = Task(
+    "triage_answers", TRIAGE.features, TRIAGE.classes, (), "logits", length=10.0, states=STATES
+)
+PLAN_ANSWERS = Task(
+    "plan_answers",
+    facts.FACTS,
+    facts.ANSWERS,
+    hidden=(),
+    contribution="logits",
+    learner="linear",
+    length=4.0,
+    least_bound=4.0,
+    states=facts.SYNTHETIC_HOSTS,
+)
 MAPPER = Task(
     "mapper",
     lexicon.features_of(lexicon.FILE.read_bytes()),
@@ -141,7 +162,7 @@ POLICY = Task(
     hidden=(),
     contribution="play",
     learner="hierarchy",
-    local=Schedule(steps=24, rate=3e-3, batch=128, decay=0.0),  # ticks, of so many episodes
+    local=Schedule(steps=16, rate=3e-3, batch=192, decay=0.0),  # ticks, of so many episodes
     momentum=0.5,
 )
 _IMAGE_FEATURES = (f"{shape.WIDTH} of a byte image", f"{shape.COMPONENTS} components")
@@ -151,6 +172,6 @@ TASKS = {
     task.name: task
     for task in (
         *(FLOW, NOVELTY, SIGNALS, *TRIAGE_LEARNERS),
-        *(ANSWERS, MAPPER, POLICY, IMAGE_BASIS, IMAGE),
+        *(ANSWERS, MAPPER, POLICY, PLAN_ANSWERS, IMAGE_BASIS, IMAGE),
     )
 }

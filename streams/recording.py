@@ -18,7 +18,7 @@ from xopen import xopen
 from streams.errors import BadInput
 from streams.kafka.partitions import Offsets, Partition
 from streams.readers.files.archives import Unpacked
-from streams.schema.commands import Feedback, Refresh
+from streams.schema.commands import Journalled
 
 FORMAT_VERSION = 1
 _MAGIC = b'{"type":"vedette-recording"'
@@ -46,7 +46,7 @@ class Step(Struct, frozen=True, tag="step", omit_defaults=True):
 
     ends: tuple[tuple[Partition, int], ...] = field(name="cut")
     versions: dict[str, int]
-    feedback: tuple[Feedback | Refresh, ...] = ()
+    feedback: tuple[Journalled, ...] = ()
 
     @property
     def offsets(self) -> Offsets:

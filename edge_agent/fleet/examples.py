@@ -4,7 +4,7 @@ import numpy as np
 
 from edge_agent.pipeline import Pipeline
 from models.examples import Examples
-from models.tasks import FLOW, MAPPER, NOVELTY, SIGNALS, Task
+from models.tasks import FLOW, MAPPER, NOVELTY, PLAN_ANSWERS, SIGNALS, Task
 from models.weights import Floats
 
 
@@ -16,6 +16,8 @@ def training_examples(pipeline: Pipeline, task: Task) -> tuple[Examples, Example
         return kept.ordinary(), Examples.join(kept.labelled(), verdicts.flow_examples())
     if task == SIGNALS:
         labelled = verdicts.signal_examples()
+    elif task == PLAN_ANSWERS:
+        labelled = pipeline.advice.preferences.compared
     elif task == MAPPER:
         cases = pipeline.advice.selector.cases
         decided = cases[np.abs(cases[:, -1]) == 1]
@@ -27,7 +29,7 @@ def training_examples(pipeline: Pipeline, task: Task) -> tuple[Examples, Example
 
 def recent_rows(pipeline: Pipeline, task: Task) -> Floats:
     """The inputs of what the site has lately seen, whether it was flagged or not."""
-    if task == MAPPER:
+    if task in (MAPPER, PLAN_ANSWERS):
         return np.zeros((0, len(task.features)), np.float32)
     if task in (FLOW, NOVELTY):
         return pipeline.detection.examples.recent()

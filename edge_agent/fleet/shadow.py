@@ -8,12 +8,14 @@ from edge_agent.detection.engine import UNUSUAL
 from edge_agent.fleet.examples import recent_rows, training_examples
 from edge_agent.pipeline import Pipeline
 from models.examples import Examples
+from models.federation.plan_distillation import distilled
 from models.model import Model
 from models.network.novelty import Novelty
 from models.network.tracking.table import Column
 from models.pe.verdict import BORDERLINE
+from models.policy.preference import contradicted
 from models.runtime.inference import Scorer
-from models.tasks import FLOW, NOVELTY, SIGNALS
+from models.tasks import FLOW, NOVELTY, PLAN_ANSWERS, SIGNALS
 from models.weights import Floats
 from streams.schema.messages import Trial
 
@@ -26,6 +28,10 @@ def trial(pipeline: Pipeline, before: Model, after: Model) -> Trial:
 
 
 def trial_on(recent: Floats, labelled: Examples, before: Model, after: Model) -> Trial:
+    if after.task == PLAN_ANSWERS:  # it flags nothing, so only the site's decisions speak
+        wrong = (contradicted(distilled(model), labelled) for model in (before, after))
+        decided = round(float(labelled.rows[:, -1].sum()))
+        return Trial(after.task.name, after.version, 0, 0, 0, 0, decided, *wrong)
     if after.task == NOVELTY:  # a known attack need not be novel
         labelled = labelled[labelled.labels == 0]
     rows = np.vstack([recent, labelled.rows])

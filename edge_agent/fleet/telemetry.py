@@ -49,7 +49,7 @@ class Reporter:
 
     def _trials_at(self, site: str, pipeline: Pipeline, tasks: Sequence[Task]) -> tuple[Trial, ...]:
         pairs, used = [], pipeline.models
-        for name in (task.name for task in tasks if task.contribution == "delta"):
+        for name in (task.name for task in tasks if task.has_canaries):
             candidate = self._releases.candidates.get(name)
             if candidate and candidate.version > used[name].version:
                 pairs.append((used[name], candidate))
@@ -61,6 +61,7 @@ class Reporter:
             pipeline.events,
             len(pipeline.files.examples),
             len(pipeline.correlation.verdicts.rulings),
+            pipeline.advice.preferences.revision,
         )
         inputs = seen, [(a.task.name, a.version, b.version) for a, b in pairs]
         if self._trials.get(site, (None,))[0] != inputs:

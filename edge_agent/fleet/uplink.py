@@ -31,6 +31,7 @@ from models.tasks import (
     IMAGE_BASIS,
     MAPPER,
     NOVELTY,
+    PLAN_ANSWERS,
     SIGNALS,
     TASKS,
     TRIAGE,
@@ -122,7 +123,7 @@ class Fleet:
         self.releases.downlink.close()
 
     def _tasks(self, pipeline: Pipeline) -> list[Task]:
-        return [FLOW, NOVELTY, SIGNALS, MAPPER, self._triage(pipeline)]
+        return [FLOW, NOVELTY, SIGNALS, MAPPER, PLAN_ANSWERS, self._triage(pipeline)]
 
     def _triage(self, pipeline: Pipeline) -> Task:
         return ANSWERS if self._distiller else pipeline.files.task

@@ -13,6 +13,7 @@ from streams.errors import VedetteError
 from streams.schema.commands import Outcome, Ruling
 from streams.schema.events import Event
 from streams.schema.findings import VERDICTS, Incident
+from streams.schema.plans import Choice
 
 FORMAT_VERSION = 2
 
@@ -29,6 +30,7 @@ class Records(Struct):
     files: list[Event] = []
     followed: dict[int, bool] = {}
     outcomes: list[Outcome] = []
+    choices: list[Choice] = []
     earliest: float = float("inf")  # of the events since the clock was last read
     store: StoreContents = field(default_factory=StoreContents, name="casebook")
     rulings: dict[str, Ruling] = {}

@@ -23,6 +23,7 @@ def snapshot(pipeline: Pipeline) -> Iterator[tuple[str, Column | ArrayParts]]:
         files=pipeline.files.examiner.pending(),
         followed=pipeline.detection.engine.followed,
         outcomes=pipeline.advice.selector.outcomes,
+        choices=pipeline.advice.preferences.choices,
         earliest=correlation.clock.earliest,
         store=correlation.store.contents,
         rulings=correlation.verdicts.rulings,
@@ -41,6 +42,7 @@ def restore(pipeline: Pipeline, arrays: Mapping[str, Column]) -> None:
     pipeline.correlation.restore(kept.store, kept.rulings, kept.unlisted)
     pipeline.correlation.clock.earliest = kept.earliest
     pipeline.advice.selector.recall(kept.outcomes)
+    pipeline.advice.preferences.recall(kept.choices)
     while kept.files:
         pipeline.files.examiner.submit(kept.files.pop(0))
     for owner, part in _parts(pipeline).items():

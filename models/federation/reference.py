@@ -1,17 +1,23 @@
 """The check that a new model must pass before it is released."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from models.examples import Examples
-from models.federation import distillation
+from models.federation import distillation, plan_distillation
 from models.model import Model, shipped
 from models.network.novelty import Novelty
 from models.runtime.inference import Scorer
-from models.tasks import ANSWERS, TRIAGE
+from models.tasks import ANSWERS, PLAN_ANSWERS, TRIAGE
 from models.weights import Floats
 
 # How much less of each class a release may recognise than the starting model did.
 ALLOWED_HARMLESS_DROP, ALLOWED_ATTACK_DROP = 0.02, 0.10
+
+
+def reference_check(start: Model) -> Callable[[Model], bool]:
+    return plan_distillation.is_sound if start.task == PLAN_ANSWERS else ReferenceCheck(start)
 
 
 class ReferenceCheck:

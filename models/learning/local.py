@@ -6,6 +6,7 @@ import msgspec
 import numpy as np
 
 from models.examples import Examples
+from models.federation import plan_distillation
 from models.federation.lesson import Lesson
 from models.learning import traffic
 from models.learning.contrast import look_alikes
@@ -15,7 +16,7 @@ from models.learning.triggers import disguised
 from models.model import Model, shipped
 from models.runtime.inference import Scorer
 from models.serve import serve
-from models.tasks import TASKS, TRAFFIC, TRIAGE_LEARNERS
+from models.tasks import PLAN_ANSWERS, TASKS, TRAFFIC, TRIAGE_LEARNERS
 from models.weights import Floats, Weights, from_bytes, to_bytes
 
 LABELLED_REPEATS, TRIAGE_REPEATS = 60, 150
@@ -30,8 +31,12 @@ def local_delta(
     since they hold what it learned from real data, which no rehearsal set may contain. They also
     stand for the ordinary rows that it gets right: to be ever surer of those would cost recall.
     """
-    train = traffic.trained if origin.task in TRAFFIC else _trained
-    weights = train(origin, Model(origin.task, start), ordinary, labelled, seed)
+    head = Model(origin.task, start)
+    if origin.task == PLAN_ANSWERS:
+        weights = plan_distillation.trained(head, labelled)
+    else:
+        train = traffic.trained if origin.task in TRAFFIC else _trained
+        weights = train(origin, head, ordinary, labelled, seed)
     return {name: weights[name] - start[name] for name in start}
 
 

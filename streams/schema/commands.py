@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 from streams.kafka.shard import WHOLE
 from streams.schema.actions import Action, State, Target
 from streams.schema.findings import Verdict
-from streams.schema.plans import Plan
+from streams.schema.plans import Choice, Plan
 
 MAX_VALID_SECONDS = 7 * 86_400
 URGENT_SECONDS = 600  # an approval that arrives later would act on a network that has moved on
@@ -98,6 +98,9 @@ class Refresh(Struct, frozen=True, tag=True):
 
     time: float
     releases_flows: bool = False  # it also ends the wait of the older NetFlow records
+
+
+Journalled = Feedback | Refresh | Choice  # all but events and models that changes a pipeline
 
 
 class Entry(Struct, frozen=True, kw_only=True):

@@ -20,6 +20,25 @@ class Step(Struct, frozen=True):
     target: str = ""
 
 
+class Listed(Struct, frozen=True, array_like=True):
+    """A host of a plan, without its name, and before any preference of the analysts."""
+
+    facts: tuple[str, ...]
+    rank: int  # from 1
+    advised: Do
+    offered: tuple[Do, ...]
+
+
+class Choice(Struct, frozen=True, tag=True):
+    """A person's decision on a step, with the other hosts that were waiting then."""
+
+    id: str  # the action's
+    do: Do
+    is_approved: bool
+    host: Listed
+    others: tuple[Listed, ...] = ()
+
+
 class Plan(Struct, frozen=True):
     """The next steps for a site's open incidents, the most urgent first."""
 

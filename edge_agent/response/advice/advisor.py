@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from edge_agent.correlation.correlator import Correlator
 from edge_agent.response.advice.planner import History, Planner
 from edge_agent.response.advice.playbook import known_attacks, read_playbook
+from edge_agent.response.advice.preferences import Preferences
 from edge_agent.response.advice.selection import Selector
 from edge_agent.response.safety.site_view import SiteView
 from edge_agent.settings import SiteSettings
@@ -27,6 +28,7 @@ class Advisor:
         view: SiteView,
     ) -> None:
         self._scorers, self._correlation, self._view = scorers, correlation, view
+        self.preferences = Preferences()
         self._build(settings, outcomes=[])
 
     def configure(self, settings: SiteSettings) -> None:
@@ -46,6 +48,6 @@ class Advisor:
     def _build(self, settings: SiteSettings, outcomes: list[Outcome]) -> None:
         playbook = read_playbook(settings.playbook)
         self.selector = Selector(playbook, known_attacks(), shipped_lexicon())
-        self._planner = Planner(settings, self.selector)
+        self._planner = Planner(settings, self.selector, self.preferences)
         self.use(self._scorers)
         self.selector.recall(outcomes)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 from ipaddress import ip_address
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from models.network.site.topology import Network
 from models.policy.topology import FARTHEST, IMPORTANT, ORDINARY, VITAL
 
 Neighbours = dict[str, set[str]]
+_address = lru_cache(4096)(ip_address)  # each plan asks about the same hosts
 
 
 class Assets(Struct, frozen=True, forbid_unknown_fields=True):
@@ -21,8 +23,9 @@ class Assets(Struct, frozen=True, forbid_unknown_fields=True):
 
     def importance(self, host: str) -> float:
         for listed, importance in ((self.vital, VITAL), (self.important, IMPORTANT)):
-            if any(ip_address(host) in network.range for network in listed):
-                return importance
+            for network in listed:
+                if _address(host) in network.range:
+                    return importance
         return ORDINARY
 
 
@@ -44,9 +47,9 @@ def neighbours_of(pairs: Iterable[tuple[str, str]]) -> Neighbours:
 def ways_to_assets(assets: Assets, neighbours: Neighbours) -> dict[str, Way]:
     """To the vital hosts, or to the important ones where none is named vital."""
     top = VITAL if assets.vital else IMPORTANT
-    ways = {host: Way(0, host) for host in sorted(neighbours) if assets.importance(host) == top}
+    found = sorted(host for host in neighbours if assets.importance(host) == top)
+    ways = {host: Way(0, host) for host in found}
     for hops in range(1, FARTHEST):
         for host, way in [(host, way) for host, way in ways.items() if way.hops == hops - 1]:
-            for neighbour in neighbours[host]:
-                ways.setdefault(neighbour, Way(hops, way.asset))
+            ways |= dict.fromkeys(neighbours[host].difference(ways), Way(hops, way.asset))
     return ways

@@ -1,6 +1,6 @@
 """What is known of a host, and which steps the plan may choose among for it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,8 +9,10 @@ from edge_agent.response.advice.assets import Way
 from edge_agent.response.advice.selection import Selector
 from edge_agent.response.advice.signs import Sign
 from models.policy import layout
-from models.policy.topology import IMPORTANT, VITAL
+from models.policy.preference_facts import HANDLED, TARGET
+from models.policy.topology import FARTHEST, IMPORTANT, VITAL
 from streams.schema.actions import Action, Proposal
+from streams.schema.findings import INDISPENSABLE, Role
 
 RESPONSES = {
     layout.RECONNAISSANCE: "watch",
@@ -31,6 +33,14 @@ def option_of(proposal: Proposal) -> int:
     return _OPTIONS_OF_VERBS.get(proposal.verb, layout.RESPONSE)
 
 
+def cuts_off(proposal: Proposal) -> bool:
+    """Whether it takes a host or one of its services away from everyone, or wipes it."""
+    scope = proposal.target.scope
+    if scope in ("host", "source"):
+        return proposal.verb in ("deny", "contain", "stop", "restore")
+    return scope in ("port", "service") and proposal.is_block
+
+
 @dataclass
 class Host:
     """A host in the plan, with the signs against it and the actions taken so far."""
@@ -39,6 +49,8 @@ class Host:
     signs: list[Sign]  # the oldest first
     importance: float
     way: Way | None
+    roles: Mapping[str, Role]  # of all hosts
+    selector: Selector
     actions: Sequence[Action] = ()
 
     @cached_property
@@ -46,42 +58,89 @@ class Host:
         return max(reversed(self.signs), key=lambda s: (RANKS[s.kind], s.finding.severity))
 
     @property
+    def role(self) -> Role | None:
+        return self.roles.get(self.address)
+
+    @property
+    def hops(self) -> int:
+        return self.way.hops if self.way else FARTHEST
+
+    @property
     def is_only_probed(self) -> bool:
         return self.most_severe.kind == "probed"
 
     @property
+    def is_only_a_target(self) -> bool:
+        """Whether its most severe sign is another host's finding."""
+        return self.most_severe.finding.host != self.address
+
+    @property
+    def done(self) -> list[Action]:
+        return [action for action in self.actions if action.state in ("active", "accepted")]
+
+    @property
+    def is_contained(self) -> bool:
+        """Whether the containment of its most severe finding has been carried out."""
+        finding = self.most_severe.finding
+        done = (action.proposal for action in self.done)
+        return any(p.finding_id == finding.id and option_of(p) == layout.RESPONSE for p in done)
+
+    @property
     def words(self) -> str:
         facts = [f"{STATES[self.most_severe.kind]}: {self.most_severe.words}"]
+        if self.role in INDISPENSABLE:
+            facts.append(f"it is a {self.role}".replace("-", " "))
         if self.importance >= IMPORTANT:
             facts.append("it is vital" if self.importance == VITAL else "it is important")
         if self.way and self.way.hops:
             facts.append(f"{counted(self.way.hops, 'hop')} from {self.way.asset}")
         return "; ".join(facts)
 
+    @property
+    def facts(self) -> tuple[str, ...]:
+        """In the terms of `models.policy.preference_facts`."""
+        state = self.most_severe.kind
+        holding = {
+            "important": self.importance == IMPORTANT,
+            "vital": self.importance == VITAL,
+            "beside an asset": self.hops == 1,
+            TARGET: self.is_only_a_target,
+            HANDLED: bool(self.done),
+        }
+        behaviours = {sign.finding.behaviour for sign in self.signs if sign.kind == state}
+        named = (STATES[state], self.role, *sorted(behaviours))
+        return (*filter(None, named), *(fact for fact, holds in holding.items() if holds))
 
-def offer(selector: Selector, host: Host, option: int) -> Proposal | None:
-    """What the playbook has for that option, unless it has been done or turned down."""
-    if not _is_timely(selector, host, option):
-        return None
-    finding = host.most_severe.finding
-    about = {finding.id} if option == layout.RESPONSE else {s.finding.id for s in host.signs}
-    for action in reversed(host.actions):
-        if action.proposal.finding_id in about and option_of(action.proposal) == option:
-            return action.proposal if action.state in ("advised", "pending", "failed") else None
-    if option == layout.RESPONSE and finding.host == host.address:
-        own = selector.propose(finding)
-        return own if own and option_of(own) == option else None
-    if option == layout.RECOVERY and host.most_severe.kind != "confirmed":
-        return None  # a wipe is too much for what may be one mistaken finding
-    return selector.planned(finding, host.address, RESPONSES[option])
+    @cached_property
+    def offers(self) -> list[Proposal | None]:
+        """For each option what the playbook has, unless it is done, turned down or unsafe."""
+        return [self._offer(option) if self._has_grounds(option) else None for option in RESPONSES]
 
+    def is_new(self, proposal: Proposal) -> bool:
+        return all(action.proposal is not proposal for action in self.actions)
 
-def _is_timely(selector: Selector, host: Host, option: int) -> bool:
-    if option == layout.RECONNAISSANCE:
-        return host.is_only_probed  # later it is too late for watching
-    if option == layout.ANALYSIS:
-        return True
-    if all(sign.finding.behaviour == "unknown" for sign in host.signs):
-        return False  # harmless traffic is odd too, so it is looked at first
-    # Containing comes before recovery, and keeps the evidence.
-    return option == layout.RESPONSE or not offer(selector, host, layout.RESPONSE)
+    def _has_grounds(self, option: int) -> bool:
+        """These hold whatever a model says. An anomaly is no ground: harmless traffic has them."""
+        if option not in (layout.RESPONSE, layout.RECOVERY):
+            return True
+        # A wipe is too much for what may be one mistaken finding.
+        least = RANKS["confirmed" if option == layout.RECOVERY else "entered"]
+        return any(RANKS[s.kind] >= least and s.finding.behaviour != "unknown" for s in self.signs)
+
+    def _offer(self, option: int) -> Proposal | None:
+        finding = self.most_severe.finding
+        about = {finding.id} if option == layout.RESPONSE else {s.finding.id for s in self.signs}
+        for action in reversed(self.actions):
+            known = action.proposal
+            if known.finding_id in about and option_of(known) == option and self._is_safe(known):
+                return known if action.state in ("advised", "pending", "failed") else None
+        if option == layout.RESPONSE and not self.is_only_a_target:
+            own = self.selector.propose(finding)
+            if not own or self._is_safe(own):
+                return own if own and option_of(own) == option else None
+        planned = self.selector.planned(finding, self.address, RESPONSES[option])
+        return planned if planned and self._is_safe(planned) else None
+
+    def _is_safe(self, proposal: Proposal) -> bool:
+        roles = map(self.roles.get, proposal.target.addresses)
+        return not (cuts_off(proposal) and any(role in INDISPENSABLE for role in roles))

@@ -59,7 +59,7 @@ class ResponseService:
         self._audit = AuditReader(site, share, self.ledger, audit_log.key)
         self._inbox = Inbox(site, publisher, self._handler, self._audit, self.ledger, audit_log)
         self._ticked = self._mended = self._planned = -inf
-        self._planned_on, self._course = (-1, -1, -1), self.ledger.last_plan().course
+        self._planned_on, self._course = tuple[int, ...](), self.ledger.last_plan().course
         self._proposals: deque[Proposal] = deque(maxlen=MAX_PUT_OFF)
         self._clock = WallClock()
         # A clock that was set back while the agent was down would prolong every action.
@@ -149,25 +149,22 @@ class ResponseService:
             self._handler.end_lapsed(now)
 
     def plan(self, findings: int) -> None:
-        """Plan anew, if there has been a finding or a decision since. Record it if it changed."""
+        """Plan anew, if there has been a finding, a decision or a release. Record any change."""
         # Steps that wait for the disk are not in the ledger, and would be proposed again.
         is_held = self.is_behind or self._audit.is_superseded
         if is_held or time.monotonic() - self._planned < PLAN_SECONDS:
             return
         self._planned = time.monotonic()
-        if self._planned_on == (
-            findings,
-            self.ledger.last_entry,
-            len(self._correlation.store.open),
-        ):
+        if self._planned_on == self._grounds(findings):
             return
         for _ in range(PLAN_TRIES):  # the guard may refuse a step, and then the plan changes
             plan, proposals = self._advice.plan(self.ledger.of_host)
-            if not proposals:
-                break
-            self.propose(proposals)
+            if proposals:
+                self.propose(proposals)
             if self.is_behind:
                 return
+            if all(map(self._waits_as_planned, proposals)):
+                break
         with faults.writing(self._site, "the ledger"):
             if plan.course != self._course:
                 detail = " > ".join(f"{step.do} {step.host}" for step in plan.steps)
@@ -175,7 +172,7 @@ class ResponseService:
                     entry = Entry(time=time.time(), by="agent", what="planned", detail=detail)
                     self.ledger.write(replace(entry, plan=plan))
                 self._course = plan.course
-            self._planned_on = findings, self.ledger.last_entry, len(self._correlation.store.open)
+            self._planned_on = self._grounds(findings)
 
     def tick(self) -> float:
         """End what has expired and mend the rest, if that is due. Then it returns the time."""
@@ -200,6 +197,16 @@ class ResponseService:
     def close(self) -> None:
         self._inbox.close()
         self.ledger.close()
+
+    def _waits_as_planned(self, proposal: Proposal) -> bool:
+        action = self.ledger.action(self._share.own_id(proposal.id))
+        if not action or action.proposal.target != proposal.target:
+            return False
+        return action.state in ("advised", "pending")
+
+    def _grounds(self, findings: int) -> tuple[int, ...]:
+        incidents = len(self._correlation.store.open)
+        return findings, self.ledger.last_entry, incidents, self._advice.preferences.revision
 
     def _now(self) -> float:
         """The wall clock. If it has jumped, actions and silences keep the time they had left."""

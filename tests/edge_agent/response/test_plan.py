@@ -1,16 +1,20 @@
 import json
 from contextlib import closing
+from random import Random
 
 import pytest
 
-from bench.cage.replays import plan_for, story
+from bench.plan.incidents import incidents, planner_of
+from bench.plan.stories import plan_for, story
 from bench.rig import vedette, wait_for
 from edge_agent import metrics, offline
 from edge_agent.response.advice.assets import Assets
+from edge_agent.response.advice.preferences import Preferences
 from edge_agent.response.assembly import responder_of
 from edge_agent.response.control.own_indicators import OwnIndicators
 from edge_agent.response.control.publishing import LedgerPublisher
 from edge_agent.response.control.service import ResponseService
+from edge_agent.response.settings import ResponseSettings
 from edge_agent.settings import SiteSettings
 from edge_agent.state.outbox import Outbox
 from edge_agent.state.site_topics import SiteTopics
@@ -21,6 +25,7 @@ from streams.kafka.shard import WHOLE
 from streams.readers.own_form import encode
 from streams.schema.actions import Action
 from streams.schema.events import Alert, Event
+from streams.schema.findings import INDISPENSABLE
 from streams.trust.signing import GatewayKey
 from tests.rig import new_pipeline, publish, saved
 from tests.traffic import flow
@@ -63,7 +68,32 @@ def test_a_host_that_is_only_odd_is_not_contained():
     peers = (f"10.9.1.{number}" for number in range(30, 200))  # one file is copied to each
     copies = [flow(told.events[-1].end + n, peer, 445, 40_000, 900) for n, peer in enumerate(peers)]
     (step,) = plan_for(told._replace(events=[*told.events, *copies])).steps
-    assert ("Unknown behaviour" in step.reason, step.do in ("examine", "wait")) == (True, True)
+    assert "Unknown behaviour" in step.reason
+    assert step.do not in ("contain", "recover")
+
+
+@pytest.mark.parametrize("role", INDISPENSABLE)
+@pytest.mark.parametrize("ordering", ["policy", "severity"])
+def test_no_step_isolates_or_wipes_a_host_that_the_site_cannot_do_without(role, ordering):
+    def responses(role):
+        told = incidents(Random(1), 8)
+        for finding in (finding for incident in told for finding in incident.findings):
+            finding.roles = dict.fromkeys((finding.host, finding.dst_ip), role) if role else {}
+        everyone, response = (
+            Assets(vital=(Network("10.0.0.0/8"),)),
+            ResponseSettings(order_by=ordering),
+        )
+        planner = planner_of(SiteSettings(assets=everyone, response=response), Preferences())
+        done = []
+        for _ in range(4):  # each plan is carried out, so that the later steps come too
+            _, new = planner.plan(told, (), lambda h: [a for a in done if a.proposal.host == h])
+            done += [Action(proposal=p, mode="advise", state="accepted", changed=4000) for p in new]
+        return {action.proposal.response for action in done}
+
+    drastic = {"isolate-host", "restore-host", "block-port"}
+    assert responses(None) & drastic
+    assert (planned := responses(role))
+    assert not planned & drastic
 
 
 @pytest.mark.shared_data

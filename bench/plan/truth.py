@@ -16,7 +16,7 @@ MOMENTS = 4  # a plan is made after each quarter of a recording's events
 
 
 class Intrusion(Struct, frozen=True, forbid_unknown_fields=True):
-    """A row of `replays.yaml`, which explains the fields."""
+    """A row of `intrusions.yaml`, which explains the fields."""
 
     name: str
     files: tuple[str, ...]
@@ -60,7 +60,7 @@ class Intrusion(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 def intrusions() -> list[Intrusion]:
-    table = Path(__file__).with_name("replays.yaml").read_text(encoding="utf-8")
+    table = Path(__file__).with_name("intrusions.yaml").read_text(encoding="utf-8")
     return msgspec.convert(yaml.safe_load(table), list[Intrusion])
 
 
