@@ -142,6 +142,14 @@ def test_its_aggregator_keeps_its_versions_and_its_pin_and_closes_a_further_roun
     assert newest.state != "rejected"
 
 
+def test_its_aggregator_starts_to_learn_the_plan_by_itself(stored):
+    hub = Hub(stored / "fleet/aggregator/vedette.yaml")
+    hub.now = first_release.WRITTEN
+    hub.send("lab", update(1e-3, starting_models()["plan_answers"]))
+    hub.tick()
+    assert [each.state for each in hub.status("plan_answers").versions] == ["released", "trained"]
+
+
 def test_the_schemas_that_can_be_migrated_are_on_record():
     """`models.training.export.ship` records them."""
     assert all(schema.id == identity for identity, schema in shipped_schemas().items())

@@ -54,7 +54,13 @@ def moments(data: Path, intrusion: Intrusion) -> Iterator[Moment]:
 
 
 def run(data: Path) -> dict[str, object]:
-    every = {each.name: [*moments(data, each)] for each in intrusions()}
+    # `python -m bench.data` does not make the folder of the alerts.
+    left_out = [
+        each.name for each in intrusions() if not (data / each.files[0].split("/")[0]).exists()
+    ]
+    every = {
+        each.name: [*moments(data, each)] for each in intrusions() if each.name not in left_out
+    }
     scores = {name: _scores(own) for name, own in every.items()}
     gains = [each["policy"] - each["severity"] for each in scores.values()]
     flat = [moment for own in every.values() for moment in own]
@@ -69,6 +75,7 @@ def run(data: Path) -> dict[str, object]:
 
     return {
         "intrusions": len(every),
+        "left_out": left_out,
         "plans": len(flat),
         "plans_of_several_hosts": len(several),
         "orders_differ": differ("host"),
