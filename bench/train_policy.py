@@ -2,63 +2,49 @@
 
 from collections import deque
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import replace
+from itertools import product
 from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
-import safetensors.numpy
 
 from bench.cage import variants
 from models.examples import Examples
-from models.model import shipped
-from models.policy.embedding import Embedding
-from models.policy.picture import choice
-from models.runtime.inference import Scorer
-from models.tasks import MAPPER, POLICY
+from models.tasks import POLICY
 from models.training.export import ship
-from models.training.policy.attackers import Attacker
+from models.training.policy import gateway
 from models.training.policy.federation import Course, train
-from models.training.policy.simulator import Simulator
-from models.training.policy.sites import SITES
 
-SHIPPED, REFINING = Course(rounds=400), Course(rounds=240, seed=1, rate=1.2e-3)
+SHIPPED = Course(rounds=200)
 LAST_ROUNDS = 10
 
 
-def train_one(name: str) -> float:
-    """Returns its loss a tick in the last rounds, while it still explored."""
-    course = {POLICY.name: SHIPPED, **variants.COURSES, **variants.FURTHER}[name]
-    if name in variants.FURTHER:
-        course = replace(course, start=variants.weights("without_sweeping"))
-    models, losses = zip(*deque(train(course), LAST_ROUNDS), strict=True)
+def train_one(name: str, seed: int = 0) -> dict[str, object]:
+    """Gives its loss a tick in the last rounds, while it still explored."""
+    course = SHIPPED if name == POLICY.name else variants.course(name, seed)
+    last = deque(train(course), LAST_ROUNDS)
     if name == POLICY.name:
-        refined = train(replace(REFINING, start=models[-1].weights))
-        models, losses = zip(*deque(refined, LAST_ROUNDS), strict=True)
-        ship(models[-1])
+        ship(last[-1].model)
         POLICY.shipped("reference").write_bytes(situations().to_bytes())
     else:
-        safetensors.numpy.save_file(models[-1].weights, variants.path(name))
-    return round(float(np.mean(losses)), 3)
+        variants.save(name, seed, last[-1])
+    return {
+        "loss_a_tick": round(float(np.mean([each.loss for each in last])), 3),
+        "reward_weights": np.round(last[-1].reward_weights, 2).tolist(),
+    }
 
 
 def situations() -> Examples:
-    """Some inputs, on which a device is checked, with the options that were taken."""
-    kinds, embed = np.arange(20) % len(Attacker), Embedding(Scorer(shipped(MAPPER)))
-    simulator, policy = (
-        Simulator(SITES[-1], kinds, embed, np.random.default_rng(0)),
-        Scorer(shipped(POLICY)),
-    )
-    for _ in range(12):
-        rows = simulator.picture.rows()
-        option, host = choice(policy(rows))
-        simulator.step(option, host)
-    return Examples(rows, option)
+    """Some inputs, on which a device is checked, with their best options."""
+    picture = gateway.backlog(20, 9, np.random.default_rng(0))
+    return Examples(picture.rows(), gateway.best(picture)[0])
 
 
 def run(data: Path) -> dict[str, object]:
-    losses: dict[str, object] = {}
+    first = [(POLICY.name, SHIPPED.seed), *product(variants.COURSES, variants.SEEDS)]
+    results: dict[str, object] = {}
     with ProcessPoolExecutor(2, get_context("spawn")) as pool:
-        for names in ([POLICY.name, *variants.COURSES], [*variants.FURTHER]):
-            losses |= zip(names, pool.map(train_one, names), strict=True)
-    return {"loss_a_tick": losses}
+        for runs in (first, product(variants.FURTHER, variants.SEEDS)):
+            futures = {f"{name}.{seed}": pool.submit(train_one, name, seed) for name, seed in runs}
+            results |= {name: future.result() for name, future in futures.items()}
+    return results

@@ -1,27 +1,59 @@
-"""CAGE Challenge 2: the response policy, rules and ablations, all scored by CybORG itself."""
+"""CAGE Challenge 2: the response policy, rules and ablations, scored by CybORG itself."""
 
 import csv
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
-from bench.cage import cyborg, replays
-from bench.cage.defenders import match
-from bench.cage.judge import ATTACKERS, LENGTHS, Played, score
+import numpy as np
 
-EPISODES = 100
+from bench.cage import cyborg, simulated
+from bench.cage.defenders import defender
+from bench.cage.judge import ATTACKERS, LENGTHS, play, score
+from bench.cage.variants import SEEDS, reward_weights
+from bench.plan import replays
+
+EPISODES, EPISODES_A_SEED = 100, 20  # a cell; a variant plays other episodes with each seed
 # Against a sleeping attacker nothing is left to chance, so the others' episodes are all alike.
 SLEEPING_EPISODES = 2
-OFFICIAL = ("policy", "nothing", "best_rule", "flat", "short", "unconditioned", "one_site")
-PLAYBOOK = ("policy_in_playbook", "severity_in_playbook", "severity_restoring_all_in_playbook")
+ATTACKER_SEEDS = 100  # added to a seed; no defender met an attacker that began from these
+PLAYBOOK = ("policy", "best_rule", "severity", "severity_restoring_all")
+ABLATED = (
+    *("all_parts", "fixed_reward", "no_trained_attacker"),
+    *("no_roles_or_stages", "flat", "one_site"),
+)
+ATTACKED = ("policy", "best_rule", "severity_restoring_all", *ABLATED[:3])
 HELD_OUT = {"without_direct": "b_line", "without_sweeping": "meander"}
 CONTINUED = ("without_sweeping", "sweeping_added", "sweeping_alone")
 
 
-def played(data: Path, name: str, attacker: str) -> Played:
-    few = attacker == "sleep" and name != "policy"
-    return match(data, name, attacker, range(SLEEPING_EPISODES if few else EPISODES))
+def match(data: Path, name: str, **how: bool) -> dict[str, Any]:
+    few = {"sleep": SLEEPING_EPISODES} if name != "policy" or how else {}
+    defence = defender(name)
+    return score({a: play(data, defence, a, range(few.get(a, EPISODES)), **how) for a in ATTACKERS})
+
+
+def by_seed(data: Path, name: str, *attackers: str, with_decoys: bool = True) -> dict[str, Any]:
+    """A variant's total, where the sleeping attacker adds nothing."""
+    totals = []
+    for place, seed in enumerate(SEEDS):
+        episodes = range(place * EPISODES_A_SEED, (place + 1) * EPISODES_A_SEED)
+        games = partial(play, data, defender(name, seed), seeds=episodes, with_decoys=with_decoys)
+        totals.append(score({a: games(attacker=a) for a in attackers or ATTACKERS[:2]})["total"])
+    return _spread("total", totals)
+
+
+def attacked(name: str) -> dict[str, Any]:
+    losses = [
+        simulated.against_a_new_attacker(defender(name, s), ATTACKER_SEEDS + s) for s in SEEDS
+    ]
+    return _spread("loss_a_tick", losses)
+
+
+def at_a_gateway(name: str) -> dict[str, Any]:
+    return _spread("share", [simulated.at_a_gateway(defender(name, seed)) for seed in SEEDS])
 
 
 def published(data: Path, method: str, attacker: str) -> float:
@@ -32,25 +64,43 @@ def published(data: Path, method: str, attacker: str) -> float:
 
 def run(data: Path) -> dict[str, object]:
     cyborg.install()
-    matches = [(name, attacker) for name in (*OFFICIAL, *PLAYBOOK) for attacker in ATTACKERS]
-    matches += [*HELD_OUT.items(), *((name, "b_line") for name in CONTINUED)]
     with ProcessPoolExecutor(2, get_context("spawn")) as pool:
-        futures = {pair: pool.submit(played, data, *pair) for pair in matches}
-
-    def scored(name: str, *attackers: str) -> dict[str, Any]:
-        return score({each: futures[name, each].result() for each in attackers or ATTACKERS})
-
-    zero_shot = {
-        attacker: scored(name, attacker)
-        | {"organisers_rule": published(data, "Blue React Restore", attacker)}
-        for name, attacker in HELD_OUT.items()
-    }
+        game, games = partial(pool.submit, match, data), partial(pool.submit, by_seed, data)
+        asked = {
+            "policy": game("policy"),
+            "beside": {name: game(name) for name in ("nothing", "best_rule")},
+            "playbook_only": {f"{n}_in_playbook": game(n, with_decoys=False) for n in PLAYBOOK},
+            "from_the_wrappers_bits": {
+                "policy": game("policy", detailed=False),
+                "policy_in_playbook": game("policy", detailed=False, with_decoys=False),
+            },
+            "trained_attacker": {name: pool.submit(attacked, name) for name in ATTACKED},
+            "ablations": {name: games(name) for name in ABLATED},
+            "ablations_in_playbook": {name: games(name, with_decoys=False) for name in ABLATED},
+            "good_steps_at_a_gateway": {
+                name: pool.submit(at_a_gateway, name) for name in ("policy", "severity", *ABLATED)
+            },
+            "zero_shot": {attacker: games(name, attacker) for name, attacker in HELD_OUT.items()},
+            "b_line_after_learning_more": {name: games(name, "b_line") for name in CONTINUED},
+        }
+    found = {key: _results(futures) for key, futures in asked.items()}
+    for attacker, scores in found["zero_shot"].items():
+        scores["organisers_rule"] = published(data, "Blue React Restore", attacker)
+    losses = {name: of["loss_a_tick"] for name, of in found["trained_attacker"].items()}
     return {
-        **scored("policy"),
+        **found.pop("policy"),
+        "playbook_total": found["playbook_only"]["policy_in_playbook"]["total"],
+        "beats_best_rule_against_trained_attacker": losses["policy"] < losses["best_rule"],
         "episodes": EPISODES,
-        "beside": {name: scored(name) for name in OFFICIAL[1:]},
-        "playbook_only": {name: scored(name) for name in PLAYBOOK},
-        "zero_shot": zero_shot,
-        "b_line_after_learning_more": {name: scored(name, "b_line") for name in CONTINUED},
-        "replays": replays.run(),
+        **found,
+        "learned_reward_weights": [reward_weights("all_parts", seed) for seed in SEEDS],
+        "replays": replays.run(data),
     }
+
+
+def _results(asked: Any) -> Any:
+    return {k: _results(v) for k, v in asked.items()} if isinstance(asked, dict) else asked.result()
+
+
+def _spread(name: str, values: list[float]) -> dict[str, Any]:
+    return {name: round(float(np.mean(values)), 3), "seeds": np.round(values, 3).tolist()}

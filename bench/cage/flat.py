@@ -4,49 +4,28 @@ import torch
 from torch import Tensor, nn
 
 from models.policy.layout import ALLOWED, FEATURES, OPTIONS, WAIT
-from models.schedule import Schedule
-from models.training.policy.experience import (
-    FORBIDDEN,
-    Experience,
-    features,
-    perceptron,
-    ppo_loss,
-)
-from models.training.policy.meta_controller import BATCHES, ENTROPY, EPOCHS
-from models.training.policy.optimiser import Optimiser
+from models.training.policy.hierarchy import Policy
+from models.training.policy.layers import FORBIDDEN
 
-WIDTH = 64  # for about as many weights as the hierarchy has
+WIDTH = 72  # for about as many weights as the hierarchy has
 
 
-class Flat(nn.Module):
+class Flat(Policy):
     """The baseline policy: one network with no hierarchy."""
 
     def __init__(self) -> None:
         super().__init__()
         layers = nn.Linear(len(FEATURES), WIDTH), nn.ReLU(), nn.Linear(WIDTH, WIDTH), nn.ReLU()
-        self.embed, self.score = nn.Sequential(*layers), perceptron(2 * WIDTH, len(OPTIONS))
+        self.embed, self.score = nn.Sequential(*layers), nn.Linear(WIDTH, len(OPTIONS))
+        self.of_host, self.of_all = nn.Linear(WIDTH, WIDTH), nn.Linear(WIDTH, WIDTH)
 
-    def logits(self, rows: Tensor) -> Tensor:
-        own = self.embed(features(rows))
-        scores = self.score(torch.cat([own, own.amax(dim=1, keepdim=True).expand_as(own)], dim=2))
+    def logs(self, rows: Tensor) -> Tensor:
+        own = self.embed(rows[:, :, : len(FEATURES)])
+        hidden = self.of_host(own) + self.of_all(own.max(dim=1, keepdim=True).values)
+        scores = self.score(hidden.relu())
         acting = torch.where(rows[:, :, ALLOWED] > 0, scores[:, :, :WAIT], FORBIDDEN)
         waiting = scores[:, :, WAIT:].mean(dim=1, keepdim=True).expand(-1, rows.shape[1], -1)
-        return torch.cat([acting, waiting - torch.tensor(rows.shape[1]).log()], dim=2).flatten(1)
-
-    def forward(self, rows: Tensor) -> Tensor:
-        return self.logits(rows).softmax(dim=1).view(len(rows), -1, len(OPTIONS))
-
-
-class FlatLearner:
-    """Trains the flat policy."""
-
-    def __init__(self, schedule: Schedule) -> None:
-        self.policy = Flat()
-        self._optimiser = Optimiser(self.policy, schedule)
-
-    def learn(self, experience: Experience, rate: float) -> None:
-        for batch in experience.batches(BATCHES, EPOCHS):
-            taken = batch.host * len(OPTIONS) + batch.option
-            before = batch.chances.flatten(1).gather(1, taken[:, None])[:, 0]
-            loss = ppo_loss(self.policy.logits(batch.rows), taken, before, batch.advantage, ENTROPY)
-            self._optimiser.step(loss, rate)
+        logits = torch.cat([acting, waiting - torch.tensor(rows.shape[1]).log()], dim=2)
+        return (
+            logits.transpose(1, 2).flatten(1).log_softmax(dim=1).view(len(rows), len(OPTIONS), -1)
+        )

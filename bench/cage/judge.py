@@ -9,14 +9,11 @@ from typing import Any
 
 import numpy as np
 
+from bench.cage import sensors
 from bench.cage.cyborg import environment
 from bench.cage.network import network_of
-from models.model import shipped
-from models.policy.embedding import Embedding
 from models.policy.layout import OPTIONS, RECONNAISSANCE, WAIT
-from models.policy.picture import Embed, Index, Picture
-from models.runtime.inference import Scorer
-from models.tasks import MAPPER
+from models.policy.picture import Index, Picture
 
 Defender = Callable[[Picture], tuple[Index, Index]]
 ATTACKERS, LENGTHS = ("b_line", "meander", "sleep"), (30, 50, 100)
@@ -39,11 +36,10 @@ def play(
     attacker: str,
     seeds: Sequence[int],
     with_decoys: bool = True,
-    embed: Embed | None = None,
+    detailed: bool = True,
 ) -> Played:
     text, played = (data / "cage2/scenario2.json").read_text(), Played()
     network = network_of(json.loads(text), with_decoys)
-    embed = embed or Embedding(Scorer(shipped(MAPPER)))
     worth = zip(network.hosts, network.topology.importance[0], strict=True)
     valued = {name for name, importance in worth if importance >= 1}
     cyborg, wrapped = environment(json.loads(text), attacker)
@@ -51,7 +47,7 @@ def play(
         random.seed(seed)
         wrapped.reset()
         numbers = _numbers(wrapped)
-        picture, rewards, since = Picture(network.topology, embed), [], dict[str, int]()
+        picture, rewards, since = Picture(network.topology), [], dict[str, int]()
         for step in range(max(LENGTHS)):
             option, host = defender(picture)
             chosen, at = int(option[0]), int(host[0])
@@ -60,10 +56,14 @@ def play(
                 action = network.decoys[at][picture.decoys[0, at]], network.hosts[at]
             elif chosen != WAIT:
                 action = _ACTIONS[chosen], network.hosts[at]
-            seen, reward, *_ = wrapped.step(numbers[action])
-            active, exploited, *compromise = seen.reshape(1, -1, 4).transpose(2, 0, 1).astype(bool)
+            bits, reward, *_ = wrapped.step(numbers[action])
             picture.act(option, host)
-            picture.see(active & ~exploited, exploited, compromise[0] & compromise[1])
+            if detailed:
+                picture.see(
+                    *sensors.from_connections(bits, cyborg.get_observation("Blue"), network)
+                )
+            else:
+                picture.see(*sensors.from_bits(bits))
             rewards.append(reward)
             played.options.append(chosen)
             # The true state is for the score alone.

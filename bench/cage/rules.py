@@ -7,23 +7,25 @@ from models.policy.picture import Index, Picture
 
 
 def nothing(picture: Picture) -> tuple[Index, Index]:
-    return np.array([WAIT]), np.array([0])
+    count = len(picture.suspected)
+    return np.full(count, WAIT), np.zeros(count, np.intp)
 
 
 def best_rule(picture: Picture) -> tuple[Index, Index]:
-    """Restore what matters at once, set the decoys that gain most, and look after two probes."""
-    facts = dict(zip(FEATURES, picture.rows()[0].T, strict=False))
-    worth, hops = picture.topology.importance[0], picture.topology.hops[0]
-    valued, allowed = worth >= 1, picture.allowed()[0]
-    sweeping = facts["ever probed"][~valued].sum() > 1  # then it does not come back to a host
-    wishes = np.zeros(allowed.shape)
-    wishes[:, RECOVERY] = np.where(valued, 100 - hops, 0.3 * sweeping)
-    wishes[:, RESPONSE] = np.where((facts["entered 0 ticks ago"] > 0) & (facts["grip"] > 0), 0.5, 0)
-    wishes[:, RECONNAISSANCE] = facts["decoy's gain"] * np.where(
-        valued, 2 + hops + 3 * facts["ever probed"], np.where(hops > 2, 1.0, 0.0)
-    )
-    wishes[:, RECONNAISSANCE] *= ~(sweeping & (facts["ever probed"] > 0))  # it scans only once
-    doubtful = (facts["probes since a look"] >= 1) & (facts["probed 0 ticks ago"] > 0)
-    wishes[:, ANALYSIS] = valued * np.where(doubtful, 0.8, 0.01 * (1 - facts["lately looked at"]))
-    host, option = np.unravel_index((wishes * allowed).argmax(), wishes.shape)
-    return np.array([option if (wishes * allowed).any() else WAIT]), np.array([host])
+    """End an entry at once where it matters, in the cheapest way. Else set the best decoy."""
+    facts = dict(zip(FEATURES, picture.rows().transpose(2, 0, 1), strict=False))
+    hops, valued = picture.topology.hops, picture.topology.importance >= 1
+    fresh, probed = facts["entered 0 ticks ago"] > 0, picture.ever_probed
+    # One that sweeps scans a host only once, and does not come back to it when it has taken it.
+    sweeping = (probed & ~valued).sum(axis=1, keepdims=True) > 1
+    removable = fresh & (facts["stage c2"] > 0) & (facts["severity"] == 0)
+    is_gone = picture.contained & ~picture.confirmed
+    wishes = np.zeros((*hops.shape, WAIT))
+    wishes[:, :, RESPONSE] = removable * np.where(valued, 200, 0.5 * ~sweeping)
+    wishes[:, :, RECOVERY] = np.where(valued, (100 - hops) * ~is_gone, 0.3 * (sweeping & ~fresh))
+    wishes[:, :, RECONNAISSANCE] = facts["decoy's gain"] * ~(sweeping & probed)
+    wishes[:, :, RECONNAISSANCE] *= np.where(valued, 2 + hops + 3 * probed, hops > 2)
+    wishes[:, :, ANALYSIS] = 0.01 * valued * (1 - facts["lately looked at"])
+    each = (wishes * picture.allowed()).reshape(len(hops), -1)
+    host, option = np.divmod(each.argmax(axis=1), WAIT)
+    return np.where(each.any(axis=1), option, WAIT), host

@@ -1,44 +1,44 @@
-"""A site's estimate of what a state is worth. It sees the secrets, and is never sent."""
+"""An estimate of what a state is worth, in each part of the reward. It sees the secrets."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from models.policy.layout import FEATURES
-from models.schedule import Schedule
-from models.training.policy.experience import DISCOUNT, WIDTH, features, perceptron
 from models.training.policy.optimiser import Optimiser
+from models.training.policy.reward import PARTS
 from models.training.policy.simulator import SECRETS
 
+DISCOUNT, TRACE = 0.97, 0.7  # gamma, and the lambda of the generalised advantage
 SCALE = 5.0  # of the values
-TRACE = 0.8  # lambda of the generalised advantage
-BATCHES, RATE = 8, 4e-3
+WIDTH, BATCHES = 64, 8
 
 
 class Critic(nn.Module):
     """The value network."""
 
-    def __init__(self, schedule: Schedule) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.embed = perceptron(len(FEATURES) + SECRETS, WIDTH)
-        self.value = perceptron(WIDTH, 1)
-        self._optimiser = Optimiser(self, schedule)
+        self.embed = nn.Linear(len(FEATURES) + SECRETS, WIDTH)
+        layers = nn.Linear(WIDTH, WIDTH), nn.ReLU(), nn.Linear(WIDTH, WIDTH), nn.ReLU()
+        self.value = nn.Sequential(*layers, nn.Linear(WIDTH, len(PARTS)))
+        self._optimiser = Optimiser(self)
 
     def forward(self, states: Tensor) -> Tensor:
-        values: Tensor = SCALE * self.value(self.embed(states).relu().sum(dim=1) / 4)[:, 0]
+        values: Tensor = SCALE * self.value(self.embed(states).relu_().sum(dim=1) / 4)
         return values
 
-    def judge(self, rows: Tensor, secrets: Tensor, rewards: Tensor) -> tuple[Tensor, Tensor]:
-        """Each choice's advantage and surprise; then it learns. States outnumber rewards by one."""
-        states = torch.cat([features(rows.flatten(0, 1)), secrets.flatten(0, 1)], dim=2)
+    def judge(self, states: Tensor, rewards: Tensor, rate: float) -> Tensor:
+        """Each choice's advantages; then it learns. Both are by tick, with one state more."""
         with torch.no_grad():
-            values = self(states).view(len(rows), -1)
-        surprises = rewards + DISCOUNT * values[1:] - values[:-1]
-        advantages = surprises.clone()
+            values = torch.stack([self(each) for each in states])
+        advantages = rewards + DISCOUNT * values[1:] - values[:-1]
         for tick in reversed(range(len(rewards) - 1)):
             advantages[tick] += DISCOUNT * TRACE * advantages[tick + 1]
-        returns = (values[:-1] + advantages).flatten()
+        states, returns = states.flatten(0, 1), (values[:-1] + advantages).flatten(0, 1)
         for batch in torch.randperm(len(returns)).chunk(BATCHES):
-            loss = functional.huber_loss(self(states[batch]), returns[batch], delta=SCALE)
-            self._optimiser.step(loss, RATE)
-        return advantages.flatten(), surprises.flatten()
+            estimates = self(states.index_select(0, batch))
+            self._optimiser.step(
+                functional.huber_loss(estimates, returns[batch], delta=SCALE), rate
+            )
+        return advantages

@@ -15,7 +15,7 @@ from models.weights import Floats
 ADVERSARIAL = 0.25  # the share of episodes that goes by damage
 MEMORY = 0.95
 # How common each is taken to be.
-_USUAL = np.array([0.06, 0.37, 0.37, 0.1, 0.1])
+_USUAL = np.array([0.02, 0.43, 0.43, 0.04, 0.08])
 
 
 class Curriculum:

@@ -1,8 +1,7 @@
-"""Many intrusions at once. In each tick the defender acts, then the intruder.
+"""Many intrusions at once, under the rules of CAGE Challenge 2. The defender acts first in a tick.
 
-Where the defence is on the hosts, containing only ends an entry that has not taken control yet.
-At a gateway it cuts any host off, at some cost. There an intruder needs a foothold beside its
-target, so a held host is the more dangerous the nearer it is to the asset.
+The defence is on the hosts. Containing ends only a plain user's shell whose channel was seen, and
+restoring ends anything. The core can be reached only from a foothold in the middle.
 """
 
 from typing import NamedTuple
@@ -10,22 +9,20 @@ from typing import NamedTuple
 import numpy as np
 
 from models.policy.layout import ANALYSIS, RECONNAISSANCE, RECOVERY, RESPONSE
-from models.policy.picture import Embed, Index, Picture
-from models.policy.topology import IMPORTANT, Mask, beside
+from models.policy.picture import Index, Picture
+from models.policy.stages import BITS
+from models.policy.topology import Mask
 from models.training.policy import sites
 from models.training.policy.attackers import ESCALATE, EXPLOIT, HELD, SCAN, Attacker, Intruders
-from models.training.policy.sites import EDGE, Site
+from models.training.policy.sites import CONTROL, CORE, MIDDLE, NOTHING, PASSWORD, SHELL, Site
 from models.weights import Floats
+from streams.schema.findings import Severity
 
-CLEAN, ENTERED, OWNED = range(3)
-UNSEEN, LURKER_UNSEEN = 0.04, 0.15  # entries that look like a probe
+CLEAN, REMOVABLE, LODGED, OWNED = range(4)
+UNSEEN = 0.05  # the share of shells whose channel the sensors miss
 OUTAGE = 5.0  # a tick, once the asset is struck
-FOOTHOLD = np.array([0, 0.9, 0.45, 0.2, 0.1], np.float32)  # a tick, by hops from the asset
-OUTBREAKS, OUTBREAK_SHARE = 0.07, 0.4  # a tick at a gateway; and the hosts that one takes
-COSTS = np.array([0.004, 0.006, 0.02, 1.0, 0.0], np.float32)  # of each option
-# A block can cut harmless traffic, and a gateway's people restore a host by hand.
-GATEWAY_COSTS = np.array([0.004, 0.05, 0.1, 4.0, 0.0], np.float32)
-SECRETS = 8 + len(Attacker)
+COSTS = np.array([0.002, 0.002, 0.005, 1.0, 0.0], np.float32)  # of each option
+SECRETS = 13 + len(Attacker)
 
 
 class Outcome(NamedTuple):
@@ -36,122 +33,120 @@ class Outcome(NamedTuple):
     evicted: Mask
 
 
+class _Move(NamedTuple):
+    """What the intruder did to its host, in each network."""
+
+    host: Index
+    scanned: Mask
+    tried: Mask  # an exploit, on something that was there
+    got: Index  # one of the yields
+    has_channel: Mask  # that the sensors saw
+
+
 class Simulator:
     """A batch of networks, each with a defender and an intruder."""
 
-    def __init__(self, site: Site, kinds: Index, embed: Embed, draw: np.random.Generator) -> None:
-        self._site, self._draw, self._each = site, draw, np.arange(len(kinds))
-        networks = sites.build(site, len(kinds), draw)
-        self._outright, self._by_gateway = networks.outright, networks.by_gateway
-        self.picture = Picture(networks.topology, embed)
-        self.intruders = Intruders(site, len(kinds), draw)
-        self._control, self._decoys_known = np.zeros((2, *self._outright.shape), np.intp)
+    def __init__(self, site: Site, kinds: Index, draw: np.random.Generator) -> None:
+        self._site, self._zone, self._draw = site, site.zone, draw
+        self._each = np.arange(len(kinds))
+        topology, self.truth = sites.build(site, len(kinds), draw)
+        self.picture, self.intruders = Picture(topology), Intruders(site, len(kinds), draw)
+        self._control, self._decoys_known = np.zeros((2, *topology.hops.shape), np.intp)
+        self._ports_known = np.zeros(topology.hops.shape, np.bool_)
         self._struck = np.zeros(len(kinds), np.bool_)
-        self._absent = np.zeros(len(kinds), np.intp)
-        self.begin_again(self._each, kinds)
+        self.intruders.begin_again(self._each, kinds, self.truth)
 
     def begin_again(self, which: Index, kinds: Index) -> None:
-        networks = sites.build(self._site, len(which), self._draw)
-        self.picture.begin_again(which, networks.topology)
-        self.intruders.begin_again(which, kinds, networks)
-        self._outright[which], self._by_gateway[which] = networks.outright, networks.by_gateway
-        self._control[which] = self._decoys_known[which] = self._struck[which] = 0
-        # A gateway's people may come late, and find several hosts taken.
-        late = networks.by_gateway & (self._draw.random(len(which)) < 0.5)
-        self._absent[which] = late * self._draw.integers(16, size=len(which))
-
-    def attended(self) -> Mask:
-        """Where somebody is there to act in this tick."""
-        return (self._absent <= 0) & (self._draw.random(len(self._each)) >= self._site.busy)
+        topology, truth = sites.build(self._site, len(which), self._draw)
+        self.picture.begin_again(which, topology)
+        self.intruders.begin_again(which, kinds, truth)
+        for whole, part in zip(self.truth, truth, strict=True):
+            whole[which] = part
+        self._control[which] = self._decoys_known[which] = 0
+        self._ports_known[which] = self._struck[which] = False
 
     def secrets(self) -> Floats:
         """For each host, what only the critic may know."""
         kind = np.eye(len(Attacker))[self.intruders.kind].T[:, :, None]
-        known = [self._control == ENTERED, self._control == OWNED, self._struck[:, None]]
-        known += [self._exposure(), *self.intruders.intentions(), *kind]
+        known = [
+            *(self._control == each for each in (REMOVABLE, LODGED, OWNED)),
+            (self._control == OWNED) * self.truth.worth,
+            *(self._struck[:, None], self.truth.detailed[:, None]),
+            self._exposure() * self._ports_known,
+            *self.intruders.intentions(),
+            *kind,
+        ]
         return np.array(np.broadcast_arrays(*known), np.float32).transpose(1, 2, 0)
 
     def step(self, option: Index, host: Index) -> Outcome:
-        self._absent -= 1
         confirmed, evicted = self._defend(option, host)
-        probed, exploited, entered = self._attack()
-        # On a host that is being changed, a failed exploit looks like one that worked.
-        changing = (option == RECONNAISSANCE) & (self.picture.decoys[self._each, host] > 0)
-        entered[self._each, host] |= changing & exploited[self._each, host]
-        noise = self._draw.random(probed.shape) * probed.shape[1]
-        probed |= noise < self._site.false_signs
-        entered |= noise < self._site.false_signs / 5
-        fallen = self._outbreak()
-        entered |= fallen
-        confirmed |= fallen & (self._draw.random(fallen.shape) < 0.3)
-        traits = np.where(entered.any(axis=1), self.intruders.traits, 0)
-        self.picture.see(probed & ~entered, entered, confirmed, traits)
-
-        topology, by_gateway = self.picture.topology, self._by_gateway
-        worth = (
-            np.minimum(topology.importance, IMPORTANT)
-            + FOOTHOLD[topology.hops] * by_gateway[:, None]
-        )
-        damage = (np.where(self._control == OWNED, worth, 0)).sum(axis=1) + OUTAGE * self._struck
-        cost = np.where(by_gateway, GATEWAY_COSTS[option], COSTS[option])
-        return Outcome(damage.astype(np.float32), cost, evicted)
-
-    def _outbreak(self) -> Mask:
-        """Several hosts fall at once, so the defender has to choose which comes first."""
-        breaks_out = self._by_gateway & (self._draw.random(len(self._each)) < OUTBREAKS)
-        fallen: Mask = breaks_out[:, None] & (
-            self._draw.random(self._control.shape) < OUTBREAK_SHARE
-        )
-        fallen[:, self._site.asset] = False
-        self._control[fallen] = OWNED
-        return fallen
+        move = self._attack()
+        self._sense(move, confirmed, (option == RECONNAISSANCE) & (host == move.host))
+        damage = ((self._control == OWNED) * self.truth.worth).sum(axis=1) + OUTAGE * self._struck
+        return Outcome(damage.astype(np.float32), COSTS[option], evicted)
 
     def _defend(self, option: Index, host: Index) -> tuple[Mask, Mask]:
-        there, luck = (self._each, host), self._draw.random(len(host))
+        there = self._each, host
         control = self._control[there]
         self.picture.act(option, host)
         confirmed = np.zeros(self._control.shape, np.bool_)
-        found = (control == OWNED) | ((control == ENTERED) & (luck < 0.6))
-        confirmed[there] = (option == ANALYSIS) & found
-        grip = self.picture.topology.grip[there]
-        # On a host the grip counts all entries, also those that were outright and so are beyond it.
-        removed = (control == ENTERED) & (luck < grip / (1 - self._outright[there]))
-        contained = np.where(self._by_gateway, luck < grip, removed)
-        cleared = (option == RECOVERY) | ((option == RESPONSE) & contained)
+        confirmed[there] = (option == ANALYSIS) & (control > CLEAN)
+        cleared = (option == RECOVERY) | ((option == RESPONSE) & (control == REMOVABLE))
         self._control[there] = control * ~cleared
         self._struck &= ~((option == RECOVERY) & (host == self._site.asset))
         return confirmed, cleared & (control > CLEAN)
 
-    def _attack(self) -> tuple[Mask, Mask, Mask]:
-        """Where sensors saw anything, a try at an exploit, and an entry."""
-        topology, exposure = self.picture.topology, self._exposure()
-        move, host = self.intruders.move(exposure)
-        there, (luck, depth, seen) = (self._each, host), self._draw.random((3, len(host)))
-        control = self._control[there]
-        foothold = beside(topology.links, self._control == OWNED)[there]
-        reaches = ~self._by_gateway | foothold | (self._site.zone[host] == EDGE)
-        enters = (move == EXPLOIT) & reaches & (luck < exposure[there])
-        escalates = (move == ESCALATE) & (control > CLEAN)
-        strikes = (move == HELD) & (control == OWNED)
-        owns = escalates | (enters & (depth < self._outright[there]))
-        self._control[there] = np.maximum(control, np.where(owns, OWNED, enters))
-        self._struck |= strikes & (host == self._site.asset)
-        scans = move == SCAN
-        self._decoys_known[there] = np.where(
-            scans, self.picture.decoys[there], self._decoys_known[there]
+    def _attack(self) -> _Move:
+        move, host = self.intruders.move(self._exposure())
+        there, (luck, seen) = (self._each, host), self._draw.random((2, len(host)))
+        control, known = self._control[there], self._decoys_known[there]
+        reaches = (self._zone[host] != CORE) | self._control[:, self._zone == MIDDLE].any(axis=1)
+        scans, tries = (move == SCAN) & reaches, (move == EXPLOIT) & reaches
+        tries &= self._ports_known[there]
+        # Only the decoys that the intruder found in its last scan can draw it.
+        service = (luck[:, None] > self.truth.odds[*there, known].cumsum(axis=1)).sum(axis=1)
+        is_real = service < sites.MOST_SERVICES
+        got = np.where(tries & is_real, self.truth.yields[*there, service * is_real], NOTHING)
+        has_channel = ((got == SHELL) | (got == CONTROL)) & (seen >= UNSEEN)
+        escalates, strikes = (
+            (move == ESCALATE) & (control > CLEAN),
+            (move == HELD) & (control == OWNED),
         )
-        self.intruders.learn(move, host, scans | enters | escalates | strikes)
+        gained = np.select(
+            [escalates | (got == CONTROL), has_channel, got != NOTHING], [OWNED, REMOVABLE, LODGED]
+        )
+        self._control[there] = np.maximum(control, gained)
+        self._struck |= strikes & (host == self._site.asset)
+        decoys = self.picture.decoys[there]
+        self._decoys_known[there] = np.where(scans, decoys, known)
+        self._ports_known[there] |= scans
+        self.intruders.learn(move, host, scans | (got != NOTHING) | escalates | strikes)
+        # A try at a decoy that is gone goes unnoticed, and so do half of those at a sound service.
+        noticed = np.where(is_real, (got != NOTHING) | (seen < 0.5), decoys >= known)
+        return _Move(host, scans, tries & noticed, got, has_channel)
 
-        unseen = np.where(self.intruders.kind == Attacker.LURKING, LURKER_UNSEEN, UNSEEN)
-        unseen += topology.blind[there] * ~self.picture.watched[there]
-        fell_on_nothing = (self.picture.decoys < self._decoys_known)[there] | (seen < 0.1)
-        probed, exploited, entered = np.zeros((3, *self._control.shape), np.bool_)
-        entered[there] = enters & (seen >= unseen)
-        exploited[there] = (move == EXPLOIT) & ~fell_on_nothing
-        probed[there] = scans | enters | exploited[there]
-        return probed, exploited, entered
+    def _sense(self, move: _Move, confirmed: Mask, is_changing: Mask) -> None:
+        """Sensors without detail miss an entry with its channel, and may take a try for one."""
+        there, detailed = (self._each, move.host), self.truth.detailed
+        by_password = move.got == PASSWORD
+        plain = move.has_channel | by_password | (move.tried & is_changing)
+        probed, entered = np.zeros((2, *confirmed.shape), np.bool_)
+        entered[there] = np.where(detailed, move.got != NOTHING, plain)
+        probed[there] = (move.scanned | move.tried) & ~entered[there]
+        stages = np.select(
+            [move.scanned, by_password, move.tried],
+            [BITS["scan"], BITS["credential"], BITS["exploit"] | BITS["c2"] * move.has_channel],
+        )
+        severity = np.where(detailed & (move.got == CONTROL), Severity.HIGH, Severity.MEDIUM)
+        signs = probed | entered
+        self.picture.see(
+            probed,
+            entered,
+            confirmed,
+            (stages * detailed)[:, None] * signs,
+            severity[:, None] * signs,
+        )
 
     def _exposure(self) -> Floats:
-        """Only the decoys that the intruder found in its last scan can draw it."""
         ladder = self.picture.topology.exposure
         return np.take_along_axis(ladder, self._decoys_known[:, :, None], axis=2)[:, :, 0]

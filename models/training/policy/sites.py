@@ -10,11 +10,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from models.policy.layout import WAIT
+from models.policy.picture import Index
 from models.policy.topology import IMPORTANT, ORDINARY, VITAL, Mask, Topology, topology_of
 from models.weights import Floats
 
 EDGE, MIDDLE, CORE = range(3)
-MOST_DECOYS = 4
+# What attacking a service yields: a plain user's shell, a password, full control, or nothing.
+SHELL, PASSWORD, CONTROL, NOTHING = range(4)
+_YIELDS = np.array([[0.25, 0.15, 0.55, 0.05], [0.55, 0.2, 0.15, 0.1], [0.3, 0.5, 0.15, 0.05]])
+MOST_SERVICES, MOST_DECOYS = 5, 4
+WITH_DECOYS, WITH_DETAIL = 0.6, 0.85  # shares of the episodes
 
 
 @dataclass(frozen=True)
@@ -23,13 +29,9 @@ class Site:
 
     name: str
     sizes: tuple[int, int, int]  # of the zones
-    decoys: float  # the share of episodes in which it can set decoys
-    gateway: float = 0.0  # and of the others, those in which it defends from a gateway
-    busy: float = 0.0  # the chance that nobody acts in a tick
-    false_signs: float = 0.0  # a tick, in the whole network
 
     @property
-    def zone(self) -> NDArray[np.intp]:
+    def zone(self) -> Index:
         return np.arange(len(self.sizes)).repeat(self.sizes)
 
     @property
@@ -37,49 +39,56 @@ class Site:
         return self.sizes[EDGE] + self.sizes[MIDDLE]
 
 
-SITES = (
-    Site("office", (5, 3, 2), decoys=0.85),
-    Site("plant", (3, 4, 5), decoys=0.8),
-    Site("campus", (7, 5, 2), decoys=0.8, false_signs=0.02),
-    Site("clinic", (4, 3, 2), decoys=0.0, gateway=0.9, busy=0.25, false_signs=0.05),
-)
+SITES = (Site("office", (4, 3, 2)), Site("plant", (3, 5, 2)), Site("campus", (6, 4, 2)))
 
 
-class Networks(NamedTuple):
-    """One for each episode: what the defender knows, and what it does not."""
+class Secrets(NamedTuple):
+    """What the simulator knows of each network besides its topology."""
 
-    topology: Topology
-    way_in: NDArray[np.intp]  # for each host of the edge, the host of the middle that it uses
-    outright: Floats  # the chance that an exploit gives full control at once
-    by_gateway: Mask
+    way_in: Index  # for each host of the edge, the host of the middle that it uses
+    worth: Floats  # what it costs a tick that a host is held
+    yields: Index  # by host, then service
+    odds: Floats  # by host, then decoys, then service: that an intruder tries this one
+    detailed: Mask  # whether the sensors tell the stage and the severity
 
 
-def build(site: Site, count: int, draw: np.random.Generator) -> Networks:
+def build(site: Site, count: int, draw: np.random.Generator) -> tuple[Topology, Secrets]:
     zone, asset, edge = site.zone, site.asset, site.sizes[EDGE]
     shape = count, len(zone)
-    way_in = draw.integers(edge, asset - 1, (count, edge))
+    # The edge may have a guest, on whom nobody can act, and the middle a hardened host.
+    guest, hardened = np.zeros((2, *shape), np.bool_)
+    guest[:, 0] = draw.random(count) < 0.6
+    hardened[:, edge] = draw.random(count) < 0.6
+    way_in = draw.integers(edge + hardened[:, edge, None], asset - 1, (count, edge))
     links = np.tile(zone[:, None] == zone, (count, 1, 1))
-    links[np.arange(count)[:, None], np.arange(edge), way_in] = True
+    links[np.arange(count)[:, None], np.arange(edge), way_in] = ~guest[:, :edge]
     links[:, asset - 1, asset] = True
-    has_decoys = draw.random((count, 1)) < site.decoys
-    # A gateway's blocks mostly hold, and its sensors miss more.
-    by_gateway = ~has_decoys & (draw.random((count, 1)) < site.gateway)
-    valued = draw.random(shape) < np.where(by_gateway, 0.15, np.array([0.03, 0.75, 0.1])[zone])
+    valued = (draw.random(shape) < np.array([0.03, 0.9, 0.1])[zone]) & ~guest & ~hardened
     importance = np.where(valued, IMPORTANT, ORDINARY)
     importance[:, asset] = VITAL
-    grip = np.where(by_gateway, draw.uniform(0.75, 0.98, (count, 1)), draw.random(shape) ** 2)
-    blind = by_gateway * draw.uniform(0.02, 0.2, shape)
-    outright = (1 - grip) * draw.random(shape) * np.array([1, 0.5, 0.2])[zone]
-    topology = topology_of(importance, links, grip, blind, _exposure(has_decoys, shape, draw))
-    return Networks(topology, way_in, outright.astype(np.float32), by_gateway[:, 0])
+
+    services = draw.choice([1, 1, 1, 2, 3, 4, 5, 5], (*shape, 1))
+    luck = draw.random((*shape, MOST_SERVICES, 1))
+    yields = (luck > _YIELDS.cumsum(axis=1)[zone, None, :NOTHING]).sum(axis=3)
+    yields[(services[:, :, 0] == 1) & (draw.random(shape) < 0.7)] = PASSWORD
+    yields[:, :, 0] %= NOTHING  # or the intruder would seldom get anywhere
+    yields[hardened] = NOTHING
+    odds = _odds(services, draw.random((count, 1, 1)) < WITH_DECOYS, draw)
+    exposure = (odds * (yields != NOTHING)[:, :, None]).sum(axis=3)
+    grip = (odds[:, :, 0] * (yields == SHELL)).sum(axis=2) / exposure[:, :, 0].clip(1e-6)
+    permitted = ~guest[:, :, None].repeat(WAIT, axis=2)
+    topology = topology_of(importance, links, grip, exposure=exposure, permitted=permitted)
+    worth = np.minimum(topology.importance, IMPORTANT) * ~guest
+    return topology, Secrets(way_in, worth, yields, odds, draw.random(count) < WITH_DETAIL)
 
 
-def _exposure(has_decoys: Mask, shape: tuple[int, int], draw: np.random.Generator) -> Floats:
+def _odds(services: NDArray[np.intp], has_decoys: Mask, draw: np.random.Generator) -> Floats:
     """An intruder mostly tries the most inviting service, and otherwise any other."""
-    real = draw.choice([1, 1, 1, 2, 3, 4, 5], (*shape, 1))
-    room = np.where(has_decoys[:, :, None], draw.integers(1, MOST_DECOYS + 1, (*shape, 1)), 0)
+    room = has_decoys * draw.integers(1, MOST_DECOYS + 1, services.shape)
     decoys = np.minimum(np.arange(MOST_DECOYS + 1), room)
-    outshone = (draw.random((*shape, 1)) < 0.6) | (real == 1)
-    others = np.maximum(real + decoys - 1, 1)
-    chance = np.where(outshone, real / others / 4, 3 / 4 + (real - 1) / others / 4)
-    return np.where(decoys == 0, 1, chance).astype(np.float32)
+    outshone = ((draw.random(services.shape) < 0.6) | (services == 1)) & (decoys > 0)
+    others = services + decoys - 1
+    is_real = np.arange(MOST_SERVICES) < services[..., None]
+    odds = is_real * (0.25 / np.maximum(others, 1))[..., None]
+    odds[..., 0] = np.where(outshone, odds[..., 0], np.where(others, 0.75, 1))
+    return np.asarray(odds, np.float32)
