@@ -15,7 +15,7 @@ from models.training.export import ship
 from models.training.policy import gateway
 from models.training.policy.federation import Course, train
 
-SHIPPED = Course(rounds=200)
+SHIPPED = Course(rounds=1400)
 LAST_ROUNDS = 10
 
 

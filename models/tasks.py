@@ -162,7 +162,7 @@ POLICY = Task(
     hidden=(),
     contribution="play",
     learner="hierarchy",
-    local=Schedule(steps=16, rate=3e-3, batch=192, decay=0.0),  # ticks, of so many episodes
+    local=Schedule(steps=16, rate=5e-3, batch=192, decay=0.0),  # ticks, of so many episodes
     momentum=0.5,
 )
 _IMAGE_FEATURES = (f"{shape.WIDTH} of a byte image", f"{shape.COMPONENTS} components")

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from bench.cage import cyborg, simulated
-from bench.cage.defenders import defender
+from bench.cage.defenders import RULES, defender
 from bench.cage.judge import ATTACKERS, LENGTHS, play, score
 from bench.cage.variants import SEEDS, reward_weights
 from bench.plan import replays
@@ -87,10 +87,11 @@ def run(data: Path) -> dict[str, object]:
     for attacker, scores in found["zero_shot"].items():
         scores["organisers_rule"] = published(data, "Blue React Restore", attacker)
     losses = {name: of["loss_a_tick"] for name, of in found["trained_attacker"].items()}
+    best_of_rules = min(loss for name, loss in losses.items() if name in RULES)
     return {
         **found.pop("policy"),
         "playbook_total": found["playbook_only"]["policy_in_playbook"]["total"],
-        "beats_best_rule_against_trained_attacker": losses["policy"] < losses["best_rule"],
+        "beats_best_rule_against_trained_attacker": losses["policy"] < best_of_rules,
         "episodes": EPISODES,
         **found,
         "learned_reward_weights": [reward_weights("all_parts", seed) for seed in SEEDS],

@@ -18,7 +18,7 @@ from models.training.policy.sites import SITES
 from models.weights import Weights, metadata_of
 
 FOLDER = Path(__file__).with_name("trained")
-ROUNDS, FURTHER_ROUNDS, SEEDS = 160, 30, (1, 2, 3)
+ROUNDS, FURTHER_ROUNDS, SEEDS = 200, 30, (1, 2, 3)
 _TOLD = slice(FEATURES.index("severity"), FEATURES.index("containing stops work") + 1)
 
 

@@ -9,7 +9,7 @@ from models.training.policy.optimiser import Optimiser
 from models.training.policy.reward import PARTS
 from models.training.policy.simulator import SECRETS
 
-DISCOUNT, TRACE = 0.97, 0.7  # gamma, and the lambda of the generalised advantage
+DISCOUNT, TRACE = 0.97, 0.5  # gamma, and the lambda of the generalised advantage
 SCALE = 5.0  # of the values
 WIDTH, BATCHES = 64, 8
 

@@ -1,7 +1,7 @@
 """What a gateway's plan faces: many hosts with findings, and people who work down a list.
 
-Nobody is known to be moving here, so a step's expected gain is worked out, and not found
-by trial. All the numbers are assumed. Their unit is the harm of losing an ordinary host.
+No intruder moves here, so a step's expected gain is worked out, and not found by trial. All the
+numbers are assumed. Their unit is the harm of losing an ordinary host.
 """
 
 import numpy as np

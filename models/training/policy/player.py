@@ -93,6 +93,7 @@ class Player:
         # drown the others. Not by the spread: the few lost assets would drown all else.
         exposure = simulator.picture.topology.exposure
         sorts = 2 * kinds + (exposure[:, :, -1] < exposure[:, :, 0]).any(axis=1)
+        sorts = 2 * sorts + simulator.truth.detailed
         sizes = (parts @ reward.OBJECTIVE).abs().mean(dim=0).numpy()
         typical = (np.bincount(sorts, sizes) + sizes.mean()) / (np.bincount(sorts) + 1)
         parts = parts / torch.tensor(typical[sorts, None] + 0.02, dtype=torch.float32)

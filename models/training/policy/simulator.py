@@ -1,7 +1,8 @@
 """Many intrusions at once, under the rules of CAGE Challenge 2. The defender acts first in a tick.
 
 The defence is on the hosts. Containing ends only a plain user's shell whose channel was seen, and
-restoring ends anything. The core can be reached only from a foothold in the middle.
+restoring ends anything. Examining finds an intruder's files, also those of one that was evicted.
+The core can be reached only from a foothold in the middle.
 """
 
 from typing import NamedTuple
@@ -39,6 +40,7 @@ class _Move(NamedTuple):
     host: Index
     scanned: Mask
     tried: Mask  # an exploit, on something that was there
+    guessed: Mask  # passwords, with or without success
     got: Index  # one of the yields
     has_channel: Mask  # that the sensors saw
 
@@ -52,7 +54,7 @@ class Simulator:
         topology, self.truth = sites.build(site, len(kinds), draw)
         self.picture, self.intruders = Picture(topology), Intruders(site, len(kinds), draw)
         self._control, self._decoys_known = np.zeros((2, *topology.hops.shape), np.intp)
-        self._ports_known = np.zeros(topology.hops.shape, np.bool_)
+        self._ports_known, self._has_files = np.zeros((2, *topology.hops.shape), np.bool_)
         self._struck = np.zeros(len(kinds), np.bool_)
         self.intruders.begin_again(self._each, kinds, self.truth)
 
@@ -63,7 +65,7 @@ class Simulator:
         for whole, part in zip(self.truth, truth, strict=True):
             whole[which] = part
         self._control[which] = self._decoys_known[which] = 0
-        self._ports_known[which] = self._struck[which] = False
+        self._ports_known[which] = self._has_files[which] = self._struck[which] = False
 
     def secrets(self) -> Floats:
         """For each host, what only the critic may know."""
@@ -90,7 +92,8 @@ class Simulator:
         control = self._control[there]
         self.picture.act(option, host)
         confirmed = np.zeros(self._control.shape, np.bool_)
-        confirmed[there] = (option == ANALYSIS) & (control > CLEAN)
+        confirmed[there] = (option == ANALYSIS) & self._has_files[there]
+        self._has_files[there] &= option != RECOVERY
         cleared = (option == RECOVERY) | ((option == RESPONSE) & (control == REMOVABLE))
         self._control[there] = control * ~cleared
         self._struck &= ~((option == RECOVERY) & (host == self._site.asset))
@@ -116,25 +119,27 @@ class Simulator:
             [escalates | (got == CONTROL), has_channel, got != NOTHING], [OWNED, REMOVABLE, LODGED]
         )
         self._control[there] = np.maximum(control, gained)
+        self._has_files[there] |= escalates | (got == SHELL) | (got == CONTROL)
         self._struck |= strikes & (host == self._site.asset)
         decoys = self.picture.decoys[there]
         self._decoys_known[there] = np.where(scans, decoys, known)
         self._ports_known[there] |= scans
         self.intruders.learn(move, host, scans | (got != NOTHING) | escalates | strikes)
-        # A try at a decoy that is gone goes unnoticed, and so do half of those at a sound service.
-        noticed = np.where(is_real, (got != NOTHING) | (seen < 0.5), decoys >= known)
-        return _Move(host, scans, tries & noticed, got, has_channel)
+        # A hardened host leaves only guessing. A try at any other sound service goes unnoticed, as
+        # does one at a decoy that is gone.
+        guessed = (got == PASSWORD) | (tries & (self.picture.topology.exposure[*there, 0] == 0))
+        noticed = guessed | np.where(is_real, got != NOTHING, decoys >= known)
+        return _Move(host, scans, tries & noticed, guessed, got, has_channel)
 
     def _sense(self, move: _Move, confirmed: Mask, is_changing: Mask) -> None:
         """Sensors without detail miss an entry with its channel, and may take a try for one."""
         there, detailed = (self._each, move.host), self.truth.detailed
-        by_password = move.got == PASSWORD
-        plain = move.has_channel | by_password | (move.tried & is_changing)
+        plain = move.has_channel | move.guessed | (move.tried & is_changing)
         probed, entered = np.zeros((2, *confirmed.shape), np.bool_)
         entered[there] = np.where(detailed, move.got != NOTHING, plain)
         probed[there] = (move.scanned | move.tried) & ~entered[there]
         stages = np.select(
-            [move.scanned, by_password, move.tried],
+            [move.scanned, move.guessed, move.tried],
             [BITS["scan"], BITS["credential"], BITS["exploit"] | BITS["c2"] * move.has_channel],
         )
         severity = np.where(detailed & (move.got == CONTROL), Severity.HIGH, Severity.MEDIUM)

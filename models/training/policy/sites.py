@@ -20,7 +20,7 @@ EDGE, MIDDLE, CORE = range(3)
 SHELL, PASSWORD, CONTROL, NOTHING = range(4)
 _YIELDS = np.array([[0.25, 0.15, 0.55, 0.05], [0.55, 0.2, 0.15, 0.1], [0.3, 0.5, 0.15, 0.05]])
 MOST_SERVICES, MOST_DECOYS = 5, 4
-WITH_DECOYS, WITH_DETAIL = 0.6, 0.85  # shares of the episodes
+WITH_DECOYS, WITH_DETAIL = 0.65, 0.55  # shares of the episodes
 
 
 @dataclass(frozen=True)
