@@ -8,15 +8,14 @@ from bench.cage import rules, variants
 from bench.cage.judge import Defender
 from models.model import shipped
 from models.policy.picture import choice
-from models.policy.severity import by_severity
 from models.runtime.inference import Scorer
 from models.tasks import POLICY
 
 RULES: dict[str, Defender] = {
     "nothing": rules.nothing,
     "best_rule": rules.best_rule,
-    "severity": by_severity,
-    "severity_restoring_all": partial(by_severity, restore_from=0),
+    "severity": rules.by_severity,
+    "severity_restoring_all": partial(rules.by_severity, restore_from=0),
 }
 
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from models.policy.layout import ANALYSIS, FEATURES, RECONNAISSANCE, RECOVERY, RESPONSE, WAIT
 from models.policy.picture import Index, Picture
+from models.policy.topology import IMPORTANT
 
 
 def nothing(picture: Picture) -> tuple[Index, Index]:
@@ -11,10 +12,21 @@ def nothing(picture: Picture) -> tuple[Index, Index]:
     return np.full(count, WAIT), np.zeros(count, np.intp)
 
 
+def by_severity(picture: Picture, restore_from: float = IMPORTANT) -> tuple[Index, Index]:
+    """The highest severity times importance first. Less important hosts are only contained."""
+    worth = picture.topology.importance
+    options = picture.allowed()
+    option = np.where((worth >= restore_from) & options[:, :, RECOVERY], RECOVERY, RESPONSE)
+    allowed = np.take_along_axis(options, option[:, :, None], axis=2)[:, :, 0]
+    wishes = (1 + picture.confirmed + ~picture.contained) * worth * allowed
+    host = wishes.argmax(axis=1)
+    return np.where(wishes.any(axis=1), option[np.arange(len(host)), host], WAIT), host
+
+
 def best_rule(picture: Picture) -> tuple[Index, Index]:
     """End an entry at once where it matters, in the cheapest way. Else set the best decoy."""
     facts = dict(zip(FEATURES, picture.rows().transpose(2, 0, 1), strict=False))
-    hops, valued = picture.topology.hops, picture.topology.importance >= 1
+    hops, valued = picture.topology.hops, picture.topology.importance >= IMPORTANT
     fresh, probed = facts["entered 0 ticks ago"] > 0, picture.ever_probed
     # One that sweeps scans a host only once, and does not come back to it when it has taken it.
     sweeping = (probed & ~valued).sum(axis=1, keepdims=True) > 1

@@ -85,13 +85,18 @@ def backlog(count: int, hosts: int, draw: np.random.Generator) -> Picture:
     stages = np.bitwise_or.reduce(bits * (draw.random(bits.shape).T < [0.93, 0.25, 0.1, 0.05]).T)
     stages[draw.random(shape) < 0.5 * draw.random((count, 1)) ** 2] = BITS["anomaly"]
     severity = Severity.MEDIUM + draw.binomial(2, np.array([0.08, 0.1, 0.4])[kind])
-    ticks = draw.choice([1, 2, 4, 8, 30])
+    ticks = draw.choice([1, 2, 2, 4, 4, 8, 8, 20, 60])
     first, again = draw.integers(ticks, size=shape), draw.random((count, 1)) * min(0.5, 4 / ticks)
     for tick in range(ticks):
         seen, also_probed = is_listed & (draw.random((2, *shape)) < again)
         seen |= is_listed & (first == tick)
         entered = seen & (kind > 0)
         picture.see(seen & ~entered | also_probed, entered, seen & (kind == 2), stages, severity)
+        # Now and then somebody took a step, wise or not.
+        wishes = draw.random((*shape, WAIT)) * picture.allowed() * [1, 1, 1, 0.6]
+        host, option = np.divmod(wishes.reshape(count, -1).argmax(axis=1), WAIT)
+        acts = wishes.any(axis=(1, 2)) & (draw.random(count) < min(0.3, hosts / ticks / 4))
+        picture.act(np.where(acts, option, WAIT), host)
     done = draw.random(shape) < draw.choice([0, 0.3, 0.7], (count, 1))
     picture.contained |= done & picture.suspected
     picture.watched |= done & ~picture.suspected
