@@ -160,6 +160,6 @@ def test_the_schemas_that_can_be_migrated_are_on_record():
 
 
 def test_the_schemas_that_cannot_be_migrated_are_still_the_first_releases():
-    fixed = {"mapper": "8f7e3b167b56", "policy": "74f19823e861", "image": "35a35f1ff7a6"}
+    fixed = {"mapper": "8f7e3b167b56", "image": "35a35f1ff7a6"}
     assert {name: TASKS[name].schema for name in fixed} == fixed
     assert TRIAGE.features[:HEADER_FEATURES] == shipped_schemas()[FIRST_TRIAGE].features

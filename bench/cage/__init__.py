@@ -1,6 +1,7 @@
 """CAGE Challenge 2: the response policy, rules and ablations, scored by CybORG itself."""
 
 import csv
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
@@ -65,7 +66,8 @@ def published(data: Path, method: str, attacker: str) -> float:
 def run(data: Path) -> dict[str, object]:
     cyborg.install()
     with ProcessPoolExecutor(2, get_context("spawn")) as pool:
-        game, games = partial(pool.submit, match, data), partial(pool.submit, by_seed, data)
+        submit: Callable[..., object] = pool.submit
+        game, games = partial(submit, match, data), partial(submit, by_seed, data)
         asked = {
             "policy": game("policy"),
             "beside": {name: game(name) for name in ("nothing", "best_rule")},
@@ -74,11 +76,11 @@ def run(data: Path) -> dict[str, object]:
                 "policy": game("policy", detailed=False),
                 "policy_in_playbook": game("policy", detailed=False, with_decoys=False),
             },
-            "trained_attacker": {name: pool.submit(attacked, name) for name in ATTACKED},
+            "trained_attacker": {name: submit(attacked, name) for name in ATTACKED},
             "ablations": {name: games(name) for name in ABLATED},
             "ablations_in_playbook": {name: games(name, with_decoys=False) for name in ABLATED},
             "good_steps_at_a_gateway": {
-                name: pool.submit(at_a_gateway, name) for name in ("policy", "severity", *ABLATED)
+                name: submit(at_a_gateway, name) for name in ("policy", "severity", *ABLATED)
             },
             "zero_shot": {attacker: games(name, attacker) for name, attacker in HELD_OUT.items()},
             "b_line_after_learning_more": {name: games(name, "b_line") for name in CONTINUED},

@@ -102,7 +102,7 @@ class Picture:
     def allowed(self) -> Mask:
         """Where each option may begin. Nothing disruptive is done without a sign of entry."""
         scouting = (self._gain() > 0) | ((self.topology.blind > 0) & ~self.watched)
-        in_doubt = ~self.confirmed | self.topology.indispensable
+        in_doubt = ~self.confirmed | self.topology.indispensable | (self.stages == BITS["anomaly"])
         looking = (self.suspected | self.ever_probed) & in_doubt
         containing = self.suspected & ~self.contained
         options = np.stack([scouting, looking, containing, self.suspected], axis=2)

@@ -1,22 +1,23 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from models.model import shipped
-from models.policy.embedding import Embedding, bits_of
-from models.policy.layout import ANCHORS, FEATURES, RECONNAISSANCE, RECOVERY, RESPONSE, WAIT
-from models.policy.picture import Picture
+from models.policy.layout import FEATURES, RECONNAISSANCE, RECOVERY, RESPONSE, WAIT
+from models.policy.picture import Picture, choice
+from models.policy.stages import BITS, stage_of
 from models.policy.topology import topology_of
 from models.runtime.inference import Scorer
-from models.tasks import MAPPER, POLICY
-
-EMBED = Embedding(Scorer(shipped(MAPPER)))
+from models.tasks import FLOW, POLICY, SIGNALS
+from streams.schema.findings import Attack, Severity
 
 
 def chain(importance, **more):
     links = np.eye(len(importance), k=1, dtype=bool)[None]
-    return Picture(topology_of(np.array([importance]), links, 0.8, **more), EMBED)
+    return Picture(topology_of(np.array([importance]), links, 0.8, **more))
 
 
 def fact(picture, name):
@@ -41,12 +42,39 @@ def test_a_restored_host_loses_its_decoys_but_the_intruder_still_knows_them():
 
 
 @pytest.mark.parametrize(
-    ("traits", "anchor"), [("probing many-hosts", 0), ("remote-execution", 2), ("upload", 4)]
+    ("behaviour", "tactic", "stage"),
+    [("ics", "TA0102", "impact"), ("alert", "TA0011", "c2"), ("unknown", "", "anomaly")],
 )
-def test_an_attack_is_embedded_nearest_to_the_anchor_that_describes_it(traits, anchor):
-    (embedding,) = EMBED(np.array([bits_of(traits.split())]))
-    assert len(embedding) == len(ANCHORS)
-    assert embedding.argmax() == anchor
+def test_a_findings_stage_goes_by_its_behaviour_and_then_by_its_tactic(behaviour, tactic, stage):
+    finding = SimpleNamespace(behaviour=behaviour, attack=Attack(tactic))
+    assert stage_of(finding) == BITS[stage]
+
+
+def test_every_class_of_traffic_has_a_stage():
+    classes = {*FLOW.classes, *SIGNALS.classes} - {"normal"}
+    assert all(stage_of(SimpleNamespace(behaviour=name, attack=None)) for name in classes)
+
+
+def test_the_stages_of_a_suspected_host_are_those_of_its_entry_since_it_was_contained():
+    picture = chain([0.1, 10])
+    first, none = np.array([[True, False]]), np.zeros((1, 2), bool)
+    picture.see(first, none, none, BITS["scan"])
+    picture.see(none, first, none, BITS["anomaly"], Severity.HIGH)
+    picture.see(first, none, none, BITS["exploit"], Severity.CRITICAL)
+    assert picture.stages.tolist() == [[BITS["anomaly"], 0]]
+    assert fact(picture, "severity") == [1, 0]
+    picture.act(np.array([RESPONSE]), np.array([0]))
+    picture.see(none, first, none, BITS["c2"])
+    assert picture.stages.tolist() == [[BITS["c2"], 0]]
+    assert fact(picture, "severity") == [0, 0]
+
+
+def test_many_small_matters_do_not_outweigh_a_grave_one():
+    chances = np.zeros((1, 8, WAIT + 1), np.float32)
+    chances[0, :7, RECONNAISSANCE], chances[0, 7, RESPONSE] = 0.1, 0.3
+    assert choice(chances) == (RESPONSE, 7)
+    chances[0, :, WAIT] = 0.1
+    assert choice(chances)[0] == WAIT
 
 
 @given(st.integers(1, 70), st.integers(0, 1000))
