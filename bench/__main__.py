@@ -16,7 +16,7 @@ BENCHMARKS: dict[str, tuple[str, ...]] = {
     "triage": ("file triage, and the ten sites", _TABLES),
     "scan_files": ("scanning a folder, beside a full parse",),
     "ensemble": ("byte images: one model, FedAvg and the stack",),
-    "zeroshot": ("responses to attacks that were held out", "attack", _TRUTH),
+    "zeroshot": ("responses to attacks that were held out", "attack", _TRUTH, _EPISODES),
     "enforcement": ("from a beacon to its block in the kernel",),
     "harm": ("what an enforcing agent does to harmless hosts", _TRUTH, _EPISODES),
     "cage": ("the response policy on CAGE Challenge 2", "cage2", _FLOWS, _EPISODES),
@@ -41,7 +41,8 @@ BENCHMARKS: dict[str, tuple[str, ...]] = {
     "inference": ("each model by device, precision and batch size",),
     "train_flow": ("writes the shipped flow model and autoencoder", _TRUTH),
     "train_signals": ("writes the shipped signals model", _TRUTH, _EPISODES),
-    "train_mapper": ("writes the shipped mapper", "attack"),
+    "train_lexicon": ("writes the mapper's shipped lexicon", "attack"),
+    "train_mapper": ("writes the shipped mapper", "attack", _TRUTH, _EPISODES),
     "train_policy": ("writes the shipped policy and its variants",),
     "sample": ("writes the simulated logs in samples/",),
 }

@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from models.mapper import knowledge, upgrade
 from models.pe.features import HEADER_FEATURES
 from models.policy import layout
-from models.schemas import Schema
+from models.schemas import FIRST_MAPPER, Schema
 from models.tasks import Task
-from models.weights import Weights
+from models.weights import Weights, load
 from streams.errors import BadInput
 
 Array = NDArray[Any]
@@ -60,6 +61,8 @@ def weights(stored: Weights, old: Schema, task: Task) -> Weights:
     keeps_headers = old.features[:HEADER_FEATURES] == task.features[:HEADER_FEATURES]
     if task.contribution == "logits" and keeps_headers and old.classes == task.classes:
         return stored  # a row for each of distillation's states, whose headers never change
+    if task.learner == "siamese" and old.id == FIRST_MAPPER:
+        return _first_mapper(stored, task)
     if task.learner == "hierarchy":
         return _policy(stored, old, task)
     has_layers = task.contribution == "delta" and task.learner in ("mlp", "dae", "cnn")
@@ -112,6 +115,15 @@ def _policy(stored: Weights, old: Schema, task: Task) -> Weights:
     except (KeyError, IndexError, TypeError) as error:
         raise BadInput("the tensors' names or shapes are not the model's") from error
     return migrated
+
+
+def _first_mapper(stored: Weights, task: Task) -> Weights:
+    """Its knowledge base holds what people decided. Its tower fits no other lexicon."""
+    cases = stored.get(knowledge.KNOWLEDGE)
+    if cases is None or cases.shape != (knowledge.KEPT, 2 * upgrade.FIRST_WIDTH + 1):
+        raise BadInput("the tensors' names or shapes are not the model's")
+    start = load(task.shipped("safetensors").read_bytes())
+    return start | {knowledge.KNOWLEDGE: upgrade.carried_over(cases)}
 
 
 def _last_columns(values: Array, old: Sequence[str], new: Sequence[str]) -> Array:

@@ -12,6 +12,7 @@ from streams.errors import BadInput
 SHIPPED_SCHEMAS = Path(__file__).parent / "shipped" / "schemas.json"
 # What the first release stored without naming a schema has these.
 FIRST_FLOW, FIRST_TRIAGE = "4a4e62241455", "8092e0042e57"
+FIRST_MAPPER = "8f7e3b167b56"
 
 
 class Schema(Struct, frozen=True):

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from models.images import shape
-from models.mapper import lexicon
+from models.mapper import lexicon, reader
 from models.network import behaviour, signals
 from models.pe import features as pe_features
 from models.policy import layout
@@ -147,9 +147,9 @@ PLAN_ANSWERS = Task(
 )
 MAPPER = Task(
     "mapper",
-    lexicon.features_of(lexicon.FILE.read_bytes()),
+    (*lexicon.features_of(lexicon.FILE.read_bytes()), *reader.FACTS),
     ("apart", "fitting"),
-    hidden=(96,),
+    hidden=(192,),
     contribution="delta",
     learner="siamese",
     local=Schedule(steps=40, rate=1e-3, batch=128, decay=0.0, noise=0.01, balance=0.0),

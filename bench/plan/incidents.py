@@ -8,6 +8,7 @@ from edge_agent.response.advice.preferences import Preferences
 from edge_agent.response.advice.selection import Selector
 from edge_agent.settings import SiteSettings
 from models.mapper.lexicon import shipped_lexicon
+from models.mapper.reader import Reader
 from models.model import shipped
 from models.runtime.inference import Scorer
 from models.tasks import MAPPER, POLICY
@@ -61,7 +62,7 @@ def incidents(draw: Random, count: int) -> list[Incident]:
 
 
 def planner_of(settings: SiteSettings, preferences: Preferences) -> Planner:
-    selector = Selector(read_playbook(), known_attacks(), shipped_lexicon())
+    selector = Selector(read_playbook(), known_attacks(), Reader(shipped_lexicon()))
     selector.use(Scorer(shipped(MAPPER)))
     planner = Planner(settings, selector, preferences)
     planner.use({POLICY.name: Scorer(shipped(POLICY))})

@@ -2,13 +2,15 @@
 
 from pathlib import Path
 
-from bench.truth import recordings
-from bench.zeroshot import findings, techniques
+from bench.zeroshot import adaptive, findings, techniques
 from bench.zeroshot.attack import Catalogue
+from bench.zeroshot.lessons import Lessons
+from bench.zeroshot.recorded import recorded
 
 
 def run(data: Path) -> dict[str, object]:
-    catalogue = Catalogue.read(data)
+    catalogue, episodes = Catalogue.read(data), recorded(data)
+    lessons = Lessons(catalogue, episodes)
     tested = catalogue.hashes % 2 == 1  # the settings were chosen on the other families
     scores = techniques.held_out_families(catalogue, tested)
     mapper = scores.pop("mapper")
@@ -18,5 +20,8 @@ def run(data: Path) -> dict[str, object]:
         "techniques": int(tested.sum()),
         "baselines": scores,
         "unseen_mitigations": techniques.unseen_mitigations(catalogue, tested),
-        **findings.left_out(catalogue, findings.real(recordings(data))),
+        **findings.left_out(lessons, episodes),
+        "added_entries": findings.added_entries(lessons, episodes, "sealed"),
+        "adaptive": adaptive.adapted(lessons, episodes),
+        "named": findings.named(episodes),
     }

@@ -1,92 +1,102 @@
-"""Responses to findings of a class that the mapper and the known attacks were never shown."""
+"""Responses to real findings of a class that the mapper and the known attacks were never shown."""
 
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
-import numpy as np
-from msgspec.structs import replace
-from sklearn.feature_extraction.text import TfidfVectorizer
-
-from bench.network.experiments import detect
-from bench.truth import Recording
-from bench.zeroshot.attack import Catalogue
-from bench.zeroshot.fitting import FAMILIES, FITTING
-from edge_agent.response.advice.playbook import known_attacks, shipped_responses
+from bench.zeroshot import baselines
+from bench.zeroshot.key import added
+from bench.zeroshot.lessons import Lessons
+from bench.zeroshot.recorded import HARMLESS, Recorded
+from bench.zeroshot.scoring import (
+    Chooser,
+    Marked,
+    calibration,
+    chooser_of,
+    details,
+    marked,
+    summary,
+)
+from bench.zeroshot.unseen import attacks_without, reader_without, unnamed
+from edge_agent.response.advice.playbook import Response, shipped_responses
 from edge_agent.response.advice.selection import Selector
-from models.mapper.lexicon import shipped_lexicon, stems
-from models.mapper.traits import PHRASES, in_words
+from models.model import Model, shipped
 from models.runtime.inference import Scorer
-from streams.schema.findings import Finding
-
-Classes = dict[str, list[Finding]]
+from models.tasks import MAPPER
 
 
-def real(public: Iterable[Recording]) -> Classes:
-    """Each finding that names an episode, under the episode's class."""
-    classes: Classes = {name: [] for name in FITTING}
-    for recording in public:
-        for finding in detect(recording.events, []):
-            named = [e.behaviour for e in recording.episodes if e.is_named_by(finding)]
-            if named:
-                classes[finding.behaviour if finding.behaviour in named else named[0]].append(
-                    finding
-                )
-    return classes
+def selector_without(name: str, playbook: Sequence[Response], mapper: Model) -> Selector:
+    selector = Selector(playbook, attacks_without(name), reader_without(name))
+    selector.use(Scorer(mapper))
+    return selector
 
 
-def left_out(catalogue: Catalogue, classes: Classes) -> dict[str, object]:
-    mapper = _scored({name: _choices(catalogue, name, found) for name, found in classes.items()})
-    overlap = _scored({name: _by_overlap(found) for name, found in classes.items()})
-    # The constant answer is credited even where the finding gives it no target.
-    constant, fitted = Counter(each for of in FITTING.values() for each in of).most_common(1)[0]
-    best_plain = max(overlap["top1"], fitted / len(FITTING))
+def unseen(recorded: Sequence[Recorded]) -> list[Recorded]:
+    return [each._replace(findings=[*map(unnamed, each.findings)]) for each in recorded]
+
+
+def left_out(lessons: Lessons, recorded: Sequence[Recorded]) -> dict[str, Any]:
+    episodes, playbook = unseen(recorded), shipped_responses()
+    marks = _by_mapper(lessons, episodes, playbook)
+    mapper, plain = summary(marks), _by_overlap(episodes, playbook)
+    plain["nearest_known"] = _by(episodes, lambda name: baselines.nearest_known(playbook, name))
+    constants = {
+        response.id: _by(episodes, lambda _, at=at: baselines.constant(playbook, at))  # type: ignore[misc]
+        for at, response in enumerate(playbook)
+    }
+    best = max(constants, key=lambda name: constants[name]["top1"])
+    plain["constant"] = {"response": best, **constants[best]}
+    gains = {name: round(mapper["top1"] - of["top1"], 3) for name, of in plain.items()}
     return {
-        **{f"findings_{name}": figure for name, figure in mapper.items()},
-        "findings_gain": round(mapper["top1"] - best_plain, 3),
-        "findings_by_tfidf": overlap,
-        "best_constant": {constant: round(fitted / len(FITTING), 3)},
+        **{f"findings_{name}": mapper[name] for name in ("top1", "pooled")},
+        "findings_gain": min(gains.values()),
+        "findings_gain_over_overlap": gains["overlap"],
+        "findings_gain_over_nearest_known": gains["nearest_known"],
+        "harmful": mapper["harmful"],
+        "findings_sealed": mapper.get("sealed"),
+        "findings_baselines": plain,
+        **{f"findings_{name}": shown for name, shown in details(marks).items()},
+        "calibration": calibration(marks),
     }
 
 
-def _scored(chosen: dict[str, list[str]]) -> dict[str, Any]:
-    right = {name: [each in FITTING[name] for each in of] for name, of in chosen.items()}
+def added_entries(lessons: Lessons, recorded: Sequence[Recorded], name: str) -> dict[str, Any]:
+    """The playbook is an operator's own, of which the mapper has seen no entry."""
+    episodes, playbook = unseen(recorded), added(name)
+    marks = _by_mapper(lessons, episodes, playbook)
+    mapper, plain = summary(marks), _by_overlap(episodes, playbook)
+    gain = round(mapper["top1"] - plain["overlap"]["top1"], 3)
+    return {**mapper, "gain_over_overlap": gain, **plain, "calibration": calibration(marks)}
+
+
+def named(recorded: Sequence[Recorded]) -> dict[str, Any]:
+    """The product as it ships, with nothing left out."""
+    playbook = shipped_responses()
+    choose = chooser_of(selector_without("", playbook, shipped(MAPPER)), playbook)
+    marks = [mark for each in recorded for mark in marked(each, choose)]
+    return summary(marks) | {"harmful_choices": details(marks)["harmful_choices"]}
+
+
+def _by_mapper(
+    lessons: Lessons, episodes: Sequence[Recorded], playbook: Sequence[Response]
+) -> list[Marked]:
+    marks = []
+    for each in episodes:
+        is_false = each.truth == HARMLESS
+        mapper = lessons.mapper("", each.publisher) if is_false else lessons.mapper(each.truth)
+        marks += marked(each, chooser_of(selector_without(each.truth, playbook, mapper), playbook))
+    return marks
+
+
+def _by_overlap(episodes: Sequence[Recorded], playbook: Sequence[Response]) -> dict[str, Any]:
     return {
-        "top1": round(float(np.mean([np.mean(of) for of in right.values()])), 3),
-        "pooled": round(float(np.concatenate(list(right.values())).mean()), 3),
-        "by_class": {
-            name: {"fitting": f"{sum(of)} of {len(of)}", "chosen": Counter(chosen[name])}
-            for name, of in right.items()
-        },
+        "overlap": _by(episodes, lambda name: baselines.overlap(playbook, name)),
+        "overlap_with_glossary": _by(
+            episodes, lambda name: baselines.overlap(playbook, name, True)
+        ),
     }
 
 
-def _by_overlap(findings: list[Finding]) -> list[str]:
-    """With no training: the usable response whose description shares most words with the traits."""
-    responses = shipped_responses()
-    texts = [response.text for response in responses]
-    counter = TfidfVectorizer(analyzer=stems, binary=True).fit([*texts, *PHRASES.values()])
-    traits = counter.transform([in_words(finding.traits) for finding in findings])
-    overlaps = (traits @ counter.transform(texts).T).toarray()
-    selector = Selector(responses, known_attacks(), shipped_lexicon())  # only for what is usable
-    chosen = []
-    for finding, overlap in zip(findings, overlaps, strict=True):
-        ranked = (responses[at].id for at in np.argsort(-overlap, kind="stable"))
-        usable = (
-            name for name in ranked if selector.planned(_unnamed(finding), finding.host, name)
-        )
-        chosen.append(next(usable, ""))
-    return chosen
-
-
-def _unnamed(finding: Finding) -> Finding:
-    return replace(finding, behaviour="unknown", attack=None)
-
-
-def _choices(catalogue: Catalogue, name: str, findings: list[Finding]) -> list[str]:
-    attacks = [attack for attack in known_attacks() if attack.behaviour != name]
-    lexicon, model = catalogue.fit(attacks, ~np.isin(catalogue.families, FAMILIES[name]))
-    selector = Selector(shipped_responses(), attacks, lexicon)
-    selector.use(Scorer(model))
-    proposals = (selector.propose(_unnamed(finding)) for finding in findings)
-    return [proposal.response if proposal else "" for proposal in proposals]
+def _by(episodes: Sequence[Recorded], without: Callable[[str], Chooser]) -> dict[str, Any]:
+    without = cache(without)
+    return summary([mark for each in episodes for mark in marked(each, without(each.truth))])

@@ -4,10 +4,9 @@ import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from bench.zeroshot.attack import Catalogue, Mask
-from edge_agent.response.advice.playbook import known_attacks
-from models.mapper.lexicon import stems
-from models.mapper.nearness import cosines
-from models.runtime.inference import Scorer
+from models.mapper.lexicon import shipped_lexicon, stems
+from models.mapper.reader import Reader
+from models.training.mapper import cosines
 from models.weights import Floats
 
 FOLDS = 4
@@ -43,12 +42,8 @@ def unseen_mitigations(catalogue: Catalogue, tested: Mask) -> dict[str, dict[str
 
 
 def _mapped(catalogue: Catalogue, training: Mask, shown: Mask | None = None) -> Floats:
-    lexicon, model = catalogue.fit(known_attacks(), training, shown)
-    techniques, mitigations = (
-        np.array(list(map(lexicon.meaning, texts)))
-        for texts in (catalogue.techniques, catalogue.mitigations)
-    )
-    return cosines(Scorer(model), techniques, mitigations)
+    reader = Reader(shipped_lexicon())
+    return cosines(catalogue.tower(reader, training, shown), *catalogue.meanings(reader))
 
 
 def _baselines(catalogue: Catalogue, training: Mask) -> dict[str, Floats]:

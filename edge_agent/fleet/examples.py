@@ -19,9 +19,7 @@ def training_examples(pipeline: Pipeline, task: Task) -> tuple[Examples, Example
     elif task == PLAN_ANSWERS:
         labelled = pipeline.advice.preferences.compared
     elif task == MAPPER:
-        cases = pipeline.advice.selector.cases
-        decided = cases[np.abs(cases[:, -1]) == 1]
-        labelled = Examples(decided[:, :-1], (decided[:, -1] > 0).astype(np.int64))
+        labelled = pipeline.advice.selector.examples
     else:
         labelled = pipeline.files.examples.labelled(verdicts.file_labels())
     return labelled[:0], labelled

@@ -33,4 +33,5 @@ def entry_of(action: Action, what: str, cause: Cause, outcome: float = 0) -> Ent
 
 
 def outcome_of(action: Action, value: float) -> Outcome:
-    return Outcome(action.proposal.id, action.proposal.traits, action.proposal.response, value)
+    proposal = action.proposal
+    return Outcome(proposal.id, proposal.observed or proposal.traits, proposal.response, value)

@@ -1,7 +1,5 @@
 """A finding's traits in the words that the mapper reads. They hold no address or name."""
 
-from collections.abc import Iterable
-
 PHRASES = {
     # The vector.
     "inbound": "external source inbound",
@@ -41,7 +39,3 @@ PHRASES = {
     "exploit": "exploit of a software vulnerability",
     "infected": "compromised by malware",
 }
-
-
-def in_words(traits: Iterable[str]) -> str:
-    return ", ".join(PHRASES[trait] for trait in traits if trait in PHRASES)

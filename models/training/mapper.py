@@ -1,87 +1,106 @@
-"""How the lexicon and the Siamese network are fitted together, with a contrastive loss."""
+"""How the mapper is fitted: its tower on matched texts, and its head on judged choices."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import torch
-from sklearn.decomposition import TruncatedSVD
-from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from torch import Tensor
 from torch.nn import functional
+from torch.nn.utils.rnn import pad_sequence
 
 from models.mapper.knowledge import KEPT, KNOWLEDGE, no_cases
-from models.mapper.lexicon import WIDTH, Lexicon, stems
-from models.mapper.nearness import MARGIN, SHARPNESS
 from models.model import Model
 from models.tasks import MAPPER
 from models.training.network import Siamese, weights_of
 from models.weights import Floats
 
-STEPS, BATCH, RATE = 200, 128, 1e-3
+TOWER_STEPS, BATCH, TOWER_RATE, NOISE = 500, 128, 1e-3, 0.07
 TEMPERATURE = 0.1
-SHORTEST = 0.15  # a word that the reading hardly has starts this long, so that it still counts
-PAIRWISE = 2.0  # the weight of the term that puts the margin between fitting and other pairs
+HEAD_STEPS, HEAD_RATE, DECAY = 200, 0.1, 0.01
+HARM, EACH = 8.0, 3.0  # what a harmful choice weighs beside a miss, and each pair's own verdict
+_NEVER = -99.0  # log-odds
 
 
-@dataclass(frozen=True)
-class Matches:
-    """Attacks, responses, and which of the responses fit each attack."""
+class Matches(NamedTuple):
+    """The meanings of attacks and of responses, and which of the responses fit each attack."""
 
-    attacks: Sequence[str]
-    responses: Sequence[str]
+    attacks: Floats
+    responses: Floats
     fits: Floats
     shares: Floats  # how often each attack is drawn
-    weight: float = 1.0
-    dropped: float = 0.35  # the share of an attack's words that each step hides
 
 
-def train(
-    matches: Sequence[Matches], reading: Sequence[str], own: Sequence[str], seed: int = 0
-) -> tuple[Lexicon, Model]:
-    """Word vectors start from which words go together in `reading`. No word of `own` is dropped."""
-    common = TfidfVectorizer(analyzer=stems, min_df=3).fit(reading).vocabulary_
-    vocabulary = sorted({*common, *(word for text in own for word in stems(text))})
-    counter = TfidfVectorizer(analyzer=stems, vocabulary=vocabulary, sublinear_tf=True)
-    corpus = counter.fit_transform([*reading, *own])
-    start = TruncatedSVD(WIDTH, random_state=seed).fit(corpus).components_.T
-    rare = np.isin(vocabulary, [word for text in own for word in stems(text)])
-    rare &= np.linalg.norm(start, axis=1) < SHORTEST
-    start[rare] += np.random.default_rng(seed).normal(0, SHORTEST / WIDTH**0.5, (rare.sum(), WIDTH))
+class Choice(NamedTuple):
+    """One finding's usable responses: the mapper's rows, and which of them fit or do harm."""
 
+    rows: Floats
+    fits: Floats
+    harms: Floats
+    weight: float
+    is_attack: bool = True  # a false finding looks like one, so it teaches only what does harm
+
+
+def fit_tower(matches: Matches, seed: int = 0) -> Siamese:
+    """With a contrastive loss: each fitting response is pulled nearer than the others."""
     torch.set_num_threads(1)
     torch.manual_seed(seed)
-    vectors = torch.tensor(start, dtype=torch.float32).contiguous().requires_grad_()
-    network = Siamese(MAPPER)
-    optimiser = torch.optim.Adam([vectors, *network.parameters()], RATE)
-
-    def bags(texts: Sequence[str]) -> torch.Tensor:
-        return torch.tensor(counter.transform(texts).toarray(), dtype=torch.float32)
-
-    def embedded(bag: torch.Tensor, dropped: float) -> torch.Tensor:
-        rows, words = bag.nonzero(as_tuple=True)
-        shown = bag.index_put((rows, words), functional.dropout(bag[rows, words], dropped))
-        return network.embed(functional.normalize(shown @ vectors))
-
-    sets = [(bags(each.attacks), bags(each.responses), each) for each in matches]
-    for _ in range(STEPS):
+    network, (attacks, responses, fits, shares) = Siamese(MAPPER), map(torch.tensor, matches)
+    optimiser = torch.optim.Adam(network.tower.parameters(), TOWER_RATE)
+    for _ in range(TOWER_STEPS):
+        drawn = torch.multinomial(shares, BATCH, replacement=True)
+        blurred = attacks[drawn] + NOISE * torch.randn(BATCH, network.width)
+        cosines = network.embed(blurred) @ network.embed(responses).T
+        ranking = -((cosines / TEMPERATURE).log_softmax(dim=1) * fits[drawn]).sum(dim=1).mean()
         optimiser.zero_grad()
-        for attacks, responses, each in sets:
-            drawn = torch.multinomial(torch.tensor(each.shares), BATCH, replacement=True)
-            cosines = embedded(attacks[drawn], each.dropped) @ embedded(responses, 0).T
-            torch.autograd.backward(each.weight * _loss(cosines, torch.tensor(each.fits)[drawn]))
+        torch.autograd.backward(ranking)
+        optimiser.step()
+    return network
+
+
+def cosines(network: Siamese, attacks: Floats, responses: Floats) -> Floats:
+    """Between the meanings, as the tower embeds them."""
+    with torch.no_grad():
+        first, second = (network.embed(torch.tensor(each)) for each in (attacks, responses))
+        return (first @ second.T).numpy()
+
+
+def fit_head(network: Siamese, choices: Sequence[Choice]) -> Model:
+    """So that the likeliest response fits and does no harm, and its chance is what it says."""
+    with torch.no_grad():
+        facts = pad_sequence([network.facts(torch.tensor(c.rows)) for c in choices], True)
+    fits, harms = _padded([c.fits for c in choices]), _padded([c.harms for c in choices])
+    usable = _padded([np.ones_like(c.fits) for c in choices])
+    weights = functional.normalize(torch.tensor([c.weight for c in choices]), p=1, dim=0)
+    is_attack = torch.tensor([c.is_attack for c in choices])
+    can_fit, head = is_attack & fits.any(dim=1), network.head
+    for each in head.parameters():
+        torch.nn.init.zeros_(each)
+
+    def odds() -> Tensor:
+        return torch.where(usable > 0, head(facts)[:, :, 0], _NEVER)
+
+    optimiser = torch.optim.Adam(head.parameters(), HEAD_RATE)
+    for _ in range(HEAD_STEPS):
+        taken = (given := odds()).softmax(dim=1)
+        alone = functional.binary_cross_entropy_with_logits(given, fits, reduction="none")
+        losses = -(can_fit * ((taken * fits).sum(dim=1) + 1e-6).log())
+        losses += HARM * (taken * harms).sum(dim=1)
+        losses += EACH * is_attack * alone.sum(dim=1) / usable.sum(dim=1)
+        optimiser.zero_grad()
+        torch.autograd.backward(losses @ weights + DECAY * (head.weight**2).sum())
         optimiser.step()
 
-    rarity = counter.idf_[:, None].astype(np.float32)
-    # Rounded as the file will hold them, so that what is measured is what is shipped.
-    stored = (vectors.detach().numpy() * rarity).astype("f2").astype(np.float32)
-    weights = weights_of(network) | {KNOWLEDGE: no_cases(KEPT)}
-    return Lexicon(vocabulary, stored), Model(MAPPER, weights)
+    with torch.no_grad():
+        best, first = odds()[is_attack].max(dim=1, keepdim=True)
+        right = fits[is_attack].gather(1, first)[:, 0]
+        # Platt's scaling, on the first choices: only their chance is ever shown.
+        line = LogisticRegression().fit(best, right, len(choices) * weights[is_attack])
+        head.weight.mul_(line.coef_.item())
+        head.bias.mul_(line.coef_.item()).add_(line.intercept_.item())
+    return Model(MAPPER, weights_of(network) | {KNOWLEDGE: no_cases(KEPT)})
 
 
-def _loss(cosines: torch.Tensor, fits: torch.Tensor) -> torch.Tensor:
-    """Each fitting response is pulled nearer than the others, which are pushed past the margin."""
-    ranking = -((cosines / TEMPERATURE).log_softmax(dim=1) * fits).sum(dim=1).mean()
-    pairwise = functional.binary_cross_entropy_with_logits(
-        SHARPNESS * (cosines - MARGIN), fits, pos_weight=torch.tensor(4.0)
-    )
-    return ranking + PAIRWISE * pairwise
+def _padded(parts: Sequence[Floats]) -> Tensor:
+    return pad_sequence([torch.tensor(part) for part in parts], batch_first=True)

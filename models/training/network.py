@@ -6,7 +6,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from models.mapper.nearness import MARGIN, SHARPNESS
+from models.mapper import lexicon
 from models.pe.features import HEADER_FEATURES
 from models.tasks import POLICY, Task
 from models.training.policy.hierarchy import Hierarchy
@@ -14,6 +14,7 @@ from models.weights import Floats, Weights
 
 KERNELS = (8, 3)
 STRIDES = (4, 2)
+_COSINE_SCALE = 4.0  # so that it varies about as much as a fact does
 
 
 class Denoiser(nn.Module):
@@ -43,20 +44,28 @@ class Convolutional(nn.Sequential):
 
 
 class Siamese(nn.Module):
-    """A row holds two meanings. One tower embeds both, and their cosine says if they fit."""
+    """A row holds two meanings, then facts. One tower embeds both meanings, and a head weighs
+    their cosine and the facts into the odds that the two fit.
+    """
 
     def __init__(self, task: Task) -> None:
         super().__init__()
-        self.width = len(task.features) // 2
+        self.width = lexicon.WIDTH
         self.tower = _perceptron(self.width, *task.hidden, self.width)
+        self.head = nn.Linear(1 + len(task.features) - 2 * self.width, 1)
 
     def embed(self, meanings: torch.Tensor) -> torch.Tensor:
         return functional.normalize(meanings + self.tower(meanings))
 
+    def facts(self, rows: torch.Tensor) -> torch.Tensor:
+        """The head's input."""
+        first, second = rows[:, : self.width], rows[:, self.width : 2 * self.width]
+        cosine = (self.embed(first) * self.embed(second)).sum(dim=1, keepdim=True)
+        return torch.cat([_COSINE_SCALE * cosine, rows[:, 2 * self.width :]], dim=1)
+
     def forward(self, rows: torch.Tensor) -> torch.Tensor:
-        first, second = self.embed(rows[:, : self.width]), self.embed(rows[:, self.width :])
-        odds = SHARPNESS * ((first * second).sum(dim=1) - MARGIN)
-        return torch.stack([torch.zeros_like(odds), odds], dim=1)
+        odds = self.head(self.facts(rows))
+        return torch.cat([torch.zeros_like(odds), odds], dim=1)
 
 
 def _perceptron(*widths: int) -> nn.Sequential:

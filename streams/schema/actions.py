@@ -113,6 +113,7 @@ class Proposal(Struct, frozen=True, kw_only=True):
     host: str
     behaviour: str
     traits: tuple[str, ...]
+    observed: tuple[str, ...] = ()  # the traits, signals and roles that the mapper read
     cautions: tuple[Caution, ...]
     seen: float  # when the evidence ended, by the sensor's clock
     minor: bool
@@ -127,6 +128,7 @@ class Proposal(Struct, frozen=True, kw_only=True):
     cost: Cost = "low"
     reversible: bool = True
     method: Method
+    chance: float = 0.0  # that it fits, where the mapper chose it
     similarity: float  # of the finding and the response
     nearest: dict[str, float]  # known attacks
     runners_up: tuple[str, ...]

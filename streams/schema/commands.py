@@ -85,7 +85,7 @@ class Outcome(Struct, frozen=True, tag=True):
     """How a response turned out, from -1 to 1."""
 
     id: str  # the action's
-    traits: tuple[str, ...]
+    traits: tuple[str, ...]  # with all else that was observed
     response: str
     value: float
 

@@ -10,6 +10,7 @@ from edge_agent.response.advice.selection import Selector
 from edge_agent.response.safety.site_view import SiteView
 from edge_agent.settings import SiteSettings
 from models.mapper.lexicon import shipped_lexicon
+from models.mapper.reader import Reader
 from models.runtime.inference import Scorer
 from models.tasks import MAPPER
 from streams.schema.actions import Proposal
@@ -47,7 +48,7 @@ class Advisor:
 
     def _build(self, settings: SiteSettings, outcomes: list[Outcome]) -> None:
         playbook = read_playbook(settings.playbook)
-        self.selector = Selector(playbook, known_attacks(), shipped_lexicon())
+        self.selector = Selector(playbook, known_attacks(), Reader(shipped_lexicon()))
         self._planner = Planner(settings, self.selector, self.preferences)
         self.use(self._scorers)
         self.selector.recall(outcomes)

@@ -1,4 +1,4 @@
-# The known attacks: what each looks like, and its responses, of which the first that applies is taken.
+# The known attacks: the traits, signals and roles that each shows, and its responses, of which the first that applies is taken.
 - {id: sweep from inside, behaviour: scan, traits: [internal, probing, many-hosts, failing, rapid], responses: [isolate-host, block-port, scan-host]}
 - {id: sweep of the internet, behaviour: scan, traits: [outbound, probing, many-hosts, failing, rapid], responses: [block-port, isolate-host, scan-host]}
 - {id: port scan from inside, behaviour: scan, traits: [internal, probing, many-ports, failing, rapid], responses: [isolate-host, scan-host]}
@@ -12,18 +12,25 @@
 - {id: login after guessing, behaviour: brute, traits: [login, one-peer, refused, let-in], responses: [block-peer, reset-credentials]}
 - {id: flood from one source, behaviour: flood, traits: [one-peer, volume, failing], responses: [rate-limit, block-source]}
 - {id: distributed flood, behaviour: flood, traits: [inbound, many-sources, volume, failing], responses: [filter-upstream]}
-- {id: remote execution, behaviour: lateral, traits: [internal, windows, one-peer, remote-execution], responses: [isolate-host, reset-credentials]}
+- {id: remote execution, behaviour: lateral, traits: [internal, windows, one-peer, remote-execution], responses: [isolate-host, reset-credentials, suspend-account]}
 - {id: large upload, behaviour: exfiltration, traits: [outbound, web, one-peer, upload], responses: [block-peer, review-data-loss]}
 - {id: DNS tunnel, behaviour: tunnel, traits: [outbound, dns, domain, changing-names, rapid], responses: [sinkhole-domain, filter-dns]}
+- {id: ping tunnel, behaviour: tunnel, traits: [one-peer, icmp, uneven_pings], responses: [block-peer, end-process]}
 - {id: generated domains, behaviour: dga, traits: [outbound, dns, many-domains, missing-names], responses: [filter-dns, isolate-host, scan-host]}
 - {id: malicious executable, behaviour: malware, traits: [file, malware], responses: [quarantine-file, deny-executable]}
 - {id: exploit, behaviour: exploit, traits: [inbound, one-peer, exploit], responses: [block-source, patch-service]}
-- {id: command channel, behaviour: c2, traits: [outbound, one-peer, command], responses: [block-peer, sinkhole-domain, scan-host]}
-- {id: attack on a web server, behaviour: web, traits: [inbound, one-peer, web, exploit], responses: [block-source, block-peer, patch-service]}
-- {id: theft of credentials, behaviour: credential, traits: [internal, one-peer, windows, refused], responses: [reset-credentials, scan-host]}
-- {id: mining, behaviour: mining, traits: [outbound, one-peer, infected], responses: [block-peer, sinkhole-domain, scan-host]}
+- {id: exploit from inside, behaviour: exploit, traits: [internal, one-peer, exploit], responses: [block-peer, patch-service]}
+- {id: command channel, behaviour: c2, traits: [outbound, one-peer, command], responses: [block-peer, sinkhole-domain, end-process, scan-host]}
+- {id: attack on a web server, behaviour: web, traits: [inbound, one-peer, web, exploit, command_injection], responses: [block-source, filter-requests, block-peer, patch-service]}
+# An inside client of a web server is often its reverse proxy, which a block would cut off for everyone.
+- {id: attack on a web server from inside, behaviour: web, traits: [internal, one-peer, web, exploit, command_injection], responses: [filter-requests, block-peer, patch-service]}
+- {id: theft of credentials, behaviour: credential, traits: [internal, one-peer, refused, let-in, replication, to-domain-controller], responses: [reset-credentials, suspend-account, scan-host]}
+- {id: guessing in the domain, behaviour: credential, traits: [internal, one-peer, refused, many_users_refused], responses: [lock-accounts, suspend-account, scan-host]}
+- {id: guessing at a login page, behaviour: credential, traits: [inbound, one-peer, refused, login_posts], responses: [block-source, lock-accounts]}
+- {id: mining, behaviour: mining, traits: [outbound, one-peer, infected, stratum], responses: [block-peer, sinkhole-domain, end-process, scan-host]}
 # Cutting off a controller's client, or the address that a spoofer claims, can do the harm itself.
-- {id: command to a controller, behaviour: ics, traits: [], responses: [scan-host]}
-- {id: spoofed address, behaviour: spoof, traits: [], responses: [watch]}
+- {id: command to a controller, behaviour: ics, traits: [internal, one-peer, controller_stop, program_sent, to-controller], responses: [check-controller, scan-host]}
+- {id: rogue client of a controller, behaviour: ics, traits: [internal, one-peer, blind_writes, new_controller_client, to-controller], responses: [restrict-controller, scan-host]}
+- {id: spoofed address, behaviour: spoof, traits: [internal, one-peer, address_taken], responses: [pin-address, watch]}
 - {id: compromised host, behaviour: infected, traits: [on-host, infected], responses: [isolate-host, scan-host, restore-host]}
 - {id: minor finding, behaviour: minor, traits: [], responses: [examine-file, watch]}

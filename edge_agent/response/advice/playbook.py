@@ -93,7 +93,7 @@ def read_playbook(own: Path | None = None) -> list[Response]:
             response = msgspec.convert(base | given, Response, strict=False)
             if response.id in added:
                 raise ValueError(f"the id {response.id} is used twice")
-            if not shipped_lexicon().meaning(response.text).any():
+            if not shipped_lexicon().read(response.text).words:
                 raise ValueError("the mapper knows none of its words: describe it in English")
         except (BadConfiguration, ValueError) as error:
             raise BadConfiguration(f"{own}, entry {number}: {error}".replace("`$.", "`")) from error

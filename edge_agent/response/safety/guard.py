@@ -49,6 +49,7 @@ class Guard(NamedTuple):
             f"the evidence is {abs(age):,.0f} s {'old' if age > 0 else 'ahead of the clock'}": not (
                 abs(age) <= self.settings.max_age_seconds
             ),
+            "the mapper is unsure that it fits": proposal.method == "ask",
             "it cannot be undone": not proposal.reversible,
             "it has no expiry": not 0 < proposal.seconds <= MAX_SECONDS,
             "a person has lately rejected or undone the like": overruled,

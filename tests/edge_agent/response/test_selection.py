@@ -16,6 +16,7 @@ from models.federation.reference import ReferenceCheck
 from models.learning.local import local_delta
 from models.mapper import knowledge
 from models.mapper.lexicon import shipped_lexicon
+from models.mapper.reader import Reader
 from models.mapper.traits import PHRASES
 from models.model import shipped
 from models.runtime.inference import Scorer
@@ -28,7 +29,7 @@ from tests.responses import BEACON, finding
 
 
 def selector(playbook=None, mapper=None):
-    made = Selector(read_playbook(playbook), known_attacks(), shipped_lexicon())
+    made = Selector(read_playbook(playbook), known_attacks(), Reader(shipped_lexicon()))
     made.use(Scorer(mapper or shipped(MAPPER)))
     return made
 

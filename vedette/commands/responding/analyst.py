@@ -240,6 +240,7 @@ def _lines(action: Action, *same: Action) -> list[str]:
         "Finding": f"{proposal.finding_id[:12]}, {proposal.behaviour}, {utc(proposal.seen)} UTC",
         "Same step, for other findings": ", ".join(each.proposal.id[:12] for each in same),
         "Cuts": ", ".join(proposal.cuts),
+        "Chance that it fits": f"{proposal.chance:.0%}" if proposal.chance else "",
         "Nearest known attacks": nearest,
         "Runners-up": ", ".join(proposal.runners_up),
     }

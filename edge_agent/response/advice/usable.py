@@ -1,0 +1,48 @@
+"""Which responses a finding may get at all. These are plain rules, which no model can widen."""
+
+from collections.abc import Sequence
+
+from edge_agent.response.advice.playbook import Response
+from edge_agent.response.safety.bar import may_be_a_target
+from streams.schema.actions import Target, target_of
+from streams.schema.findings import INDISPENSABLE, Finding
+
+_CUTTING, _WIPING = ("deny", "contain"), ("restore", "delete")
+_SPREADING = {"internal", "probing"}
+
+
+def usable_for(finding: Finding, playbook: Sequence[Response]) -> dict[int, Target]:
+    """The places of the responses that it may get, each with its target."""
+    targets = {scope: target_of(finding, scope) for scope in {each.scope for each in playbook}}
+    return {
+        place: target
+        for place, response in enumerate(playbook)
+        if (target := targets[response.scope]) and is_usable(response, finding, target)
+    }
+
+
+def is_usable(response: Response, finding: Finding, target: Target) -> bool:
+    is_broad = response.scope in ("host", "source", "port") and response.action in _CUTTING
+    if is_broad and "shared" in finding.cautions:  # that would hit many machines
+        return False
+    if response.scope == "domain" and not may_be_a_target(finding.domain, finding.cautions):
+        return False
+    if finding.behaviour not in response.answers and _stops_work(response, finding, target):
+        return False
+    if finding.behaviour == "unknown" and _is_drastic(response, finding):
+        return False  # harmless traffic is odd too
+    return not response.only or bool({*response.only} & {*finding.traits})
+
+
+def _stops_work(response: Response, finding: Finding, target: Target) -> bool:
+    """Whether it takes a host from the plant or the office that they cannot do without."""
+    if response.scope == "connection":
+        return response.action in _CUTTING and finding.roles.get(target.dst) == "controller"
+    is_taken_away = response.action in (*_CUTTING, *_WIPING)
+    return is_taken_away and any(finding.roles.get(a) in INDISPENSABLE for a in target.addresses)
+
+
+def _is_drastic(response: Response, finding: Finding) -> bool:
+    # No narrower block stops a host that tries one neighbour or port after another.
+    is_needed = response.action == "contain" and _SPREADING.issubset(finding.traits)
+    return not response.reversible or (response.cost == "high" and not is_needed)
