@@ -142,5 +142,6 @@ class Host:
         return planned if planned and self._is_safe(planned) else None
 
     def _is_safe(self, proposal: Proposal) -> bool:
+        """The selector knows one finding's roles. A role may show only in another, or later."""
         roles = map(self.roles.get, proposal.target.addresses)
         return not (cuts_off(proposal) and any(role in INDISPENSABLE for role in roles))
