@@ -12,8 +12,9 @@ EVERYDAY = 5000  # words
 
 
 def run(data: Path) -> dict[str, object]:
-    teacher, sentences = Teacher(), Catalogue.read(data).sentences
+    teacher, catalogue = Teacher(), Catalogue.read(data)
+    articles = [*catalogue.techniques, *catalogue.mitigations, *catalogue.defences]
     everyday = [*teacher.words[:EVERYDAY], *(response.text for response in shipped_responses())]
-    lexicon = distil(teacher, sentences, everyday)
+    lexicon = distil(teacher, catalogue.sentences, articles, everyday)
     FILE.write_bytes(lexicon.to_bytes())
-    return {"words": len(lexicon.vocabulary), "sentences": len(sentences)}
+    return {"words": len(lexicon.vocabulary), "sentences": len(catalogue.sentences)}

@@ -13,7 +13,7 @@ from edge_agent.response.advice.selection import SURE, Selector
 from streams.schema.actions import Target
 from streams.schema.findings import Finding
 
-_BANDS = (0.0, SURE, 0.7, 0.85, 1.01)
+_BANDS = (0.0, SURE, 0.85, 1.01)
 
 
 class Chosen(NamedTuple):

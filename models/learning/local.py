@@ -16,7 +16,7 @@ from models.learning.triggers import disguised
 from models.model import Model, shipped
 from models.runtime.inference import Scorer
 from models.serve import serve
-from models.tasks import PLAN_ANSWERS, TASKS, TRAFFIC, TRIAGE_LEARNERS
+from models.tasks import MAPPER, PLAN_ANSWERS, TASKS, TRAFFIC
 from models.weights import Floats, Weights, from_bytes, to_bytes
 
 LABELLED_REPEATS, TRIAGE_REPEATS = 60, 150
@@ -34,26 +34,32 @@ def local_delta(
     head = Model(origin.task, start)
     if origin.task == PLAN_ANSWERS:
         weights = plan_distillation.trained(head, labelled)
+    elif origin.task == MAPPER:
+        weights = _mapper(origin, head, labelled, seed)
     else:
-        train = traffic.trained if origin.task in TRAFFIC else _trained
+        train = traffic.trained if origin.task in TRAFFIC else _triage
         weights = train(origin, head, ordinary, labelled, seed)
     return {name: weights[name] - start[name] for name in start}
 
 
-def _trained(
+def _mapper(origin: Model, head: Model, decided: Examples, seed: int) -> Weights:
+    """The rehearsed labels name only some of the responses that fit, so none of them is learned."""
+    rehearsal = Examples.read(MAPPER.examples("rehearsal"))
+    taught = repeat_labelled(decided, LABELLED_REPEATS, rehearsal, np.random.default_rng(seed))
+    targets = np.vstack([Scorer(origin)(rehearsal.rows), np.eye(2, dtype="f4")[taught.labels]])
+    return fit(MAPPER, Examples.join(rehearsal, taught), MAPPER.local, seed, head.weights, targets)
+
+
+def _triage(
     origin: Model, head: Model, ordinary: Examples, labelled: Examples, seed: int
 ) -> Weights:
-    """For triage and the mapper."""
     task, draw = origin.task, np.random.default_rng(seed)
     rehearsal = Examples.read(task.examples("rehearsal"))
     own = repeat_ordinary(ordinary, rehearsal, draw)
-    if task in TRIAGE_LEARNERS:
-        taught = repeat_labelled(labelled, TRIAGE_REPEATS, rehearsal, draw)
-        invented = Examples.join(
-            disguised(origin, head, rehearsal, seed), look_alikes(taught, rehearsal, draw)
-        )
-    else:
-        taught, invented = repeat_labelled(labelled, LABELLED_REPEATS, rehearsal, draw), own[:0]
+    taught = repeat_labelled(labelled, TRIAGE_REPEATS, rehearsal, draw)
+    invented = Examples.join(
+        disguised(origin, head, rehearsal, seed), look_alikes(taught, rehearsal, draw)
+    )
     mixed = Examples.join(invented, rehearsal, own, taught)
     targets = _anchored(origin, mixed, len(mixed) - len(taught))
     if invented:

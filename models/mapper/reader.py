@@ -14,7 +14,15 @@ from models.weights import Floats
 
 _MATCHES = ("shared words", "shared words of one observation", "shared words of a leading signal")
 # A block works whatever the attack is. Any other response works only on the one it was made for.
-FACTS = (*_MATCHES, *(f"{match}, if it is no block" for match in _MATCHES), *AIMS)
+FACTS = (
+    *_MATCHES,
+    *(f"{match}, if it is no block" for match in _MATCHES),
+    *AIMS,
+    "is an operator's own",
+)
+# The mapper is wrong more often about such entries. That lowers the chance that it gives one, and
+# never its rank.
+IS_OWN = -1
 _LEADING, _OF_A_ROLE = 2.0, 0.7  # beside a trait; the supporting signals weigh as one together
 _SCALE = 4.0  # brings a good match to about one
 
@@ -47,7 +55,7 @@ class Reader:
             matches = _SCALE * np.array([found.overlap(text), best, leading])
             of_others = matches * (kind_of(entry) not in DISRUPTIVE)
             row[WIDTH : 2 * WIDTH] = text.meaning
-            row[2 * WIDTH :] = *matches, *of_others, *aim_of(seen, entry)
+            row[2 * WIDTH :] = *matches, *of_others, *aim_of(seen, entry), entry.is_own
         return rows
 
     def _parts(self, observed: Observed) -> list[tuple[float, Reading]]:

@@ -11,6 +11,7 @@ from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
 from models.mapper.knowledge import KEPT, KNOWLEDGE, no_cases
+from models.mapper.reader import IS_OWN
 from models.model import Model
 from models.tasks import MAPPER
 from models.training.network import Siamese, weights_of
@@ -70,6 +71,8 @@ def fit_head(network: Siamese, choices: Sequence[Choice]) -> Model:
     """So that the likeliest response fits and does no harm, and its chance is what it says."""
     with torch.no_grad():
         facts = pad_sequence([network.facts(torch.tensor(c.rows)) for c in choices], True)
+    is_own = facts[:, :, IS_OWN].clone()
+    facts[:, :, IS_OWN] = 0
     fits, harms = _padded([c.fits for c in choices]), _padded([c.harms for c in choices])
     usable = _padded([np.ones_like(c.fits) for c in choices])
     weights = functional.normalize(torch.tensor([c.weight for c in choices]), p=1, dim=0)
@@ -96,9 +99,11 @@ def fit_head(network: Siamese, choices: Sequence[Choice]) -> Model:
         best, first = odds()[is_attack].max(dim=1, keepdim=True)
         right = fits[is_attack].gather(1, first)[:, 0]
         # Platt's scaling, on the first choices: only their chance is ever shown.
-        line = LogisticRegression().fit(best, right, len(choices) * weights[is_attack])
-        head.weight.mul_(line.coef_.item())
-        head.bias.mul_(line.coef_.item()).add_(line.intercept_.item())
+        said = torch.cat([best, is_own[is_attack].gather(1, first)], dim=1)
+        line = LogisticRegression().fit(said, right, len(choices) * weights[is_attack])
+        slope, of_own = line.coef_[0].tolist()
+        head.weight.mul_(slope)[0, IS_OWN] = of_own
+        head.bias.mul_(slope).add_(line.intercept_.item())
     return Model(MAPPER, weights_of(network) | {KNOWLEDGE: no_cases(KEPT)})
 
 

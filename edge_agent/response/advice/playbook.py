@@ -68,6 +68,11 @@ class Response(Struct, frozen=True, forbid_unknown_fields=True):
     def text(self) -> str:
         return f"{self.title}. {self.description}"
 
+    @property
+    def is_own(self) -> bool:
+        """Whether an operator added it."""
+        return all(self.id != shipped.id for shipped in shipped_responses())
+
 
 @cache
 def shipped_responses() -> list[Response]:

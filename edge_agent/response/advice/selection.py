@@ -17,7 +17,7 @@ from models.examples import Examples
 from models.mapper import knowledge
 from models.mapper.lexicon import WIDTH
 from models.mapper.observed import Observed, observed_in
-from models.mapper.reader import Reader
+from models.mapper.reader import IS_OWN, Reader
 from models.runtime.inference import Scorer
 from models.weights import Floats
 from streams.schema.actions import Method, Proposal, Target, target_of
@@ -25,7 +25,7 @@ from streams.schema.commands import Outcome
 from streams.schema.findings import Finding, stable_id
 
 NEIGHBOURS = 3
-SURE = 0.5  # below this chance that the best response fits, a person is asked
+SURE = 0.7  # below this chance that the best response fits, a person is asked
 FLEET, SITE = 4.0, 4.0  # what decisions add to a response's log-odds, at most
 KNOWN = 3.3  # above the best other response: two rejections here outweigh it, and one does not
 MAX_OUTCOMES = 256
@@ -118,8 +118,8 @@ class Selector:
         if not usable:
             return _Choice("ask", [], 0.0, 0.0, nearest)
         rows = self._reader.rows(observed, [self._responses[place] for place in usable])
-        odds = self._odds(rows, None if known is None else usable.index(known))
-        best = np.argsort(-odds, kind="stable")
+        odds, scores = self._scores(rows, None if known is None else usable.index(known))
+        best = np.argsort(-scores, kind="stable")
         ranked = [usable[at] for at in best]
         similarity = round(float(rows[best[0], WIDTH : 2 * WIDTH] @ meaning), 3)
         if ranked[0] == known:
@@ -139,16 +139,20 @@ class Selector:
         )
         return next((place for place in (*own, *listed) if place in usable), None)
 
-    def _odds(self, rows: Floats, known: int | None) -> Floats:
-        """The log-odds that each row's response fits."""
-        apart, fitting = np.log(self._mapper(rows).clip(min=1e-6)).T
-        odds, meanings = fitting - apart, (rows[0, :WIDTH], rows[:, WIDTH : 2 * WIDTH])
+    def _scores(self, rows: Floats, known: int | None) -> tuple[Floats, Floats]:
+        """The log-odds that each row's response fits, and the scores by which they rank."""
+        both = np.vstack([rows, rows])
+        both[len(rows) :, IS_OWN] = 0
+        apart, fitting = np.log(self._mapper(both).clip(min=1e-6)).T
+        odds = (fitting - apart).reshape(2, -1)
+        meanings = rows[0, :WIDTH], rows[:, WIDTH : 2 * WIDTH]
         if known is None:
             fleet = self._mapper.model.weights[knowledge.KNOWLEDGE]
             odds += FLEET * knowledge.advice(fleet, *meanings)
-        elif len(odds) > 1:
-            odds[known] = np.delete(odds, known).max() + KNOWN
-        return np.asarray((odds + SITE * knowledge.advice(self.cases, *meanings)).round(2), "f4")
+        elif len(rows) > 1:
+            odds[:, known] = np.delete(odds, known, axis=1).max() + KNOWN
+        calibrated, even = (odds + SITE * knowledge.advice(self.cases, *meanings)).round(2)
+        return calibrated, even
 
     def _read(self, observed: Observed, response: str) -> Floats:
         return self._reader.rows(observed, [self._responses[self._places[response]]])

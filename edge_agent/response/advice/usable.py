@@ -7,7 +7,7 @@ from edge_agent.response.safety.bar import may_be_a_target
 from streams.schema.actions import Target, target_of
 from streams.schema.findings import INDISPENSABLE, Finding
 
-_CUTTING, _WIPING = ("deny", "contain"), ("restore", "delete")
+_CUTTING, _ENDING = ("deny", "contain"), ("restore", "delete", "stop")
 _SPREADING = {"internal", "probing"}
 
 
@@ -35,10 +35,12 @@ def is_usable(response: Response, finding: Finding, target: Target) -> bool:
 
 
 def _stops_work(response: Response, finding: Finding, target: Target) -> bool:
-    """Whether it takes a host from the plant or the office that they cannot do without."""
+    """Whether it takes away what the plant or the office cannot do without."""
     if response.scope == "connection":
-        return response.action in _CUTTING and finding.roles.get(target.dst) == "controller"
-    is_taken_away = response.action in (*_CUTTING, *_WIPING)
+        is_resolver = "dns" in finding.traits and "public_resolver" in finding.signals
+        is_needed = is_resolver or finding.roles.get(target.dst) == "controller"
+        return is_needed and response.action in _CUTTING
+    is_taken_away = response.action in (*_CUTTING, *_ENDING)
     return is_taken_away and any(finding.roles.get(a) in INDISPENSABLE for a in target.addresses)
 
 
