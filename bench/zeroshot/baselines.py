@@ -65,4 +65,4 @@ def _worded(observed: Observed, without: str) -> str:
 
 
 def _descending(scores: Floats) -> list[int]:
-    return np.argsort(-scores, kind="stable").tolist()
+    return list(map(int, np.argsort(-scores, kind="stable")))

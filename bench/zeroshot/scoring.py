@@ -22,6 +22,7 @@ class Chosen(NamedTuple):
     response: Response
     target: Target
     chance: float = 0.0
+    asks: bool = False
 
 
 Chooser = Callable[[Finding], Chosen | None]
@@ -33,6 +34,7 @@ class Marked(NamedTuple):
     episode: Recorded
     response: str
     chance: float
+    asks: bool
     fits: bool
     harms: bool
 
@@ -48,7 +50,8 @@ def chooser_of(selector: Selector, playbook: Sequence[Response]) -> Chooser:
         proposal = selector.propose(finding)
         if not proposal or proposal.response not in entries:
             return None
-        return Chosen(entries[proposal.response], proposal.target, proposal.chance)
+        asks = proposal.method == "ask"
+        return Chosen(entries[proposal.response], proposal.target, proposal.chance, asks)
 
     return choose
 
@@ -56,9 +59,9 @@ def chooser_of(selector: Selector, playbook: Sequence[Response]) -> Chooser:
 def marked(episode: Recorded, choose: Chooser) -> list[Marked]:
     key = keys()[episode.name]
     return [
-        Marked(episode, c.response.id, c.chance, key.fits(*c[:2]), key.harms(*c[:2]))
+        Marked(episode, c.response.id, c.chance, c.asks, key.fits(*c[:2]), key.harms(*c[:2]))
         if c
-        else Marked(episode, "none", 0.0, False, False)
+        else Marked(episode, "none", 0.0, True, False, False)
         for c in map(choose, episode.findings)
     ]
 
@@ -117,4 +120,11 @@ def calibration(marks: Sequence[Marked]) -> dict[str, Any]:
             "was": mean(own, "fits"),
         }
     error = sum(band["share"] * abs(band["said"] - band["was"]) for band in bands.values())
-    return {"error": round(error, 3), "asked": bands.get(0.0, {}).get("share", 0), "from": bands}
+    false = [mark for mark in marks if mark.episode.truth == HARMLESS]
+    return {
+        "error": round(error, 3),
+        "from": bands,
+        "asked": mean(attacks, "asks"),
+        "asked_of_false_findings": mean(false, "asks"),
+        "fitting_when_sure": mean((mark for mark in attacks if not mark.asks), "fits"),
+    }

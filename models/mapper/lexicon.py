@@ -85,8 +85,9 @@ class Lexicon:
 
     def to_bytes(self) -> bytes:
         text = np.frombuffer(" ".join(self.vocabulary).encode(), np.uint8)
-        numbers = {"vectors": self.vectors, "scales": self.scales, "rarity": self.rarity}
-        return safetensors.numpy.save({"words": text, **numbers})
+        return safetensors.numpy.save(
+            {"words": text, "vectors": self.vectors, "scales": self.scales, "rarity": self.rarity}
+        )
 
 
 @cache

@@ -21,14 +21,31 @@ ROLES = {
     for role, words in _ROLES.items()
 }
 _SERVICES = {
-    21: "ftp", 22: "ssh", 23: "telnet", 25: "smtp", 88: "kerberos", 135: "rpc", 139: "smb",
-    389: "ldap", 445: "smb", 587: "smtp", 3389: "rdp", 5985: "winrm", 5986: "winrm",
+    21: "ftp",
+    22: "ssh",
+    23: "telnet",
+    25: "smtp",
+    88: "kerberos",
+    135: "rpc",
+    139: "smb",
+    389: "ldap",
+    445: "smb",
+    587: "smtp",
+    3389: "rdp",
+    5985: "winrm",
+    5986: "winrm",
 }
 # The finding names the peer's domain and no address, since a resolver or a proxy carried it.
 CARRIED = "carried"
 WORDING = {**WORDS, **PHRASES, **ROLES, **{name: name for name in _SERVICES.values()}, CARRIED: ""}
 SUPPORTING = WORDS.keys() - LEADS.keys() - PHRASES.keys()
 MANY = {"many-hosts", "many-ports", "many-domains"}
+# These say who talked to whom and how fast, and nothing of what was done.
+_CIRCUMSTANCES = {
+    *("inbound", "outbound", "internal", "on-host", "dns", "web", "login", "database", "windows"),
+    *("file", "one-peer", "domain", "rapid"),
+}
+DEEDS = (PHRASES.keys() - _CIRCUMSTANCES) | LEADS.keys()
 
 
 def observed_in(finding: Finding) -> Observed:

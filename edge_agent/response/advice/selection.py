@@ -16,7 +16,7 @@ from edge_agent.response.advice.usable import is_usable, usable_for
 from models.examples import Examples
 from models.mapper import knowledge
 from models.mapper.lexicon import WIDTH
-from models.mapper.observed import Observed, observed_in
+from models.mapper.observed import DEEDS, Observed, observed_in
 from models.mapper.reader import IS_OWN, Reader
 from models.runtime.inference import Scorer
 from models.weights import Floats
@@ -125,7 +125,8 @@ class Selector:
         if ranked[0] == known:
             return _Choice("known", ranked, 0.0, similarity, nearest)
         chance = round(float(1 / (1 + np.exp(-odds[best[0]]))), 2)
-        return _Choice("blend" if chance >= SURE else "ask", ranked, chance, similarity, nearest)
+        is_sure = chance >= SURE and not DEEDS.isdisjoint(observed)
+        return _Choice("blend" if is_sure else "ask", ranked, chance, similarity, nearest)
 
     def _known_response(
         self, behaviour: str, nearest: Sequence[int], usable: Sequence[int]

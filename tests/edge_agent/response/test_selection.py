@@ -1,6 +1,6 @@
 import json
+import re
 
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from bench.rig import vedette
 from edge_agent.response.advice.playbook import known_attacks, read_playbook
 from edge_agent.response.advice.selection import Selector
-from models.examples import Examples
 from models.federation import rounds
 from models.federation.contribution import Contribution
 from models.federation.reference import ReferenceCheck
@@ -110,7 +109,7 @@ def test_a_site_with_no_outcomes_follows_those_of_the_fleet():
     seen, teacher = finding("unknown", *BEACON), selector()
     teacher.learn(Outcome("a", BEACON, "block-peer", -1))
     teacher.learn(Outcome("b", BEACON, "rate-limit", 1))
-    start, said = shipped(MAPPER), Examples(teacher.cases[:, :-1], np.array([0, 1]))
+    start, said = shipped(MAPPER), teacher.examples
     current, check = rounds.Round(start), ReferenceCheck(start)
     for number in range(4):
         delta = flatten(local_delta(start, current.model.learnt, said[:0], said, number))
@@ -122,7 +121,7 @@ def test_a_site_with_no_outcomes_follows_those_of_the_fleet():
 def test_approvals_draw_a_response_nearer_in_the_network_itself():
     teacher, start = selector(), shipped(MAPPER)
     teacher.learn(Outcome("a", ("internal", "database", "upload"), "lock-accounts", 1))
-    said = Examples(teacher.cases[:, :-1], np.array([1]))
+    said = teacher.examples
     delta = flatten(local_delta(start, start.learnt, said[:0], said, seed=0))
     parts = [Contribution("site", 0, 1, delta)]
     refined = rounds.close(rounds.Round(start), parts, ReferenceCheck(start)).following.model
@@ -136,10 +135,12 @@ def test_a_case_cannot_weigh_more_than_an_honest_one():
 
 def test_the_playbook_command_lists_checks_and_tries():
     listed = json.loads(vedette("playbook", "list", "--json").stdout)
-    assert len(listed) == 20
+    assert len(listed) == 27
     assert all(entry["d3fend"] and entry["mitigation"] for entry in listed)
-    assert "20 responses are in order" in vedette("playbook", "check").stdout
+    assert "27 responses are in order" in vedette("playbook", "check").stdout
     assert vedette("playbook", "try", *BEACON).stdout.startswith("block-peer")
+    tried = vedette("playbook", "try", "internal", "to-controller", "program_sent").stdout
+    assert re.match(r"check-controller: .* \(blend, 9\d% that it fits\)", tried)
     assert vedette("playbook", "try", "sideways", check=False).returncode == 2
 
 
@@ -148,7 +149,8 @@ def test_advice_fits_its_evidence(traits):
     seen = finding("unknown", *sorted(traits))
     advice = SHIPPED.propose(seen)
     offered = {advice.response, *advice.runners_up}
-    assert not offered & {"isolate-host", "restore-host", "close-service", "reset-credentials"}
+    assert not offered & {"restore-host", "close-service", "reset-credentials"}
+    assert "isolate-host" not in offered or {"internal", "probing"} <= traits
     named = SHIPPED.propose(replace(seen, behaviour="lateral"))
     if not traits & {"let-in", "remote-execution"}:
         assert "reset-credentials" not in (named.response, *named.runners_up)
