@@ -17,7 +17,7 @@ from streams.schema.findings import INDISPENSABLE, Role
 RESPONSES = {
     layout.RECONNAISSANCE: "watch",
     layout.ANALYSIS: "scan-host",
-    layout.RESPONSE: "block-peer",  # for a target; the finding's own response for its host
+    layout.RESPONSE: "block-peer",  # where no finding's own response contains the host
     layout.RECOVERY: "restore-host",
 }
 _OPTIONS_OF_VERBS = {
@@ -136,8 +136,11 @@ class Host:
                 return known if action.state in ("advised", "pending", "failed") else None
         if option == layout.RESPONSE and not self.is_only_a_target:
             own = self.selector.propose(finding)
-            if not own or self._is_safe(own):
-                return own if own and option_of(own) == option else None
+            if own and option_of(own) == option:
+                if self._is_safe(own):
+                    return own
+            elif self.most_severe.kind != "confirmed":  # a look will do while there is doubt
+                return None
         planned = self.selector.planned(finding, self.address, RESPONSES[option])
         return planned if planned and self._is_safe(planned) else None
 
