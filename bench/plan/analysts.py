@@ -6,6 +6,7 @@ from statistics import mean
 from typing import NamedTuple
 
 from bench.plan.incidents import incidents, planner_of
+from edge_agent.fleet.trainer import MIN_EXAMPLES
 from edge_agent.response.advice.preferences import Preferences, Shown
 from edge_agent.response.entries import APPROVED, OVERRULED
 from edge_agent.settings import SiteSettings
@@ -104,10 +105,11 @@ def _of_habit(habit: Habit, every: list[list[Listed]]) -> dict[int, dict[str, fl
     def fleet(decisions: int, draw: Random) -> dict[str, float]:
         sites = {name: taught(habit, draw.sample(pool, decisions), draw) for name in "ab"}
         shares, third = {"own_site_alone": share(sites["a"])}, Preferences()
+        training = {name: s for name, s in sites.items() if len(s.compared) >= MIN_EXAMPLES}
         current = rounds.Round(shipped(PLAN_ANSWERS))
         for number in range(1, max(ROUNDS) + 1):
-            parts = [update_of(site, current.model, name) for name, site in sites.items()]
-            current = rounds.close(current, parts, plan_distillation.is_sound).following
+            if parts := [update_of(site, current.model, name) for name, site in training.items()]:
+                current = rounds.close(current, parts, plan_distillation.is_sound).following
             if number in ROUNDS:
                 third.use(current.model)
                 shares[f"third_site_after_round_{number}"] = share(third)

@@ -58,7 +58,7 @@ class ResponseSettings(Struct, frozen=True, forbid_unknown_fields=True):
 
     mode: Mode = "advise"
     rules: tuple[Rule, ...] = ()
-    order_by: Ordering = "policy"
+    order_by: Ordering = "severity"
     never_touch: tuple[str, ...] = ()  # addresses, ranges and domains
     max_active: Annotated[int, Meta(ge=0, le=MAX_ACTIVE)] = 50
     max_burst: Annotated[int, Meta(ge=1)] = 10  # unattended actions in five minutes

@@ -35,7 +35,7 @@ ASSETS = Assets(vital=(Network(STORY.asset),))
 
 
 @pytest.mark.parametrize("seed", range(100, 104))
-def test_the_plan_begins_with_the_host_nearest_the_asset(seed):
+def test_the_policys_plan_begins_with_the_host_nearest_the_asset(seed):
     told = story(seed)
     first, *others = plan_for(told).steps
     assert (first.host, first.do) == (told.nearest, "contain")
@@ -187,7 +187,7 @@ def test_an_agents_plan_goes_through_the_mode_and_the_guard(embedded, lone_confi
 
     wait_for(lambda: told("plan"))
     (plan,), actions = told("plan"), {a["proposal"]["id"]: a for a in told("list")}
-    assert plan["ordered_by"] == "policy"
+    assert plan["ordered_by"] == "severity"
     containing = [step for step in plan["steps"] if step["do"] == "contain"]
     assert containing
     # The evidence is old, so even under `enforce` each waits for a person.
