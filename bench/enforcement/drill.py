@@ -184,7 +184,8 @@ class Drill:
         found: list[Any] = []
 
         def is_listed() -> bool:
-            found.extend(a for a in self.ask("list") if a["proposal"]["target"]["src"] == source)
+            own = (a for a in self.ask("list") if a["proposal"]["method"] != "plan")
+            found.extend(a for a in own if a["proposal"]["target"]["src"] == source)
             return bool(found)
 
         wait_for(is_listed, 20)

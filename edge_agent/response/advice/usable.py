@@ -8,7 +8,7 @@ from streams.schema.actions import Target, target_of
 from streams.schema.findings import INDISPENSABLE, Finding
 
 _CUTTING, _ENDING = ("deny", "contain"), ("restore", "delete", "stop")
-_SPREADING = {"internal", "probing"}
+_PORT_SCAN = {"internal", "many-ports", "failing"}
 
 
 def usable_for(finding: Finding, playbook: Sequence[Response]) -> dict[int, Target]:
@@ -45,6 +45,6 @@ def _stops_work(response: Response, finding: Finding, target: Target) -> bool:
 
 
 def _is_drastic(response: Response, finding: Finding) -> bool:
-    # No narrower block stops a host that tries one neighbour or port after another.
-    is_needed = response.action == "contain" and _SPREADING.issubset(finding.traits)
+    # No narrower block stops a host that tries one closed port after another on its neighbours.
+    is_needed = response.action == "contain" and _PORT_SCAN.issubset(finding.traits)
     return not response.reversible or (response.cost == "high" and not is_needed)

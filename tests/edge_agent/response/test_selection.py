@@ -150,7 +150,7 @@ def test_advice_fits_its_evidence(traits):
     advice = SHIPPED.propose(seen)
     offered = {advice.response, *advice.runners_up}
     assert not offered & {"restore-host", "close-service", "reset-credentials"}
-    assert "isolate-host" not in offered or {"internal", "probing"} <= traits
+    assert "isolate-host" not in offered or {"internal", "many-ports", "failing"} <= traits
     named = SHIPPED.propose(replace(seen, behaviour="lateral"))
     if not traits & {"let-in", "remote-execution"}:
         assert "reset-credentials" not in (named.response, *named.runners_up)

@@ -31,7 +31,8 @@ def chosen(observed, behaviour="unknown", by=SHIPPED):
         ("internal one-peer new_controller_client to-controller", "restrict-controller"),
         ("internal one-peer address_taken address_contested", "pin-address"),
         ("internal one-peer replication to-domain-controller", "suspend-account"),
-        ("internal probing many-ports", "isolate-host"),
+        ("internal probing many-ports failing", "isolate-host"),
+        ("internal probing many-hosts failing", "block-port"),
         ("outbound one-peer self_signed", "block-peer"),
     ],
 )
