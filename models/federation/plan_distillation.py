@@ -5,7 +5,6 @@ and fits its own weights to the fleet's mean of those answers.
 """
 
 from functools import cache
-from itertools import cycle
 
 import numpy as np
 
@@ -21,7 +20,7 @@ from streams.schema.plans import Choice, Listed
 UNIT = 2 * preference.LIMIT
 LARGEST = 0.6  # an honest answer's, with room for what compression adds
 UPHELD = 0.9  # the share of the reference's plans that a release must leave sound
-REHEARSED = 5  # as so many decisions does each part of the reference count in an update
+REHEARSED = 5  # as so many decisions does the reference count at a site
 
 
 @cache
@@ -35,19 +34,23 @@ def distilled(consensus: Model) -> Floats:
     return np.asarray(_inverse() @ consensus.weights[SHIFT] * UNIT, np.float32)
 
 
-def trained(consensus: Model, compared: Examples) -> Weights:
-    """A site's answers, once it has learned from the fleet's and from its own decisions.
+def fitted(consensus: Model, compared: Examples) -> Floats:
+    """A site's weights, once it has learned from the fleet's answers and from its own decisions.
 
     It rehearses the reference, so that a habit about some hosts does not spread to the compromised.
     """
-    weights = preference.learnt(distilled(consensus), Examples.join(compared, *_reference()))
-    return {SHIFT: preference.answers(weights, states()) / np.float32(UNIT)}
+    rehearsed = Examples.join(compared, _reference()) if compared else compared
+    return preference.learnt(distilled(consensus), rehearsed)
+
+
+def trained(consensus: Model, compared: Examples) -> Weights:
+    """The answers that a site sends."""
+    return {SHIFT: preference.answers(fitted(consensus, compared), states()) / np.float32(UNIT)}
 
 
 def is_sound(consensus: Model) -> bool:
     """The reference check."""
-    weights = distilled(consensus)
-    upheld = min((preference.margins(weights, part) > 0).mean() for part in _reference())
+    upheld = (preference.margins(distilled(consensus), _reference()) > 0).mean()
     return bool(upheld >= UPHELD and np.abs(consensus.weights[SHIFT]).max() <= LARGEST)
 
 
@@ -64,21 +67,14 @@ def _hosts() -> list[tuple[str, ...]]:
 
 
 @cache
-def _reference() -> tuple[Examples, Examples]:
-    """A compromised host keeps the first place against a probed one, and is contained."""
-    probed = [Listed(each, 2, "watch", ()) for each in _hosts() if "probed" in each]
+def _reference() -> Examples:
+    """A compromised host is contained, and not only examined."""
     taken = [each for each in _hosts() if "compromised" in each and facts.HANDLED not in each]
-    firsts = (
-        Choice("", "contain", True, Listed(each, 1, "contain", ()), (other,))
-        for each, other in zip(cycle(taken), probed)
-    )
-    steps = (
+    contained = preference.comparisons(
         Choice("", "contain", True, Listed(each, 1, "contain", ("examine",))) for each in taken
     )
-    order, contained = preference.comparisons(firsts), preference.comparisons(steps)
-    for part in (order, contained):
-        part.rows[:, -1] = REHEARSED / len(part)
-    return order, contained
+    contained.rows[:, -1] = REHEARSED / len(contained)
+    return contained
 
 
 @cache

@@ -3,11 +3,10 @@
 from collections.abc import Set
 from typing import Protocol
 
-from models.mapper.observed import CARRIED, MANY
+from models.mapper.observed import CARRIED, MANY, PLACES
 from streams.schema.actions import Cost, Effect, Scope, Verb
 from streams.schema.findings import INDISPENSABLE
 
-_PLACES = {"inbound", "outbound", "internal", "on-host"}
 _COSTS = {"low": 0.0, "medium": 0.5, "high": 1.0}
 _KINDS = {
     **dict.fromkeys(("deny", "contain"), "cuts"),
@@ -52,7 +51,7 @@ class Entry(Protocol):
 
 
 def kind_of(entry: Entry) -> str:
-    return "slows" if entry.effect == "limit" else _KINDS[entry.action]
+    return {"limit": "slows", "block": "cuts"}.get(entry.effect, _KINDS[entry.action])
 
 
 def aim_of(seen: Set[str], entry: Entry) -> tuple[float, ...]:
@@ -70,7 +69,7 @@ def aim_of(seen: Set[str], entry: Entry) -> tuple[float, ...]:
     return (
         *(kind == each for each in KINDS),
         _COSTS[entry.cost],
-        not _PLACES.issuperset(entry.only),
+        not PLACES.issuperset(entry.only),
         is_narrowest,
         disrupts and not (is_narrowest or is_at_victim) and scope in ("host", "port"),
         disrupts and is_at_victim,

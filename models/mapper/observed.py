@@ -39,11 +39,12 @@ _SERVICES = {
 CARRIED = "carried"
 WORDING = {**WORDS, **PHRASES, **ROLES, **{name: name for name in _SERVICES.values()}, CARRIED: ""}
 SUPPORTING = WORDS.keys() - LEADS.keys() - PHRASES.keys()
+PLACES = {"inbound", "outbound", "internal", "on-host"}
 MANY = {"many-hosts", "many-ports", "many-domains"}
 # These say who talked to whom and how fast, and nothing of what was done.
 _CIRCUMSTANCES = {
-    *("inbound", "outbound", "internal", "on-host", "dns", "web", "login", "database", "windows"),
-    *("file", "one-peer", "domain", "rapid"),
+    *PLACES,
+    *("dns", "web", "login", "database", "windows", "file", "one-peer", "domain", "rapid"),
 }
 DEEDS = (PHRASES.keys() - _CIRCUMSTANCES) | LEADS.keys()
 

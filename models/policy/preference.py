@@ -37,7 +37,8 @@ def answers(weights: Floats, rows: Floats) -> Floats:
 def corrected(weights: Floats, hosts: Sequence[Listed]) -> list[tuple[int, Do]]:
     """The same hosts, by their places, each with its step. Those that wait stay last.
 
-    No preference can drop a host, make it wait, or bring in a wipe.
+    No preference can drop a host, make it wait, bring in a wipe, or give the place of a host that
+    was entered to one that was only probed.
     """
     said = answers(weights, rows_of([host.facts for host in hosts]))
 
@@ -49,7 +50,9 @@ def corrected(weights: Floats, hosts: Sequence[Listed]) -> list[tuple[int, Do]]:
         )
 
     acting = [at for at, host in enumerate(hosts) if host.advised != "wait"]
-    acting.sort(key=lambda at: -_urgency(hosts[at]) - said[at, SOONER])
+    wished = sorted(acting, key=lambda at: -_urgency(hosts[at]) - said[at, SOONER])
+    queues = [iter([at for at in wished if _is_probed(hosts[at]) == of]) for of in (False, True)]
+    acting = [next(queues[_is_probed(hosts[at])]) for at in acting]
     waiting = [(at, host.advised) for at, host in enumerate(hosts) if host.advised == "wait"]
     return [*((at, step(at)) for at in acting), *waiting]
 
@@ -96,17 +99,22 @@ def _urgency(host: Listed) -> float:
     return -RANK_ODDS * float(np.log2(host.rank))
 
 
+def _is_probed(host: Listed) -> bool:
+    return "probed" in host.facts
+
+
 def _alternatives(host: Listed, do: Do) -> list[Do]:
     """It is too late to watch a host that was entered, and only the plan itself picks a wipe."""
-    open_to = (host.advised, "examine", "watch" if "probed" in host.facts else "contain")
+    open_to = (host.advised, "examine", "watch" if _is_probed(host) else "contain")
     return [each for each in host.offered if each != do and each in open_to]
 
 
 def _of_order(choice: Choice) -> Iterator[Floats]:
-    """An approved step was taken before those that still waited."""
+    """An approved step was taken before those of its rivals that still waited."""
     if choice.is_approved:
-        own, *others = rows_of([host.facts for host in (choice.host, *choice.others)])
-        for row, other in zip(others, choice.others, strict=True):
+        rivals = [other for other in choice.others if _is_probed(other) == _is_probed(choice.host)]
+        own, *others = rows_of([host.facts for host in (choice.host, *rivals)])
+        for row, other in zip(others, rivals, strict=True):
             difference = np.zeros(SHAPE, np.float32)
             difference[:, SOONER] = own - row
             yield _row(difference, _urgency(choice.host) - _urgency(other), 1 / len(others))

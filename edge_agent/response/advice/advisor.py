@@ -29,12 +29,17 @@ class Advisor:
         view: SiteView,
     ) -> None:
         self._scorers, self._correlation, self._view = scorers, correlation, view
-        self.preferences = Preferences()
+        self.preferences, self._builds = Preferences(), 0
         self._build(settings, outcomes=[])
 
     def configure(self, settings: SiteSettings) -> None:
         """A playbook that cannot be read raises BadConfiguration, and changes nothing."""
         self._build(settings, self.selector.outcomes)
+
+    @property
+    def revision(self) -> int:
+        """It goes up whenever the same findings may give another plan."""
+        return self._builds + self.preferences.revision
 
     def use(self, scorers: Mapping[str, Scorer]) -> None:
         self._scorers = scorers
@@ -52,3 +57,4 @@ class Advisor:
         self._planner = Planner(settings, self.selector, self.preferences)
         self.use(self._scorers)
         self.selector.recall(outcomes)
+        self._builds += 1

@@ -24,6 +24,7 @@
 - {id: attack on a web server, behaviour: web, traits: [inbound, one-peer, web, exploit, command_injection], responses: [block-source, filter-requests, block-peer, patch-service]}
 # An inside client of a web server is often its reverse proxy, which a block would cut off for everyone.
 - {id: attack on a web server from inside, behaviour: web, traits: [internal, one-peer, web, exploit, command_injection], responses: [filter-requests, block-peer, patch-service]}
+- {id: web shell, behaviour: web, traits: [one-peer, web, exploit, script_among_files, script_put, repeated_posts], responses: [remove-web-shell, block-source, block-peer]}
 - {id: theft of credentials, behaviour: credential, traits: [internal, one-peer, refused, let-in, replication, to-domain-controller], responses: [reset-credentials, suspend-account, scan-host]}
 - {id: guessing in the domain, behaviour: credential, traits: [internal, one-peer, refused, many_users_refused], responses: [lock-accounts, suspend-account, scan-host]}
 - {id: guessing at a login page, behaviour: credential, traits: [inbound, one-peer, refused, login_posts], responses: [block-source, lock-accounts]}

@@ -37,7 +37,7 @@ def cuts_off(proposal: Proposal) -> bool:
     """Whether it takes a host or one of its services away from everyone, or wipes it."""
     scope = proposal.target.scope
     if scope in ("host", "source"):
-        return proposal.verb in ("deny", "contain", "stop", "restore")
+        return proposal.verb in ("deny", "contain", "stop", "restore") or proposal.is_block
     return scope in ("port", "service") and proposal.is_block
 
 

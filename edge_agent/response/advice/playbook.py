@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from models.mapper.lexicon import shipped_lexicon
+from models.mapper.observed import DEEDS, PLACES, Observed
 from models.mapper.traits import PHRASES
 from streams import yaml_file
 from streams.errors import BadConfiguration
@@ -27,6 +28,14 @@ class KnownAttack(Struct, frozen=True):
     behaviour: str
     traits: tuple[str, ...]
     responses: tuple[str, ...]
+
+    def is_like(self, behaviour: str, observed: Observed) -> bool:
+        """A sensor's alert and an indicator name their attack only by their traits."""
+        if behaviour not in ("alert", "intel"):
+            return behaviour == self.behaviour
+        own = {*self.traits}
+        is_told = own <= PHRASES.keys() and not (own & DEEDS).isdisjoint(observed)
+        return is_told and (own & PLACES).issubset(observed)
 
 
 @cache
@@ -67,6 +76,11 @@ class Response(Struct, frozen=True, forbid_unknown_fields=True):
     @property
     def text(self) -> str:
         return f"{self.title}. {self.description}"
+
+    @property
+    def cuts(self) -> bool:
+        """Whether it stops or slows traffic, by its verb or by its effect."""
+        return self.action in ("deny", "contain") or self.effect in ("block", "limit")
 
     @property
     def is_own(self) -> bool:

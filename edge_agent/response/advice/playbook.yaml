@@ -196,7 +196,7 @@
   description: Find the process on the host that holds the connection, stop it and remove it. For an implant, a coin miner or a tunnelling tool.
   action: stop
   scope: host
-  only: [internal, outbound, on-host]
+  only: [internal, outbound]
   cost: medium
   d3fend: D3-PT
   mitigation: M1040

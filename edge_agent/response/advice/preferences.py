@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from edge_agent.response.entries import APPROVED, OVERRULED
 from models.examples import Examples
-from models.federation.plan_distillation import distilled
+from models.federation.plan_distillation import fitted
 from models.model import Model, shipped
 from models.policy import preference
 from models.tasks import PLAN_ANSWERS
@@ -27,9 +27,10 @@ class Preferences:
     """Corrects a plan by the fleet's release and by the site's own decisions."""
 
     def __init__(self) -> None:
-        self.revision = 0  # it goes up whenever the same findings may give another plan
+        self.revision = 0  # it goes up with each decision and release
         self._shown: dict[str, tuple[Shown, Sequence[Shown]]] = {}  # by action, with its plan
         self._release = shipped(PLAN_ANSWERS)
+        self._weights: Floats | None = None
         self.recall([])
 
     def use(self, release: Model) -> None:
@@ -54,7 +55,7 @@ class Preferences:
 
     def correct(self, hosts: Sequence[Listed]) -> list[tuple[int, Do]]:
         if self._weights is None:
-            self._weights = preference.learnt(distilled(self._release), self.compared)
+            self._weights = fitted(self._release, self.compared)
         return preference.corrected(self._weights, hosts)
 
     def show(self, plan: Sequence[Shown]) -> None:
@@ -89,5 +90,5 @@ class Preferences:
             yield earlier[each.id]
 
     def _changed(self) -> None:
-        self._weights: Floats | None = None
+        self._weights = None
         self.revision += 1

@@ -4,7 +4,7 @@ A known attack takes its known response. Any other takes the one that the mapper
 to fit what was observed. People's decisions, here and in the fleet, move both.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from edge_agent.response.advice.playbook import KnownAttack, Response
-from edge_agent.response.advice.usable import is_usable, usable_for
+from edge_agent.response.advice.usable import is_drastic, is_usable, usable_for
 from models.examples import Examples
 from models.mapper import knowledge
 from models.mapper.lexicon import WIDTH
@@ -112,7 +112,10 @@ class Selector:
         nearness = (self._known @ meaning).round(3)
         order = np.argsort(-nearness, kind="stable").tolist()
         nearest = {self._attacks[n].id: round(float(nearness[n]), 3) for n in order[:NEIGHBOURS]}
-        known = self._known_response(behaviour, order, usable)
+        like = (self._attacks[n] for n in order if self._attacks[n].is_like(behaviour, observed))
+        known = self._known_response(behaviour, like, usable)
+        if known is None:  # a guess is no ground for the worst
+            usable = tuple(n for n in usable if not is_drastic(self._responses[n], observed))
         if behaviour == "minor" or (known is None and not meaning.any()):
             usable = () if known is None else (known,)
         if not usable:
@@ -129,15 +132,10 @@ class Selector:
         return _Choice("blend" if is_sure else "ask", ranked, chance, similarity, nearest)
 
     def _known_response(
-        self, behaviour: str, nearest: Sequence[int], usable: Sequence[int]
+        self, behaviour: str, like: Iterable[KnownAttack], usable: Sequence[int]
     ) -> int | None:
         own = (n for n, response in enumerate(self._responses) if behaviour in response.answers)
-        listed = (
-            self._places.get(response, -1)
-            for attack in map(self._attacks.__getitem__, nearest)
-            if attack.behaviour == behaviour
-            for response in attack.responses
-        )
+        listed = (self._places.get(name, -1) for attack in like for name in attack.responses)
         return next((place for place in (*own, *listed) if place in usable), None)
 
     def _scores(self, rows: Floats, known: int | None) -> tuple[Floats, Floats]:

@@ -7,7 +7,7 @@ from edge_agent.response.safety.bar import may_be_a_target
 from streams.schema.actions import Target, target_of
 from streams.schema.findings import INDISPENSABLE, Finding
 
-_CUTTING, _ENDING = ("deny", "contain"), ("restore", "delete", "stop")
+_ENDING = ("restore", "delete", "stop")
 _PORT_SCAN = {"internal", "many-ports", "failing"}
 
 
@@ -22,14 +22,14 @@ def usable_for(finding: Finding, playbook: Sequence[Response]) -> dict[int, Targ
 
 
 def is_usable(response: Response, finding: Finding, target: Target) -> bool:
-    is_broad = response.scope in ("host", "source", "port") and response.action in _CUTTING
+    is_broad = response.scope in ("host", "source", "port") and response.cuts
     if is_broad and "shared" in finding.cautions:  # that would hit many machines
         return False
     if response.scope == "domain" and not may_be_a_target(finding.domain, finding.cautions):
         return False
     if finding.behaviour not in response.answers and _stops_work(response, finding, target):
         return False
-    if finding.behaviour == "unknown" and _is_drastic(response, finding):
+    if finding.behaviour == "unknown" and is_drastic(response, finding.traits):
         return False  # harmless traffic is odd too
     return not response.only or bool({*response.only} & {*finding.traits})
 
@@ -39,12 +39,13 @@ def _stops_work(response: Response, finding: Finding, target: Target) -> bool:
     if response.scope == "connection":
         is_resolver = "dns" in finding.traits and "public_resolver" in finding.signals
         is_needed = is_resolver or finding.roles.get(target.dst) == "controller"
-        return is_needed and response.action in _CUTTING
-    is_taken_away = response.action in (*_CUTTING, *_ENDING)
+        return is_needed and response.cuts
+    is_taken_away = response.cuts or response.action in _ENDING
     return is_taken_away and any(finding.roles.get(a) in INDISPENSABLE for a in target.addresses)
 
 
-def _is_drastic(response: Response, finding: Finding) -> bool:
+def is_drastic(response: Response, traits: Sequence[str]) -> bool:
+    """Whether it cannot be undone, or costs much where less would do."""
     # No narrower block stops a host that tries one closed port after another on its neighbours.
-    is_needed = response.action == "contain" and _PORT_SCAN.issubset(finding.traits)
+    is_needed = response.action == "contain" and _PORT_SCAN.issubset(traits)
     return not response.reversible or (response.cost == "high" and not is_needed)

@@ -149,7 +149,7 @@ class ResponseService:
             self._handler.end_lapsed(now)
 
     def plan(self, findings: int) -> None:
-        """Plan anew, if there has been a finding, a decision or a release. Record any change."""
+        """Plan anew, if there has been a finding, decision, release or edit. Record any change."""
         # Steps that wait for the disk are not in the ledger, and would be proposed again.
         is_held = self.is_behind or self._audit.is_superseded
         if is_held or time.monotonic() - self._planned < PLAN_SECONDS:
@@ -206,7 +206,7 @@ class ResponseService:
 
     def _grounds(self, findings: int) -> tuple[int, ...]:
         incidents = len(self._correlation.store.open)
-        return findings, self.ledger.last_entry, incidents, self._advice.preferences.revision
+        return findings, self.ledger.last_entry, incidents, self._advice.revision
 
     def _now(self) -> float:
         """The wall clock. If it has jumped, actions and silences keep the time they had left."""

@@ -10,6 +10,7 @@ from edge_agent import offline
 from edge_agent.fleet.shadow import trial_on
 from edge_agent.response.advice.preferences import Preferences
 from edge_agent.response.entries import APPROVED, OVERRULED, RECURRED
+from edge_agent.settings import SiteSettings
 from edge_agent.state.snapshot import restore
 from models.federation import plan_distillation, rollout, rounds
 from models.federation.contribution import Contribution
@@ -19,6 +20,7 @@ from models.policy.preference_facts import ANSWERS, FACTS
 from models.tasks import PLAN_ANSWERS, SHIFT
 from streams import recording
 from streams.schema.commands import Outcome
+from streams.schema.plans import Choice, Listed
 from tests.plans import TUNNELS, scans_and_tunnels
 from tests.rig import new_pipeline, saved
 
@@ -143,8 +145,25 @@ def test_no_release_drops_a_step_or_brings_in_a_wipe(seed, plans):
     for plan in plans:
         course = analysts.course(third, plan)
         assert sorted(host.rank for host, _ in course) == [host.rank for host in plan]
+        assert ["probed" in host.facts for host, _ in course] == ["probed" in h.facts for h in plan]
         for host, do in course:
             assert do == host.advised or (do in host.offered and do != "recover")
+
+
+def test_sparing_suspected_hosts_does_not_spare_a_compromised_one():
+    def host(state):
+        return Listed((state, "beacon"), 1, "contain", ("examine", "contain"))
+
+    site = Preferences()
+    site.recall([Choice(action, "contain", False, host("suspected")) for action in "ab"])
+    assert site.correct([host("suspected")]) == [(0, "examine")]
+    assert site.correct([host("compromised")]) == [(0, "contain")]
+
+
+def test_an_edit_of_the_settings_calls_for_a_new_plan(site):
+    before = site.advice.revision
+    site.configure(SiteSettings())
+    assert site.advice.revision > before
 
 
 def test_a_canary_objects_to_a_release_that_goes_against_its_decisions(plans):

@@ -86,6 +86,42 @@ def test_a_controllers_client_is_cut_off_only_by_an_entry_that_names_the_behavio
     assert chosen(polling, "beacon", fencing).effect == ""
 
 
+def test_an_entry_that_blocks_is_a_block_whatever_its_verb(tmp_path):
+    (tmp_path / "own.yaml").write_text(
+        "- {id: cut, title: Cut it off, description: For a flood of writes to a controller.,"
+        " action: update, scope: host, effect: block, seconds: 600}"
+    )
+    advice = chosen(
+        "internal one-peer from-station write_flood", by=selector(tmp_path / "own.yaml")
+    )
+    assert "cut" not in (advice.response, *advice.runners_up)
+
+
+@pytest.mark.parametrize(
+    ("observed", "behaviour", "response"),
+    [
+        (
+            "internal one-peer web exploit script_among_files repeated_posts",
+            "web",
+            "remove-web-shell",
+        ),
+        ("internal one-peer web exploit sql_injection", "web", "filter-requests"),
+        ("inbound one-peer web exploit sql_injection", "web", "block-source"),
+        ("on-host one-peer exploit", "alert", "scan-host"),
+        ("inbound one-peer exploit", "alert", "block-source"),
+        ("inbound login one-peer refused rapid", "alert", "block-source"),
+        ("on-host login one-peer refused rapid", "alert", "watch"),
+        ("on-host infected", "alert", "isolate-host"),
+        ("outbound one-peer upload", "alert", "block-peer"),
+        ("outbound domain command", "intel", "sinkhole-domain"),
+    ],
+)
+def test_a_named_attack_or_an_alert_gets_the_response_that_suits_its_place(
+    observed, behaviour, response
+):
+    assert chosen(observed, behaviour).response == response
+
+
 def test_a_decision_counts_for_findings_with_the_same_signals_and_not_for_others():
     chooser, seen = selector(), imagined(["internal", "one-peer", "weak_service_ticket"], "unknown")
     first = chooser.propose(seen)
