@@ -193,7 +193,7 @@
   mitigation: M1053
 - id: end-process
   title: End the program that makes this traffic
-  description: Find the process on the host that holds the connection, stop it and remove it. For an implant, a coin miner or a tunnelling tool.
+  description: Find the process on the host that holds the connection, and stop it. For an implant, a coin miner or a tunnelling tool.
   action: stop
   scope: host
   only: [internal, outbound]
