@@ -80,7 +80,7 @@ def run(data: Path) -> dict[str, object]:
             "ablations": {name: games(name) for name in ABLATED},
             "ablations_in_playbook": {name: games(name, with_decoys=False) for name in ABLATED},
             "good_steps_at_a_gateway": {
-                name: submit(at_a_gateway, name) for name in ("policy", "severity", *ABLATED)
+                name: submit(at_a_gateway, name) for name in ("policy", *ABLATED)
             },
             "zero_shot": {attacker: games(name, attacker) for name, attacker in HELD_OUT.items()},
             "b_line_after_learning_more": {name: games(name, "b_line") for name in CONTINUED},
