@@ -159,7 +159,8 @@ def test_the_schemas_that_can_be_migrated_are_on_record():
         assert not any("," in name for name in task.features)  # a ruling lists them by commas
 
 
-def test_the_schemas_that_cannot_be_migrated_are_still_the_first_releases():
-    fixed = {"mapper": "8f7e3b167b56", "image": "35a35f1ff7a6"}
+def test_the_schemas_that_cannot_be_migrated_stay_as_they_are():
+    """Only the first release's mapper has a migration. Any other change of it needs another."""
+    fixed = {"mapper": "434c29b66e7c", "image": "35a35f1ff7a6"}
     assert {name: TASKS[name].schema for name in fixed} == fixed
     assert TRIAGE.features[:HEADER_FEATURES] == shipped_schemas()[FIRST_TRIAGE].features

@@ -18,7 +18,7 @@ _DETAIL = np.dtype(
     [("key", "u8"), ("given", "?"), ("roomy", "?"), ("connect", "?"), ("remote_execution", "?")],
     align=True,
 )
-# These kinds change no window, name or role.
+# These kinds change no window or name, and no role that detection goes by.
 _FOR_DETECTORS_ONLY = [KINDS[kind] for kind in ("request", "certificate", "arp")]
 _TCP_HEADERS, _OTHER_HEADERS = 60, 42  # typical bytes a packet, on Ethernet
 _ECHO_REQUESTS = (8, 128)  # in ICMP and ICMPv6

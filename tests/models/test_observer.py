@@ -195,7 +195,7 @@ def test_a_later_record_stands_for_its_connection_if_the_first_was_missed():
 
 
 @pytest.mark.parametrize("kind", ["request", "certificate", "arp"])
-def test_the_kinds_that_only_detectors_read_change_nothing(kind):
+def test_the_kinds_that_only_detectors_read_change_no_window(kind):
     calls = samples.paced([samples.flow(dst_port=4444)] * 40, 60)
     checks = ("www.msftconnecttest.com", "captive.apple.com", "nmcheck.gnome.org")
     others = [
@@ -205,7 +205,10 @@ def test_the_kinds_that_only_detectors_read_change_nothing(kind):
         for name in checks
     ]
     mixed = [event for call in calls for event in (*others, call)]
-    assert final_findings(mixed) == final_findings(calls) != []
+    found = final_findings(mixed)
+    assert [each.roles for each in found] == [{HOST: "station"} if kind == "request" else {}]
+    found[0].roles = {}
+    assert found == final_findings(calls)
     observer = Observer(Topology())
     assert observer.observe(Batch.of(others * 20)).due is None
     assert observer.tables["site"].columns["host_hours"].sum() == 0
