@@ -33,6 +33,15 @@ class Hierarchy(Policy):
         self.recovery = agents.Recovery()
 
     def logs(self, rows: Tensor) -> Tensor:
+        hosts, options = self._logits(rows)
+        return hosts.log_softmax(dim=2) + options.log_softmax(dim=1)
+
+    def forward(self, rows: Tensor) -> Tensor:
+        hosts, options = self._logits(rows)  # not by `logs`, since WebGPU has no LogSoftmax
+        return (hosts.softmax(dim=2) * options.softmax(dim=1)).transpose(1, 2)
+
+    def _logits(self, rows: Tensor) -> tuple[Tensor, Tensor]:
+        """Of each host given an option, and of each option."""
         features, links = rows[:, :, : len(FEATURES)].contiguous(), rows[:, :, len(FEATURES) :]
         leaning, brief = self.meta(features)
         scores = [
@@ -46,6 +55,4 @@ class Hierarchy(Policy):
         hosts = functional.pad(hosts, (0, 0, 0, 1))  # waiting is always allowed, and nowhere
         bids = hosts.logsumexp(dim=2)
         options = leaning + functional.pad(self.meta.trust, (0, 1)) * bids
-        options = torch.where(bids > FORBIDDEN / 2, options, FORBIDDEN)
-        logs: Tensor = hosts.log_softmax(dim=2) + options.log_softmax(dim=1)[:, :, None]
-        return logs
+        return hosts, torch.where(bids > FORBIDDEN / 2, options, FORBIDDEN)[:, :, None]
