@@ -25,8 +25,8 @@ _TOLD = slice(FEATURES.index("severity"), FEATURES.index("containing stops work"
 class Unconditioned(Hierarchy):
     """It sees no role, no stage and no severity."""
 
-    def logs(self, rows: Tensor) -> Tensor:
-        return super().logs(rows.index_fill(2, torch.arange(_TOLD.start, _TOLD.stop), 0))
+    def logits(self, rows: Tensor) -> tuple[Tensor, Tensor]:
+        return super().logits(rows.index_fill(2, torch.arange(_TOLD.start, _TOLD.stop), 0))
 
 
 def _without(attacker: Attacker) -> Course:

@@ -1,9 +1,12 @@
 import numpy as np
 import pytest
+import torch
 
-from bench.cage import sensors
+from bench.cage import sensors, variants
 from bench.cage.network import network_of
+from models.policy.layout import FEATURES
 from models.policy.stages import BITS
+from models.training.policy import gateway
 from streams.schema.findings import Severity
 
 USERS = {22: "root", 443: "www-data", 25: "root"}
@@ -39,3 +42,11 @@ def test_connections_are_read_as_signs(ports, more, entered, stages, severity):
     signs = sensors.from_connections(np.zeros(4), seen, network_of(SCENARIO, with_decoys=True))
     assert (signs.entered, signs.probed) == (entered, not entered)
     assert (signs.stages, signs.severity) == (sum(map(BITS.get, stages.split())), severity)
+
+
+def test_the_variant_without_stages_answers_the_same_whatever_they_are():
+    rows = torch.from_numpy(gateway.backlog(4, 6, np.random.default_rng(0)).rows())
+    graver, network = rows.clone(), variants.Unconditioned()
+    graver[:, 0, FEATURES.index("severity")] += 1
+    assert torch.equal(network(rows), network(graver))
+    assert torch.equal(network.logs(rows), network.logs(graver))

@@ -33,14 +33,14 @@ class Hierarchy(Policy):
         self.recovery = agents.Recovery()
 
     def logs(self, rows: Tensor) -> Tensor:
-        hosts, options = self._logits(rows)
+        hosts, options = self.logits(rows)
         return hosts.log_softmax(dim=2) + options.log_softmax(dim=1)
 
     def forward(self, rows: Tensor) -> Tensor:
-        hosts, options = self._logits(rows)  # not by `logs`, since WebGPU has no LogSoftmax
+        hosts, options = self.logits(rows)  # not by `logs`, since WebGPU has no LogSoftmax
         return (hosts.softmax(dim=2) * options.softmax(dim=1)).transpose(1, 2)
 
-    def _logits(self, rows: Tensor) -> tuple[Tensor, Tensor]:
+    def logits(self, rows: Tensor) -> tuple[Tensor, Tensor]:
         """Of each host given an option, and of each option."""
         features, links = rows[:, :, : len(FEATURES)].contiguous(), rows[:, :, len(FEATURES) :]
         leaning, brief = self.meta(features)
