@@ -9,14 +9,16 @@ SPREADERS, TUNNELS = ("10.0.0.7", "10.0.0.8"), ("10.0.0.21", "10.0.0.22")
 
 def scans_and_tunnels():
     """Two hosts scan and then run commands on a peer. Two others have DNS tunnels."""
-    events = []
+    # The scans follow the tunnels. Equal hosts go by when their findings end, and a tunnel's end
+    # moves on whenever an agent refreshes its totals.
+    events, later = [], START + 60
     for number, host in enumerate(SPREADERS):
         peer = f"10.0.0.{90 + number}"
         probes = (
-            replace(flow(START + n, peer, 1 + n, 0, 0), outcome="rejected") for n in range(40)
+            replace(flow(later + n, peer, 1 + n, 0, 0), outcome="rejected") for n in range(40)
         )
         call = replace(
-            flow(START + 50, peer, 445), kind="session", service="dce_rpc", detail="svcctl"
+            flow(later + 50, peer, 445), kind="session", service="dce_rpc", detail="svcctl"
         )
         events += [replace(event, src_ip=host) for event in (*probes, call)]
     for number, host in enumerate(TUNNELS):
