@@ -21,7 +21,7 @@ def run(data: Path) -> dict[str, object]:
         "baselines": scores,
         "unseen_mitigations": techniques.unseen_mitigations(catalogue, tested),
         **findings.left_out(lessons, episodes),
-        "added_entries": findings.added_entries(lessons, episodes, "sealed"),
+        "added_entries": findings.added_entries(lessons, episodes),
         "adaptive": adaptive.adapted(lessons, episodes),
         "named": findings.named(episodes),
     }

@@ -53,16 +53,16 @@ def left_out(lessons: Lessons, recorded: Sequence[Recorded]) -> dict[str, Any]:
         "findings_gain_over_overlap": gains["overlap"],
         "findings_gain_over_nearest_known": gains["nearest_known"],
         "harmful": mapper["harmful"],
-        "findings_sealed": mapper.get("sealed"),
+        "findings_sealed": mapper["sealed"],
         "findings_baselines": plain,
         **{f"findings_{name}": shown for name, shown in details(marks).items()},
         "calibration": calibration(marks),
     }
 
 
-def added_entries(lessons: Lessons, recorded: Sequence[Recorded], name: str) -> dict[str, Any]:
+def added_entries(lessons: Lessons, recorded: Sequence[Recorded]) -> dict[str, Any]:
     """The playbook is an operator's own, of which the mapper has seen no entry."""
-    episodes, playbook = unseen(recorded), added(name)
+    episodes, playbook = unseen(recorded), added("sealed")
     marks = _by_mapper(lessons, episodes, playbook)
     mapper, plain = summary(marks), _by_overlap(episodes, playbook)
     gain = round(mapper["top1"] - plain["overlap"]["top1"], 3)

@@ -27,14 +27,12 @@ OF_A_KNOWN_ATTACK = 0.1  # beside a class's only episode, in one playbook
 class Lessons:
     """Trains mappers on the open episodes, each as it looks when its class is unknown."""
 
-    def __init__(
-        self, catalogue: Catalogue, recorded: Sequence[Recorded], playbooks: str = "12"
-    ) -> None:
+    def __init__(self, catalogue: Catalogue, recorded: Sequence[Recorded]) -> None:
         self._catalogue, self.mapper = catalogue, cache(self._train)
         open_ones = [each for each in recorded if not each.is_sealed]
         sizes = Counter(each.truth for each in open_ones)
         self._choices: list[tuple[Recorded, Choice]] = []
-        for each, playbook in product(open_ones, [shipped_responses(), *map(added, playbooks)]):
+        for each, playbook in product(open_ones, [shipped_responses(), added("1"), added("2")]):
             reader, weight = reader_without(each.truth), sizes[each.truth] ** -BALANCE
             for finding, share in commonest(each.findings):
                 choice = _judged(finding, reader, playbook, keys()[each.name])

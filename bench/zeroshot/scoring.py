@@ -90,8 +90,7 @@ def summary(marks: Sequence[Marked]) -> dict[str, Any]:
             "harmful": mean(some, "harms"),
         }
 
-    sealed = [mark for mark in marks if mark.episode.is_sealed]
-    return of(marks) | ({"sealed": of(sealed)} if sealed else {})
+    return {**of(marks), "sealed": of([mark for mark in marks if mark.episode.is_sealed])}
 
 
 def details(marks: Sequence[Marked]) -> dict[str, Any]:

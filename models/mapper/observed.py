@@ -37,7 +37,7 @@ _SERVICES = {
 }
 # The finding names the peer's domain and no address, since a resolver or a proxy carried it.
 CARRIED = "carried"
-WORDING = {**WORDS, **PHRASES, **ROLES, **{name: name for name in _SERVICES.values()}, CARRIED: ""}
+WORDING = {**WORDS, **PHRASES, **ROLES, **{name: name for name in _SERVICES.values()}}
 SUPPORTING = WORDS.keys() - LEADS.keys() - PHRASES.keys()
 PLACES = {"inbound", "outbound", "internal", "on-host"}
 MANY = {"many-hosts", "many-ports", "many-domains"}
@@ -46,7 +46,8 @@ _CIRCUMSTANCES = {
     *PLACES,
     *("dns", "web", "login", "database", "windows", "file", "one-peer", "domain", "rapid"),
 }
-DEEDS = (PHRASES.keys() - _CIRCUMSTANCES) | LEADS.keys()
+# These say what was done, so a response can be chosen by them.
+BEHAVIOURAL = (PHRASES.keys() - _CIRCUMSTANCES) | LEADS.keys()
 
 
 def observed_in(finding: Finding) -> Observed:

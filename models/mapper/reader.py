@@ -34,17 +34,12 @@ class Reader:
         self.text, self._wording = lru_cache(1024)(lexicon.read), wording
 
     def finding(self, observed: Observed) -> Reading:
-        meaning, words = np.zeros(WIDTH, np.float32), defaultdict[int, float](float)
-        for weight, part in self._parts(observed):
-            meaning += weight * part.meaning
-            for place, share in part.words.items():
-                words[place] += weight * share
-        shares = unit(np.array(list(words.values()))).tolist()
-        return Reading(unit(meaning), dict(zip(words, shares, strict=True)))
+        return _summed(self._parts(observed))
 
     def rows(self, observed: Observed, entries: Sequence[Entry]) -> Floats:
         """One for each entry."""
-        found, parts, seen = self.finding(observed), self._parts(observed), {*observed}
+        parts, seen = self._parts(observed), {*observed}
+        found = _summed(parts)
         rows = np.zeros((len(entries), 2 * WIDTH + len(FACTS)), np.float32)
         rows[:, :WIDTH] = found.meaning
         for row, entry in zip(rows, entries, strict=True):
@@ -62,6 +57,16 @@ class Reader:
         worded = [name for name in observed if self._wording.get(name)]
         supporting = max(len(SUPPORTING.intersection(worded)), 4) ** -0.5
         return [(_weight(name, supporting), self.text(self._wording[name])) for name in worded]
+
+
+def _summed(parts: Sequence[tuple[float, Reading]]) -> Reading:
+    meaning, words = np.zeros(WIDTH, np.float32), defaultdict[int, float](float)
+    for weight, part in parts:
+        meaning += weight * part.meaning
+        for place, share in part.words.items():
+            words[place] += weight * share
+    shares = unit(np.array(list(words.values()))).tolist()
+    return Reading(unit(meaning), dict(zip(words, shares, strict=True)))
 
 
 def _weight(name: str, supporting: float) -> float:

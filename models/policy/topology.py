@@ -38,9 +38,6 @@ class Topology(NamedTuple):
         """For each network: whether its defender is a gateway, and not on the hosts."""
         return np.asarray(self.blind.any(axis=1))
 
-    def among(self, networks: NDArray[Any]) -> "Topology":
-        return Topology(*(array[networks] for array in self))
-
     def put(self, networks: NDArray[Any], new: "Topology") -> None:
         for name in self._fields:
             getattr(self, name)[networks] = getattr(new, name)

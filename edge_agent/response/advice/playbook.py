@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from models.mapper.lexicon import shipped_lexicon
-from models.mapper.observed import DEEDS, PLACES, Observed
+from models.mapper.observed import BEHAVIOURAL, PLACES, Observed
 from models.mapper.traits import PHRASES
 from streams import yaml_file
 from streams.errors import BadConfiguration
@@ -34,8 +34,9 @@ class KnownAttack(Struct, frozen=True):
         if behaviour not in ("alert", "intel"):
             return behaviour == self.behaviour
         own = {*self.traits}
-        is_told = own <= PHRASES.keys() and not (own & DEEDS).isdisjoint(observed)
-        return is_told and (own & PLACES).issubset(observed)
+        needs_no_signal = own <= PHRASES.keys()
+        does_the_same = not (own & BEHAVIOURAL).isdisjoint(observed)
+        return needs_no_signal and does_the_same and (own & PLACES).issubset(observed)
 
 
 @cache

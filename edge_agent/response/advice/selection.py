@@ -16,7 +16,7 @@ from edge_agent.response.advice.usable import is_drastic, is_usable, usable_for
 from models.examples import Examples
 from models.mapper import knowledge
 from models.mapper.lexicon import WIDTH
-from models.mapper.observed import DEEDS, Observed, observed_in
+from models.mapper.observed import BEHAVIOURAL, Observed, observed_in
 from models.mapper.reader import IS_OWN, Reader
 from models.runtime.inference import Scorer
 from models.weights import Floats
@@ -76,10 +76,11 @@ class Selector:
     def propose(self, finding: Finding) -> Proposal | None:
         """None when the finding names nothing that a response could be about."""
         usable, is_minor = usable_for(finding, self._responses), not finding.is_serious
-        if is_minor:  # they are many, and their signals would change nothing
+        observed = _observed(finding)
+        if is_minor:
             choice = self._choice(finding.traits, "minor", tuple(usable))
         else:
-            choice = self._choice(observed_in(finding), finding.behaviour, tuple(usable))
+            choice = self._choice(observed, finding.behaviour, tuple(usable))
         if choice.ranked:
             response, target = self._responses[choice.ranked[0]], usable[choice.ranked[0]]
         elif not is_minor and (about := target_of(finding, "host") or target_of(finding, "file")):
@@ -88,7 +89,7 @@ class Selector:
             return None
         is_unsure = choice.method == "ask" and response is not ASK
         return replace(
-            _proposal(finding, response, target, choice.method),
+            _proposal(finding, observed, response, target, choice.method),
             title=f"{response.title} (unsure: check first)" if is_unsure else response.title,
             chance=choice.chance,
             similarity=choice.similarity,
@@ -104,7 +105,7 @@ class Selector:
         target = target_of(replace(finding, host=host), response.scope)
         if not target or not is_usable(response, finding, target):
             return None
-        proposal = _proposal(finding, response, target, "plan")
+        proposal = _proposal(finding, _observed(finding), response, target, "plan")
         return replace(proposal, id=stable_id(proposal.id, host), host=host)
 
     def _choose(self, observed: Observed, behaviour: str, usable: tuple[int, ...]) -> _Choice:
@@ -128,7 +129,7 @@ class Selector:
         if ranked[0] == known:
             return _Choice("known", ranked, 0.0, similarity, nearest)
         chance = round(float(1 / (1 + np.exp(-odds[best[0]]))), 2)
-        is_sure = chance >= SURE and not DEEDS.isdisjoint(observed)
+        is_sure = chance >= SURE and not BEHAVIOURAL.isdisjoint(observed)
         return _Choice("blend" if is_sure else "ask", ranked, chance, similarity, nearest)
 
     def _known_response(
@@ -157,14 +158,21 @@ class Selector:
         return self._reader.rows(observed, [self._responses[self._places[response]]])
 
 
-def _proposal(finding: Finding, response: Response, target: Target, method: Method) -> Proposal:
+def _observed(finding: Finding) -> Observed:
+    """Empty for a minor finding: those are many, and their signals would change nothing."""
+    return observed_in(finding) if finding.is_serious else ()
+
+
+def _proposal(
+    finding: Finding, observed: Observed, response: Response, target: Target, method: Method
+) -> Proposal:
     return Proposal(
         id=stable_id(finding.id, response.id),
         finding_id=finding.id,
         host=finding.host,
         behaviour=finding.behaviour,
         traits=finding.traits,
-        observed=observed_in(finding) if finding.is_serious else (),
+        observed=observed,
         cautions=finding.cautions,
         seen=finding.end,
         minor=not finding.is_serious,

@@ -123,9 +123,8 @@ class Surroundings:
         return (variety >= _BROWSING) | (self.noted("desktops", is_desktop, client, client) > 0)
 
     def is_controller(self, name: str, asked: Keys) -> Mask:
-        is_answer = one_of(self.columns.dst_port, DOMAIN_CONTROLLER_PORTS) & self.columns.ended(
-            "ok"
-        )
+        columns = self.columns
+        is_answer = one_of(columns.dst_port, DOMAIN_CONTROLLER_PORTS) & columns.ended("ok")
         return self.noted(name, is_answer, self.server, asked) > 0
 
     def age(self, name: str, *key: Keys) -> Reals:

@@ -54,7 +54,7 @@ class Response(nn.Module):
 
 
 class Recovery(nn.Module):
-    """Which host to restore."""
+    """Which host to restore. It is built as `Response` is, but stored files name it otherwise."""
 
     def __init__(self) -> None:
         super().__init__()

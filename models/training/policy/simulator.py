@@ -62,8 +62,8 @@ class Simulator:
         topology, truth = sites.build(self._site, len(which), self._draw)
         self.picture.begin_again(which, topology)
         self.intruders.begin_again(which, kinds, truth)
-        for whole, part in zip(self.truth, truth, strict=True):
-            whole[which] = part
+        for name in truth._fields:
+            getattr(self.truth, name)[which] = getattr(truth, name)
         self._control[which] = self._decoys_known[which] = 0
         self._ports_known[which] = self._has_files[which] = self._struck[which] = False
 
