@@ -20,6 +20,11 @@ settings.load_profile("seeded")
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 
 
+def pytest_make_parametrize_id(val, argname):
+    # The workers must collect the same names, and bytes may hold the time, as gzip's do.
+    return argname if isinstance(val, bytes) else None
+
+
 def pytest_collection_modifyitems(config, items):
     # `python -m bench.data` makes the benchmarks' part of the folder, and not this one.
     if not (SHARED_DATA / "formats").is_dir():
