@@ -49,6 +49,7 @@ class Match(Struct, frozen=True):
     domain: str = ""  # the peer's name, if the finding is about that
     about: str = ""  # what sets serious findings of one host apart, in place of the peer
     per_peer: bool = True  # false for one finding however many peers there are
+    has_port: bool = True  # false if the event went to a client's port, which changes each time
     counts: str = ""  # the noun for its events, if they are not a signature sensor's alerts
     expected_as: str = ""  # a further behaviour whose `expected` entries cover it
 

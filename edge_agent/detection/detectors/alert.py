@@ -17,8 +17,9 @@ from edge_agent.detection.samples import (
     must_not_match,
     must_stay_low,
 )
+from streams.readers.values import serves_by_ports
 from streams.schema.batch import Batch, Mask
-from streams.schema.events import Alert, Event
+from streams.schema.events import BETRAYS_SENDER, Alert, Event
 from streams.schema.findings import Attack, Severity
 
 
@@ -91,6 +92,7 @@ class SignatureAlert(EventDetector, frozen=True):
         inbound, is_scan = is_inbound(site), meaning.like == "scan"
         # The internet probes every public address all day, and being scanned is no intrusion.
         is_background = (inbound and not meaning.tactic) or (is_scan and (inbound or on_host))
+        is_answer = BETRAYS_SENDER in event.name and serves_by_ports(event.src_port, event.dst_port)
         rule = f" (rule {alert.signature_id})" if alert.signature_id else ""
         return Match(
             event.name[:200] or "Alert",
@@ -100,6 +102,7 @@ class SignatureAlert(EventDetector, frozen=True):
             meaning.traits,
             expected_as=meaning.like,
             per_peer=not is_scan,
+            has_port=not is_answer,
         )
 
     def examples(self) -> Iterator[Example]:

@@ -44,7 +44,7 @@ def event_finding(
     has_peer = match.per_peer and not is_low
     peer = (event.src_ip, match.about or domain or event.dst_ip) if has_peer else ""
     owner = site_name, detector.name, host, tenure
-    has_port = event.proto in ("tcp", "udp") and not is_carried
+    has_port = match.has_port and event.proto in ("tcp", "udp") and not is_carried
     return Finding(
         id=cached_id(*owner, peer, tactic, event.ts // DAY),
         series=cached_id(*owner, "inbound" if inbound else peer, tactic, is_low),
