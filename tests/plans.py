@@ -9,9 +9,7 @@ SPREADERS, TUNNELS = ("10.0.0.7", "10.0.0.8"), ("10.0.0.21", "10.0.0.22")
 
 def scans_and_tunnels():
     """Two hosts scan and then run commands on a peer. Two others have DNS tunnels."""
-    # The scans follow the tunnels. Equal hosts go by when their findings end, and a tunnel's end
-    # moves on whenever an agent refreshes its totals.
-    events, later = [], START + 60
+    events, later = [], START + 60  # so the tunnels come first among equal hosts
     for number, host in enumerate(SPREADERS):
         peer = f"10.0.0.{90 + number}"
         probes = (

@@ -8,11 +8,12 @@ from edge_agent.detection.findings.wording import counted
 from edge_agent.response.advice.assets import Way
 from edge_agent.response.advice.selection import Selector
 from edge_agent.response.advice.signs import Sign
+from edge_agent.response.advice.usable import stops_work
 from models.policy import layout
 from models.policy.preference_facts import HANDLED, TARGET
 from models.policy.topology import FARTHEST, IMPORTANT, VITAL
 from streams.schema.actions import Action, Proposal
-from streams.schema.findings import INDISPENSABLE, Role
+from streams.schema.findings import Role
 
 RESPONSES = {
     layout.RECONNAISSANCE: "watch",
@@ -26,19 +27,17 @@ _OPTIONS_OF_VERBS = {
     "restore": layout.RECOVERY,
 }
 STATES = {"probed": "probed", "entered": "suspected", "confirmed": "compromised"}
+_ROLE_WORDS = {
+    "controller": "it is a controller",
+    "domain-controller": "it is a domain controller",
+    # The traffic cannot tell the plant's own station from an intruder's machine.
+    "station": "it commands a controller, so check whose it is before you cut it off",
+}
 RANKS = {kind: rank for rank, kind in enumerate(STATES)}
 
 
 def option_of(proposal: Proposal) -> int:
     return _OPTIONS_OF_VERBS.get(proposal.verb, layout.RESPONSE)
-
-
-def cuts_off(proposal: Proposal) -> bool:
-    """Whether it takes a host or one of its services away from everyone, or wipes it."""
-    scope = proposal.target.scope
-    if scope in ("host", "source"):
-        return proposal.verb in ("deny", "contain", "stop", "restore") or proposal.is_block
-    return scope in ("port", "service") and proposal.is_block
 
 
 @dataclass
@@ -88,8 +87,8 @@ class Host:
     @property
     def words(self) -> str:
         facts = [f"{STATES[self.most_severe.kind]}: {self.most_severe.words}"]
-        if self.role in INDISPENSABLE:
-            facts.append(f"it is a {self.role}".replace("-", " "))
+        if self.role in _ROLE_WORDS:
+            facts.append(_ROLE_WORDS[self.role])
         if self.importance >= IMPORTANT:
             facts.append("it is vital" if self.importance == VITAL else "it is important")
         if self.way and self.way.hops:
@@ -146,5 +145,4 @@ class Host:
 
     def _is_safe(self, proposal: Proposal) -> bool:
         """The selector knows one finding's roles. A role may show only in another, or later."""
-        roles = map(self.roles.get, proposal.target.addresses)
-        return not (cuts_off(proposal) and any(role in INDISPENSABLE for role in roles))
+        return not stops_work(proposal.verb, proposal.effect, proposal.target, self.roles)

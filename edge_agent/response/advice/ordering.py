@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from edge_agent.response.advice.assets import Neighbours
-from edge_agent.response.advice.offers import RANKS, Host, cuts_off, option_of
+from edge_agent.response.advice.offers import RANKS, Host, option_of
 from edge_agent.response.advice.signs import Sign
+from edge_agent.response.advice.usable import takes_away
 from models.policy import layout
 from models.policy.picture import Picture, choice
 from models.policy.stages import stage_of
@@ -61,6 +62,7 @@ def _picture(hosts: Sequence[Host], neighbours: Neighbours) -> Picture:
         links[0, at, [places[other] for other in neighbours[address] & places.keys()]] = True
     permitted = [[*map(bool, host.offers)] for host in hosts]
     containing = (host.offers[layout.RESPONSE] for host in hosts)
+    cuts_off = [not p or takes_away(p.verb, p.effect, p.target) for p in containing]
     topology = topology_of(
         np.array([[*(host.importance for host in hosts), VITAL]]),
         links,
@@ -68,7 +70,7 @@ def _picture(hosts: Sequence[Host], neighbours: Neighbours) -> Picture:
         BLIND,
         permitted=np.array([[*permitted, [False] * layout.WAIT]]),
         role=np.array([[*(ROLE_NUMBERS[host.role] for host in hosts), 0]]),
-        cuts_off=np.array([[*(not each or cuts_off(each) for each in containing), True]]),
+        cuts_off=np.array([[*cuts_off, True]]),
     )
     picture = Picture(topology._replace(hops=hops))
     for moment in _story(hosts):

@@ -73,7 +73,8 @@ class Planner:
     def _hosts(self, signs: list[Sign], neighbours: Neighbours) -> list[Host]:
         """By severity times importance, with those that were only probed last."""
         by_host: dict[str, list[Sign]] = {}
-        for sign in sorted(signs, key=lambda sign: sign.finding.end):
+        # By their starts, since an end moves on with the traffic and equal hosts would swap places.
+        for sign in sorted(signs, key=lambda sign: (sign.finding.start, sign.finding.id)):
             by_host.setdefault(sign.host, []).append(sign)
         roles = {host: role for sign in signs for host, role in sign.finding.roles.items()}
         ways, importance = ways_to_assets(self._assets, neighbours), self._assets.importance

@@ -79,11 +79,6 @@ class Response(Struct, frozen=True, forbid_unknown_fields=True):
         return f"{self.title}. {self.description}"
 
     @property
-    def cuts(self) -> bool:
-        """Whether it stops or slows traffic, by its verb or by its effect."""
-        return self.action in ("deny", "contain") or self.effect in ("block", "limit")
-
-    @property
     def is_own(self) -> bool:
         """Whether an operator added it."""
         return all(self.id != shipped.id for shipped in shipped_responses())

@@ -3,6 +3,7 @@ from contextlib import closing
 from random import Random
 
 import pytest
+from msgspec.structs import replace
 
 from bench.plan.incidents import incidents, planner_of
 from bench.plan.stories import plan_for, story
@@ -57,6 +58,54 @@ def test_whoever_gets_a_shells_answer_is_not_taken_for_its_target():
     with new_pipeline() as pipeline:
         list(offline.run(pipeline, [alert]))
         assert [step.host for step in pipeline.advice.plan()[0].steps] == ["10.0.0.5"]
+
+
+@pytest.mark.parametrize(
+    ("ports", "blocked"),
+    [((80, 40000), "tcp"), ((40000, 4444), "tcp/4444")],
+    ids=["from a server", "from a reverse shell"],
+)
+def test_a_block_for_a_shells_answer_names_no_port_that_the_next_one_will_not_use(ports, blocked):
+    name = "ET ATTACK_RESPONSE Output of id command from HTTP server"
+    ends = "10.0.0.5", ports[0], "10.0.0.66", ports[1]
+    with new_pipeline() as pipeline:
+        list(offline.run(pipeline, [Event("alert", 1e9, *ends, "tcp", name=name, alert=Alert())]))
+        (step,) = pipeline.advice.plan()[0].steps
+    assert step.target == f"10.0.0.5 to 10.0.0.66 {blocked}"
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_hosts_keep_their_places_while_their_findings_go_on(seed):
+    draw, planner = Random(seed), planner_of(SiteSettings(), Preferences())
+    told = incidents(draw, 12)
+    before, _ = planner.plan(told, (), lambda _: ())
+    for finding in (finding for incident in told for finding in incident.findings):
+        finding.end += draw.uniform(0, 10_000)
+    assert planner.plan(told, (), lambda _: ())[0] == before
+
+
+@pytest.mark.parametrize(
+    ("client", "peer", "is_blocked"),
+    [
+        (None, "domain-controller", True),
+        ("station", "domain-controller", True),
+        ("domain-controller", None, True),
+        ("domain-controller", "domain-controller", False),
+        ("controller", "station", False),
+        (None, "controller", False),
+    ],
+)
+def test_a_role_that_only_another_finding_shows_protects_a_connection(client, peer, is_blocked):
+    guessing, other = told = incidents(Random(0), 2)
+    ends, traits = (guessing.host, "10.9.9.9"), ("internal", "login", "one-peer", "refused")
+    guessing.findings = (
+        replace(guessing.findings[0], behaviour="brute", traits=traits, dst_ip=ends[1], roles={}),
+    )
+    roles = zip(ends, (client, peer), strict=True)
+    other.findings[0].roles = {end: role for end, role in roles if role}
+    plan, _ = planner_of(SiteSettings(), Preferences()).plan(told, (), lambda _: ())
+    targets = [step.target for step in plan.steps]
+    assert (f"{ends[0]} to {ends[1]} tcp/443" in targets) == is_blocked
 
 
 def test_a_harmless_replay_gets_no_plan():
