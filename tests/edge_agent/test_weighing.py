@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
+from bench.truth import all_events
 from edge_agent.correlation.verdicts import ruling_on
 from edge_agent.detection.samples import (
     HOST,
@@ -288,3 +289,10 @@ def test_the_host_whose_address_is_spoofed_is_not_taken_for_compromised():
         serious(ATTACKS["ARP poisoning"][1], pipeline)
         steps = pipeline.advice.plan()[0].steps
     assert {step.reason.partition(":")[0] for step in steps} == {"probed"}
+
+
+@pytest.mark.shared_data
+def test_an_upload_by_ftp_is_not_tied_to_its_data_port(shared_data):
+    files = sorted((shared_data / "episodes/anyrun-agenttesla-ftp").iterdir())
+    (finding,) = serious(all_events(files, "ftp"))
+    assert (finding.title, finding.dst_port) == ("Data sent out by FTP", 0)

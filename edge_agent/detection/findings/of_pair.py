@@ -66,6 +66,8 @@ def pair_findings(
         if any(entry.covers(lead.behaviour, event, finding.domain) for entry in expected):
             continue
         finding.reason += f" {in_sentences(counted)}{_quote(event) if due.is_leading[at] else ''}"
+        if "ftp_out" in names and event.service != "ftp":  # a data port, which is used once
+            finding.dst_port = 0
         if weighed.chance[at] >= weigher.serious:
             finding.severity = Severity.HIGH if weighed.in_outbreak[at] else Severity.MEDIUM
         finding.confidence, finding.signals = round(weighed.chance.item(at), 3), names
