@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 
 from edge_agent.correlation.correlator import Correlator
-from edge_agent.response.advice.planner import History, Planner
+from edge_agent.response.advice.hosts import History
+from edge_agent.response.advice.planner import Planner
 from edge_agent.response.advice.playbook import known_attacks, read_playbook
 from edge_agent.response.advice.preferences import Preferences
 from edge_agent.response.advice.selection import Selector

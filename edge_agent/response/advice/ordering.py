@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from edge_agent.response.advice.assets import Neighbours
-from edge_agent.response.advice.offers import RANKS, Host, option_of
+from edge_agent.response.advice.hosts import RANKS
+from edge_agent.response.advice.offers import Host, option_of
 from edge_agent.response.advice.signs import Sign
 from edge_agent.response.advice.usable import takes_away
 from models.policy import layout
@@ -24,8 +25,10 @@ def by_severity(hosts: Sequence[Host]) -> Turns:
     """They come most severe first, and keep that order, but for those that are contained."""
     for host in sorted(hosts, key=lambda host: (host.is_only_probed, host.is_contained)):
         wanted = [layout.RESPONSE, layout.ANALYSIS]
-        if host.is_only_probed:
-            wanted.insert(0, layout.RECONNAISSANCE)
+        if host.is_only_a_target and host.offers[layout.ANALYSIS] in host.advice:
+            wanted.reverse()  # the finding says what to look for there
+        elif host.is_only_probed:
+            wanted.insert(1, layout.RECONNAISSANCE)
         elif host.importance >= IMPORTANT:
             wanted.append(layout.RECOVERY)
         yield host, next((option for option in wanted if host.offers[option]), layout.WAIT)
@@ -49,7 +52,8 @@ def by_policy(hosts: Sequence[Host], neighbours: Neighbours, policy: Scorer) -> 
 
 
 def _has_own_advice(host: Host) -> bool:
-    return not host.is_only_a_target and bool(host.offers[layout.RESPONSE])
+    offer = host.offers[layout.RESPONSE]
+    return offer is not None and (offer in host.advice or not host.is_only_a_target)
 
 
 def _picture(hosts: Sequence[Host], neighbours: Neighbours) -> Picture:

@@ -87,10 +87,14 @@ class Selector:
             response, target = ASK, about
         else:
             return None
-        is_unsure = choice.method == "ask" and response is not ASK
+        title, is_direct = response.title, "dns" in finding.traits and finding.dst_ip
+        if target.scope == "domain" and is_direct and "shared" not in finding.cautions:
+            title += f" (and send the host's DNS there: it asks {finding.dst_ip} itself)"
+        if choice.method == "ask" and response is not ASK:
+            title += " (unsure: check first)"
         return replace(
             _proposal(finding, observed, response, target, choice.method),
-            title=f"{response.title} (unsure: check first)" if is_unsure else response.title,
+            title=title,
             chance=choice.chance,
             similarity=choice.similarity,
             nearest=choice.nearest,
@@ -106,7 +110,9 @@ class Selector:
         if not target or not is_usable(response, finding, target):
             return None
         proposal = _proposal(finding, _observed(finding), response, target, "plan")
-        return replace(proposal, id=stable_id(proposal.id, host), host=host)
+        is_of_client = proposal.is_block and target.scope == "connection" and target.src != host
+        title = f"Block {target.src} from this host" if is_of_client else response.title
+        return replace(proposal, id=stable_id(proposal.id, host), host=host, title=title)
 
     def _choose(self, observed: Observed, behaviour: str, usable: tuple[int, ...]) -> _Choice:
         meaning = self._reader.finding(observed).meaning

@@ -7,7 +7,14 @@ from streams.schema.events import BETRAYS_SENDER
 from streams.schema.findings import Finding, Incident, Severity
 
 _WAYS_IN = {"remote-execution", "let-in", "exploit"}
-_CALLS = ("beacon", "exfiltration", "tunnel")  # to a controller, which is no victim
+CALLS = ("beacon", "exfiltration", "tunnel")  # to a controller, which is no victim
+
+_COMMANDS = (
+    "TA0104",
+    "TA0106",
+    "TA0107",
+    "TA0109",
+)  # ATT&CK for ICS: those that change a controller
 
 
 class Sign(NamedTuple):
@@ -30,6 +37,7 @@ def signs_of(incident: Incident) -> Iterator[Sign]:
         if finding.severity < Severity.MEDIUM:
             continue
         got_in = bool(_WAYS_IN.intersection(finding.traits))
+        got_in |= finding.attack is not None and finding.attack.tactic in _COMMANDS
         if finding.behaviour == "spoof":  # the host is the one whose address was claimed
             yield Sign(incident.host, "probed", finding)
             continue
@@ -39,7 +47,7 @@ def signs_of(incident: Incident) -> Iterator[Sign]:
         # A single behaviour may be a mistake; a graver incident has several, or has done harm.
         sure = incident.severity >= Severity.HIGH
         yield Sign(incident.host, "confirmed" if sure else "entered", finding)
-        is_call = finding.behaviour in _CALLS or "command" in finding.traits
+        is_call = finding.behaviour in CALLS or "command" in finding.traits
         # An alert on a shell's answer is about the host that answered; its peer is the intruder.
         is_call |= BETRAYS_SENDER in finding.title
         is_attacked = "internal" in finding.traits and (got_in or not is_call)
