@@ -63,9 +63,9 @@ class KnownHost:
     def done(self) -> list[Action]:
         return _done(self.history(self.address))
 
-    def is_isolated(self, address: str) -> bool:
-        """Of this host, or of one of its peers."""
-        done = (action.proposal for action in _done(self.history(address)))
+    def is_isolated(self, address: str, since: float) -> bool:
+        """Of this host or a peer. What a host did afterwards shows that an isolation is over."""
+        done = (a.proposal for a in _done(self.history(address)) if a.changed >= since)
         return any(proposal.is_block and proposal.target.scope == "host" for proposal in done)
 
     @property

@@ -48,7 +48,8 @@ class Host(KnownHost):
         """Whether it is isolated, or the containment of its most severe finding is carried out."""
         finding, done = self.most_severe.finding, (action.proposal for action in self.done)
         own = (proposal for proposal in done if proposal.finding_id == finding.id)
-        return self.is_isolated(self.address) or layout.RESPONSE in map(option_of, own)
+        is_isolated = self.is_isolated(self.address, finding.start)
+        return is_isolated or layout.RESPONSE in map(option_of, own)
 
     @cached_property
     def advice(self) -> list[Proposal]:
@@ -134,7 +135,9 @@ class Host(KnownHost):
 
     def _is_of_use(self, proposal: Proposal) -> bool:
         whose = proposal.target.dst if _examines_a_service(proposal) else proposal.host
-        if whose != self.address or (proposal.is_block and self.is_isolated(proposal.target.src)):
+        if whose != self.address:
+            return False
+        if proposal.is_block and self.is_isolated(proposal.target.src, proposal.seen):
             return False
         # The selector knows one finding's roles. A role may show only in another, or later.
         return not stops_work(proposal.verb, proposal.effect, proposal.target, self.roles)

@@ -68,6 +68,11 @@ def test_a_graver_finding_does_not_narrow_the_containment():
     assert containments(SWEEP, BEACON, EXPLOIT) == [(HOST, HOST)]
 
 
+def test_an_earlier_isolation_does_not_answer_what_a_host_did_after_it():
+    later = replace(BEACON, start=7200, end=9000)
+    assert containments(SWEEP, later) == [(HOST, HOST), (HOST, f"{HOST} to {OUTSIDER} tcp/443")]
+
+
 def test_a_target_needs_no_block_once_its_attacker_is_isolated():
     observed = "internal windows one-peer remote-execution to-domain-controller"
     first, second, *_ = plans(finding("lateral", observed, dst_port=0))
