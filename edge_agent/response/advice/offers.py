@@ -8,7 +8,7 @@ from itertools import islice
 from edge_agent.detection.findings.wording import counted
 from edge_agent.response.advice.hosts import RANKS, KnownHost, gravity
 from edge_agent.response.advice.selection import Selector
-from edge_agent.response.advice.signs import CALLS
+from edge_agent.response.advice.signs import is_channel
 from edge_agent.response.advice.usable import stops_work
 from models.policy import layout
 from streams.schema.actions import Proposal
@@ -151,5 +151,5 @@ def _examines_a_service(proposal: Proposal) -> bool:
 def _reach(proposal: Proposal) -> tuple[bool, ...]:
     """Isolation, then a port, then the channel by which an intruder steers, then other blocks."""
     scope, cuts = proposal.target.scope, proposal.is_block or proposal.target.scope == "domain"
-    is_channel = proposal.behaviour in CALLS or "command" in proposal.traits
-    return tuple(cuts and each for each in (scope == "host", scope == "port", is_channel, True))
+    steers = is_channel(proposal.behaviour, proposal.traits)
+    return tuple(cuts and each for each in (scope == "host", scope == "port", steers, True))
