@@ -13,7 +13,7 @@ from typing import get_args
 from msgspec.structs import replace
 
 from aggregator.registry import Registry
-from models.federation.release import VALID_SECONDS
+from models.federation.releasing.release import VALID_SECONDS
 from models.indicators.index import Index
 from models.indicators.screen import objection
 from models.network.names.lists import ContextLists

@@ -16,8 +16,9 @@ from aggregator.registry import Registry, Waiting
 from aggregator.rollout import Rollout
 from aggregator.settings import AggregatorSettings
 from aggregator.tier import Tier, check_encryption, count_round
-from models.federation import privacy, rounds
+from models.federation import rounds
 from models.federation.contribution import Contribution
+from models.federation.private import privacy
 from models.images.rounds import ImageRounds
 from models.model import Model
 from models.tasks import IMAGE, TASKS, Task
@@ -30,7 +31,7 @@ from streams.trust.roster import Identity
 from streams.trust.signing import Refused
 
 if TYPE_CHECKING:
-    from models.federation.encryption import SumKey
+    from models.federation.private.encryption import SumKey
 
 log = logging.getLogger(__name__)
 

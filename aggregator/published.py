@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from contextlib import suppress
 
-from models.federation.release import verify
+from models.federation.releasing.release import verify
 from streams.schema.messages import Release, Stage
 from streams.trust.roster import Trust
 from streams.trust.signing import Refused

@@ -11,10 +11,12 @@ import numpy as np
 
 from aggregator.registry import Course, Registry, Waiting
 from aggregator.tier import Outgoing, Tier, check_encryption, count_round
-from models.federation import aggregation, compression, privacy, rounds
-from models.federation.aggregation import Aggregate
+from models.federation import compression, rounds
 from models.federation.contribution import Contribution
-from models.federation.release import model_of, verify
+from models.federation.private import privacy
+from models.federation.releasing.release import model_of, verify
+from models.federation.robust import aggregation
+from models.federation.robust.aggregation import Aggregate
 from models.federation.settings import RoundSettings
 from models.mapper import knowledge
 from models.model import Model
@@ -27,7 +29,7 @@ from streams.trust.roster import Identity
 from streams.trust.signing import Refused
 
 if TYPE_CHECKING:
-    from models.federation.encryption import SumKey
+    from models.federation.private.encryption import SumKey
 
 log = logging.getLogger(__name__)
 

@@ -16,7 +16,7 @@ import safetensors.numpy
 from msgspec import Struct
 from msgspec.structs import replace
 
-from models.federation.rollout import Veto
+from models.federation.releasing.rollout import Veto
 from models.model import Model, unpack
 from models.tasks import Task
 from models.weights import Weights, to_bytes

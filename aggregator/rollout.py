@@ -13,10 +13,11 @@ from aggregator import metrics
 from aggregator.fleet_view import FleetView
 from aggregator.registry import Course, Registry
 from aggregator.verdicts import Times, VerdictLog
-from models.federation import rollout, rounds
-from models.federation.reference import reference_check
-from models.federation.release import model_of, release_of
-from models.federation.rollout import RolloutSettings, Veto
+from models.federation import rounds
+from models.federation.releasing import rollout
+from models.federation.releasing.reference import reference_check
+from models.federation.releasing.release import model_of, release_of
+from models.federation.releasing.rollout import RolloutSettings, Veto
 from models.model import Model
 from streams.errors import VedetteError
 from streams.schema.messages import Member, Release, Stage

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from models.federation.rollout import RolloutSettings
+from models.federation.releasing.rollout import RolloutSettings
 from models.federation.settings import RoundSettings
 from streams.kafka.topics import Bus
 from streams.schema.intel import Allow, Feed

@@ -15,8 +15,8 @@ from aggregator import metrics
 from aggregator.fleet_view import FleetView
 from aggregator.registry import Course, Registry, Waiting
 from models.federation import rounds
-from models.federation.aggregation import Aggregate
 from models.federation.contribution import Contribution
+from models.federation.robust.aggregation import Aggregate
 from models.federation.settings import RoundSettings
 from models.tasks import TASKS, Task
 from streams.kafka.topics import FleetTopic

@@ -74,5 +74,6 @@ for needed in (arguments.data / part for part in BENCHMARKS[arguments.name][1:])
         parser.error(f"{needed} is missing: bench/data.md says how to build --data")
 options = {name: value for name in ("families", "only") if (value := getattr(arguments, name))}
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-result = import_module(f"bench.{arguments.name}").run(arguments.data.absolute(), **options)
+package = "bench.train" if arguments.name.startswith("train_") else "bench"
+result = import_module(f"{package}.{arguments.name}").run(arguments.data.absolute(), **options)
 print(json.dumps(result, indent=None if arguments.json else 2))

@@ -8,8 +8,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from bench.rig import Watched, real_kafka, vedette, wait_for
-from bench.simulated_agents import identity_of, sealed_update
-from models.federation.release import model_of, verify
+from bench.rig.simulated_agents import identity_of, sealed_update
+from models.federation.releasing.release import model_of, verify
 from models.model import Model, shipped
 from models.tasks import TRIAGE
 from streams.kafka.publisher import Publisher

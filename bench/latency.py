@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from bench import dialects
+from bench.inputs import dialects
 from bench.rig import create_topics, real_kafka
 from bench.throughput import TOPIC, agent_rate, fill, lone_agent, real_flows
 from models.network.views.due import is_due

@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from bench import dialects
+from bench.inputs import dialects
 from bench.throughput import real_flows
 
 RELEASE, ROWS, REPEATS = "1fd7650", 1_000_000, 3

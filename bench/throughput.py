@@ -18,9 +18,9 @@ import numpy as np
 import onnx
 from confluent_kafka import OFFSET_BEGINNING, Consumer, Message, TopicPartition
 
-from bench import dialects
-from bench.feeds import simulated_feed
-from bench.forms import FORMS
+from bench.inputs import dialects
+from bench.inputs.feeds import simulated_feed
+from bench.inputs.forms import FORMS
 from bench.rig import Watched, create_topics, real_kafka, wait_for
 from models.model import shipped
 from models.runtime.session import onnxruntime  # type: ignore[attr-defined]

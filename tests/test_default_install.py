@@ -14,7 +14,7 @@ from vedette.fleet.provisioning import provision_fleet
 
 NEED_AN_EXTRA = (
     "models.training",
-    "models.federation.encryption",
+    "models.federation.private.encryption",
     "models.pe.ember.conversion",
     "vedette.commands.learning.evaluation_plot",
 )

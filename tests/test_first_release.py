@@ -14,7 +14,7 @@ from edge_agent.response.ledger import Ledger
 from edge_agent.state import recovery
 from edge_agent.state.site_state import SiteState
 from edge_agent.state.snapshot import restore
-from models.federation.release import model_of, verify
+from models.federation.releasing.release import model_of, verify
 from models.model import starting_models
 from models.pe.features import HEADER_FEATURES
 from models.schemas import FIRST_TRIAGE, shipped_schemas

@@ -8,8 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from bench import dialects
 from bench.doors.timing import cpu_of
+from bench.inputs import dialects
 
 RUN = 1000  # records that stay together, so that hosts keep their habits in the small log
 LABEL_EVERY, LABEL_SECONDS = 100, 600

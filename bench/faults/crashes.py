@@ -16,8 +16,8 @@ import numpy as np
 from bench.faults.broker import Broker
 from bench.faults.witness import Witness, configure, findings
 from bench.rig import Watched, vedette, wait_for
-from bench.simulated_agents import identity_of, sealed_update
-from models.federation.release import model_of, verify
+from bench.rig.simulated_agents import identity_of, sealed_update
+from models.federation.releasing.release import model_of, verify
 from models.model import shipped
 from models.tasks import FLOW
 from streams.kafka.admin import KEEPING, Admin

@@ -13,7 +13,7 @@ from typing import Any
 from bench.faults.broker import Broker
 from bench.faults.witness import Witness, beaconing, configure, messages
 from bench.rig import Watched, vedette, wait_for
-from bench.simulated_agents import identity_of
+from bench.rig.simulated_agents import identity_of
 from streams.kafka.embedded import embedded_broker
 from streams.kafka.publisher import Publisher
 from streams.kafka.topics import Bus

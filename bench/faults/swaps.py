@@ -10,8 +10,8 @@ import numpy as np
 from bench.faults.flood import memory_mb, state_mb
 from bench.faults.witness import PERIOD, START, configure, conn
 from bench.rig import Watched, vedette, wait_for
-from bench.simulated_agents import identity_of
-from models.federation.release import release_of
+from bench.rig.simulated_agents import identity_of
+from models.federation.releasing.release import release_of
 from models.model import Model, shipped
 from models.tasks import FLOW
 from models.weights import flatten, unflatten

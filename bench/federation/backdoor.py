@@ -10,7 +10,7 @@ from bench.federation.servers import Sent, Vedette
 from bench.triage import sites, table
 from models.examples import Examples
 from models.federation.compression import DEFAULT_COMPRESSION
-from models.federation.reference import ReferenceCheck
+from models.federation.releasing.reference import ReferenceCheck
 from models.federation.rules import DEFAULT_RULE
 from models.learning.fit import fit
 from models.learning.local import local_delta

@@ -14,10 +14,12 @@ from sklearn.metrics import roc_curve
 from bench.triage import sites, table
 from bench.triage.sgd import Sgd
 from models.examples import Examples
-from models.federation import distillation, privacy, rounds
+from models.federation import rounds
 from models.federation.contribution import Contribution
-from models.federation.encryption import SumKey, new_keys
-from models.federation.reference import ReferenceCheck
+from models.federation.distilling import distillation
+from models.federation.private import privacy
+from models.federation.private.encryption import SumKey, new_keys
+from models.federation.releasing.reference import ReferenceCheck
 from models.federation.settings import RoundSettings
 from models.learning.distil import distil
 from models.learning.fit import fit

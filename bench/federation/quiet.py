@@ -12,7 +12,7 @@ from bench.triage import detection
 from bench.truth import recordings
 from models.examples import Examples
 from models.federation.compression import DEFAULT_COMPRESSION
-from models.federation.reference import ReferenceCheck
+from models.federation.releasing.reference import ReferenceCheck
 from models.federation.rules import DEFAULT_RULE
 from models.learning.local import local_delta
 from models.model import Model, shipped

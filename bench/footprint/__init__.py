@@ -11,9 +11,9 @@ from tempfile import TemporaryDirectory
 
 import psutil
 
-from bench import dialects
 from bench.faults.witness import findings
 from bench.footprint import office
+from bench.inputs import dialects
 from bench.rig import Watched, real_kafka, vedette, wait_for
 from bench.throughput import fill, real_flows
 from streams.kafka.topics import Bus

@@ -6,7 +6,7 @@ from statistics import median
 
 import psutil
 
-from bench import dialects
+from bench.inputs import dialects
 from bench.rig import real_kafka
 from bench.throughput import fill, lone_agent, rate_of
 from streams.kafka.topics import Bus

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import psutil
 
-from bench import dialects
-from bench.feeds import simulated_feed
+from bench.inputs import dialects
+from bench.inputs.feeds import simulated_feed
 from bench.throughput import fill, lone_agent, rate_of
 from streams.kafka.topics import Bus
 

@@ -5,13 +5,13 @@ from functools import cache, reduce
 from operator import or_
 from pathlib import Path
 
-from bench import train_flow
 from bench.episodes.corpus import SIMULATED_ROWS
 from bench.learning import splits
 from bench.learning.fleet import after_rounds
 from bench.learning.recordings import Recording, recordings
 from bench.learning.scoring import change, score
 from bench.learning.sites import Analyst, Site, played
+from bench.train import train_flow
 from models.model import Model
 from models.tasks import SIGNALS
 from models.training import signals

@@ -9,12 +9,12 @@ from aggregator.coordinator import Coordinator
 from aggregator.registry import Registry
 from aggregator.settings import AggregatorSettings
 from bench.learning.sites import Site
-from bench.simulated_agents import identity_of
+from bench.rig.simulated_agents import identity_of
 from edge_agent.fleet.packer import Packer
 from edge_agent.fleet.shadow import trial_on
 from edge_agent.fleet.trainer import MIN_EXAMPLES
 from edge_agent.settings import AgentSettings
-from models.federation.release import model_of, verify
+from models.federation.releasing.release import model_of, verify
 from models.learning.local import local_delta
 from models.model import Model
 from models.tasks import Task

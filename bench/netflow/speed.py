@@ -5,7 +5,7 @@ from collections import deque
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bench import dialects
+from bench.inputs import dialects
 from bench.netflow import forms
 from models.network.netflow.joiner import joined
 from streams.readers.files.folders import read_batches

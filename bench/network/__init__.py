@@ -8,7 +8,7 @@ from pathlib import Path
 from bench import episodes
 from bench.network import experiments, per_flow, plain_rules, untouched
 from bench.network.scoring import Findings, Score, score
-from bench.train_flow import simulated, simulated_only
+from bench.train.train_flow import simulated, simulated_only
 from bench.truth import recordings
 from models.tasks import FLOW
 

@@ -8,10 +8,10 @@ from typing import cast
 import numpy as np
 from msgspec import defstruct
 
-from bench import train_flow
 from bench.network.scoring import Findings
 from bench.signals import by_hand
 from bench.signals.running import pipeline_with
+from bench.train import train_flow
 from bench.truth import Recording
 from edge_agent import offline
 from edge_agent.detection.detector import Detector
@@ -21,7 +21,7 @@ from edge_agent.detection.evaluation import serious
 from models.examples import Examples
 from models.federation import rounds
 from models.federation.contribution import Contribution
-from models.federation.reference import ReferenceCheck
+from models.federation.releasing.reference import ReferenceCheck
 from models.learning import flow
 from models.learning.local import local_delta
 from models.model import Model, shipped

@@ -10,8 +10,9 @@ from edge_agent.fleet.trainer import MIN_EXAMPLES
 from edge_agent.response.advice.preferences import Preferences, Shown
 from edge_agent.response.entries import APPROVED, OVERRULED
 from edge_agent.settings import SiteSettings
-from models.federation import compression, plan_distillation, rounds
+from models.federation import compression, rounds
 from models.federation.contribution import Contribution
+from models.federation.distilling import plan_distillation
 from models.model import Model, shipped
 from models.tasks import PLAN_ANSWERS, SHIFT
 from streams.schema.commands import Outcome

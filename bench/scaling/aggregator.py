@@ -16,7 +16,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from aggregator.coordinator import Coordinator
 from aggregator.registry import Registry
 from aggregator.settings import AggregatorSettings
-from bench.simulated_agents import identity_of
+from bench.rig.simulated_agents import identity_of
 from edge_agent.fleet.packer import Packer
 from models.federation.compression import DEFAULT_COMPRESSION
 from models.model import starting_models

@@ -8,7 +8,7 @@ from bench.triage.detection import Figures, counted, judge_of, reached
 from models.examples import Examples
 from models.federation import rounds
 from models.federation.contribution import Contribution
-from models.federation.reference import ReferenceCheck
+from models.federation.releasing.reference import ReferenceCheck
 from models.learning.local import local_delta
 from models.model import Model, shipped
 from models.pe.features import encode

@@ -17,7 +17,7 @@ from edge_agent.response.advice.selection import Selector
 from edge_agent.response.entries import APPROVED, OVERRULED
 from models.federation import rounds
 from models.federation.contribution import Contribution
-from models.federation.reference import ReferenceCheck
+from models.federation.releasing.reference import ReferenceCheck
 from models.learning.local import local_delta
 from models.mapper import knowledge
 from models.mapper.observed import observed_in

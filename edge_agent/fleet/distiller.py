@@ -12,9 +12,10 @@ from edge_agent.fleet.packer import Packer
 from edge_agent.fleet.trainer import LIMIT_SECONDS, Trainer
 from edge_agent.pipeline import Pipeline
 from models.examples import Examples
-from models.federation import distillation, rollout
+from models.federation.distilling import distillation
 from models.federation.lesson import Lesson
-from models.federation.reference import ReferenceCheck
+from models.federation.releasing import rollout
+from models.federation.releasing.reference import ReferenceCheck
 from models.model import Model
 from models.tasks import SHIFT
 from models.weights import from_bytes, to_bytes

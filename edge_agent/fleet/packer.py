@@ -4,14 +4,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from models.federation import compression, privacy
+from models.federation import compression
 from models.federation.compression import Compression
+from models.federation.private import privacy
 from models.model import Model
 from models.weights import Floats
 from streams.schema.messages import Update
 
 if TYPE_CHECKING:
-    from models.federation.encryption import SumKey
+    from models.federation.private.encryption import SumKey
 
 
 class Packer:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from edge_agent import metrics
 from edge_agent.fleet.bulletins import Bulletins
-from models.federation.release import model_of, verify
+from models.federation.releasing.release import model_of, verify
 from models.model import Model
 from streams.errors import BadInput
 from streams.kafka.subscriber import PATIENT_MS

@@ -8,7 +8,7 @@ from edge_agent.detection.engine import UNUSUAL
 from edge_agent.fleet.examples import recent_rows, training_examples
 from edge_agent.pipeline import Pipeline
 from models.examples import Examples
-from models.federation.plan_distillation import distilled
+from models.federation.distilling.plan_distillation import distilled
 from models.model import Model
 from models.network.novelty import Novelty
 from models.network.tracking.table import Column

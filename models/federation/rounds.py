@@ -4,9 +4,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from models.federation import aggregation, compression, privacy
-from models.federation.aggregation import Aggregate
+from models.federation import compression
 from models.federation.contribution import Contribution
+from models.federation.private import privacy
+from models.federation.robust import aggregation
+from models.federation.robust.aggregation import Aggregate
 from models.federation.settings import RoundSettings
 from models.mapper import knowledge
 from models.model import Model

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from models.federation.privacy import Privacy
+from models.federation.private.privacy import Privacy
 from models.federation.rules import DEFAULT_RULE, RuleName
 
 

@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 
 from models.examples import Examples
-from models.federation import distillation
+from models.federation.distilling import distillation
 from models.federation.lesson import Lesson
 from models.learning.fit import fit
 from models.model import Model, shipped

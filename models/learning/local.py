@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 
 from models.examples import Examples
-from models.federation import plan_distillation
+from models.federation.distilling import plan_distillation
 from models.federation.lesson import Lesson
 from models.learning import traffic
 from models.learning.contrast import look_alikes

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from models.examples import Examples
-from models.federation import distillation
+from models.federation.distilling import distillation
 from models.learning.fit import fit
 from models.model import Model
 from models.pe.features import encode

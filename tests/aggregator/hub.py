@@ -7,10 +7,10 @@ from aggregator.coordinator import Coordinator
 from aggregator.region import Region
 from aggregator.registry import Registry
 from aggregator.settings import AggregatorSettings
-from bench.simulated_agents import identity_of
+from bench.rig.simulated_agents import identity_of
 from models.federation import compression
-from models.federation.release import model_of, verify
-from models.federation.rollout import RolloutSettings
+from models.federation.releasing.release import model_of, verify
+from models.federation.releasing.rollout import RolloutSettings
 from models.federation.settings import RoundSettings
 from models.model import shipped, starting_models
 from models.tasks import FLOW, TASKS

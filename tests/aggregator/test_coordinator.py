@@ -3,8 +3,8 @@ import pytest
 from prometheus_client import REGISTRY
 
 from aggregator.rollout import Rollout
-from models.federation import privacy
-from models.federation.privacy import Privacy
+from models.federation.private import privacy
+from models.federation.private.privacy import Privacy
 from models.federation.settings import RoundSettings
 from models.weights import flatten, to_bytes
 from streams.trust.chunks import split

@@ -9,9 +9,9 @@ import pytest
 from msgspec.structs import replace
 
 from bench.rig import free_port, vedette, wait_for
-from bench.simulated_agents import identity_of, sealed_update
+from bench.rig.simulated_agents import identity_of, sealed_update
 from models.examples import Examples
-from models.federation.release import model_of, release_of, verify
+from models.federation.releasing.release import model_of, release_of, verify
 from models.learning.local import local_delta
 from models.model import Model, shipped
 from models.tasks import FLOW

@@ -8,11 +8,11 @@ from confluent_kafka import Consumer, TopicPartition
 
 from aggregator.offsets import rewind_stale
 from bench.rig import create_topics, vedette, wait_for
-from bench.simulated_agents import identity_of, sealed_update
+from bench.rig.simulated_agents import identity_of, sealed_update
 from edge_agent.fleet.packer import Packer
 from edge_agent.fleet.uplink import Fleet
 from edge_agent.settings import AgentSettings
-from models.federation.release import release_of, verify
+from models.federation.releasing.release import release_of, verify
 from models.model import Model, starting_models
 from streams.kafka.clients import make_client
 from streams.kafka.topics import FLEET_TOPICS

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from bench.simulated_agents import identity_of
+from bench.rig.simulated_agents import identity_of
 from edge_agent.fleet.packer import Packer
-from models.federation.encryption import SumKey
+from models.federation.private.encryption import SumKey
 from models.weights import flatten
 from streams.errors import BadConfiguration, BadInput
 from streams.kafka.topics import Bus

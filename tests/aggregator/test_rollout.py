@@ -1,7 +1,7 @@
 import pytest
 from msgspec.structs import replace
 
-from models.federation.rollout import RolloutSettings, draw_canaries, objection
+from models.federation.releasing.rollout import RolloutSettings, draw_canaries, objection
 from streams.errors import VedetteError
 from streams.schema.messages import Steering, Trial
 from tests.aggregator.hub import START, Hub

@@ -7,7 +7,7 @@ import pytest
 
 from bench.rig import wait_for
 from models import migration
-from models.federation.rollout import RolloutSettings
+from models.federation.releasing.rollout import RolloutSettings
 from models.model import Model, starting_models
 from models.tasks import FLOW
 from streams.schema.messages import Steering, Telemetry

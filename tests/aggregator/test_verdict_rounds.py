@@ -12,8 +12,8 @@ from edge_agent.fleet import trainer
 from edge_agent.fleet.packer import Packer
 from edge_agent.response.control.rulings import describe
 from models.examples import Examples
-from models.federation.privacy import Privacy
-from models.federation.release import verify
+from models.federation.private.privacy import Privacy
+from models.federation.releasing.release import verify
 from models.model import Model, shipped
 from models.tasks import FLOW, MAPPER, SIGNALS
 from streams.kafka.topics import Bus

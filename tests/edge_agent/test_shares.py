@@ -11,7 +11,7 @@ from prometheus_client import REGISTRY
 
 from aggregator.fleet_view import FleetView
 from bench.rig import create_topics, vedette, wait_for
-from bench.simulated_agents import identity_of
+from bench.rig.simulated_agents import identity_of
 from edge_agent.ingest.intake import Intake
 from edge_agent.response.assembly import responder_of
 from edge_agent.response.control.answers import Answers

@@ -12,16 +12,16 @@ from hypothesis.extra.numpy import arrays
 from hypothesis.strategies import binary, floats, integers, sampled_from
 
 from models.examples import Examples
-from models.federation import first_layer, records
-from models.federation.aggregation import accelerate, combine, halted
 from models.federation.average import weighted_mean
-from models.federation.clipping import Bounds, clip, first_bounds
 from models.federation.compression import DEFAULT_COMPRESSION, Compression, pack, unpack
 from models.federation.contribution import Contribution
+from models.federation.robust import first_layer, records
+from models.federation.robust.aggregation import accelerate, combine, halted
+from models.federation.robust.clipping import Bounds, clip, first_bounds
+from models.federation.robust.sketch import sketch, unit
 from models.federation.rounds import is_due
 from models.federation.rules import DEFAULT_RULE, RULES
 from models.federation.settings import RoundSettings
-from models.federation.sketch import sketch, unit
 from models.learning.fit import fit
 from models.model import Model, shipped
 from models.schedule import Schedule

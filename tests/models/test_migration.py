@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from models import migration
-from models.federation.release import model_of, release_of
+from models.federation.releasing.release import model_of, release_of
 from models.model import Model, shipped, starting_models, unpack
 from models.runtime.inference import reference_rows
 from models.schemas import Schema

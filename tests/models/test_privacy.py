@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from models.federation import privacy
 from models.federation.contribution import Contribution
+from models.federation.private import privacy
 
 
 def parts(*deltas):

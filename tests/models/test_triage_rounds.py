@@ -7,7 +7,7 @@ import safetensors.numpy
 from models.examples import Examples
 from models.federation import rounds
 from models.federation.contribution import Contribution
-from models.federation.reference import ReferenceCheck
+from models.federation.releasing.reference import ReferenceCheck
 from models.learning.fit import fit
 from models.learning.local import local_delta
 from models.model import Model, shipped

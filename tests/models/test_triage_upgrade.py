@@ -9,7 +9,7 @@ import torch
 from edge_agent.files.labels import FileExampleBuffer
 from edge_agent.state import upgrade
 from edge_agent.state.records import Records
-from models.federation import distillation
+from models.federation.distilling import distillation
 from models.model import shipped, unpack
 from models.pe.features import HEADER_FEATURES
 from models.runtime.inference import Scorer, reference_rows

@@ -4,7 +4,7 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from bench.rig import vedette
-from bench.simulated_agents import identity_of
+from bench.rig.simulated_agents import identity_of
 from streams.kafka.topics import Bus
 from streams.trust.signing import write_private_key, write_public_key
 from vedette.config import load

@@ -41,7 +41,7 @@ from vedette.reload.reloader import Reloader
 from vedette.reload.scopes import AgentScope, AggregatorScope
 
 if TYPE_CHECKING:
-    from models.federation.encryption import SumKey
+    from models.federation.private.encryption import SumKey
 
 
 def run_agent(
@@ -221,6 +221,6 @@ def _fleet(
 def _sum_key(config: Config, identity: Identity) -> "SumKey | None":
     if not (config.keys and config.keys.sum_key):
         return None
-    from models.federation.encryption import SumKey
+    from models.federation.private.encryption import SumKey
 
     return SumKey(config.keys.sum_key, secret=identity.member.role == "aggregator")

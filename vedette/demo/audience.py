@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 import msgspec
 
-from models.federation.release import model_of, verify
+from models.federation.releasing.release import model_of, verify
 from models.model import Model
 from models.tasks import FLOW
 from streams.export.ocsf import DETECTION_FINDING

@@ -12,7 +12,7 @@ import msgspec
 
 from aggregator.published import newest_releases
 from edge_agent.fleet.bulletins import Bulletins, FleetIntel
-from models.federation.release import model_of, verify
+from models.federation.releasing.release import model_of, verify
 from models.model import Model
 from streams.errors import BadConfiguration, VedetteError
 from streams.kafka.publisher import Publisher

@@ -9,7 +9,7 @@ import yaml
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from msgspec.structs import replace
 
-from models.federation.privacy import FEWEST_IN_A_SUM
+from models.federation.private.privacy import FEWEST_IN_A_SUM
 from streams import yaml_file
 from streams.errors import BadConfiguration
 from streams.extras import need_extra
@@ -57,7 +57,7 @@ def provision_fleet(
     if authorities:
         replace_file(folder / member_bus.CA, authorities)
     if encrypt:
-        from models.federation.encryption import new_keys
+        from models.federation.private.encryption import new_keys
 
         secret, public = new_keys()
         replace_file(folder / "aggregator" / "sum.key", secret)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from edge_agent.response.entries import APPROVED, OVERRULED
 from models.examples import Examples
-from models.federation.plan_distillation import fitted
+from models.federation.distilling.plan_distillation import fitted
 from models.model import Model, shipped
 from models.policy import preference
 from models.tasks import PLAN_ANSWERS

@@ -11,11 +11,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from models.federation import first_layer, records
 from models.federation.contribution import Contribution
-from models.federation.records import Records
+from models.federation.robust import first_layer, records
+from models.federation.robust.records import Records
+from models.federation.robust.sketch import WIDTH, sketch, unit
 from models.federation.rules.rule import Combined, Gathered
-from models.federation.sketch import WIDTH, sketch, unit
 from models.weights import Floats, flatten
 
 TRAIL = 16  # past models whose sketches are kept: more than an update may be late

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from models.federation.clipping import Clipped, Mask
 from models.federation.contribution import Contribution
+from models.federation.robust.clipping import Clipped, Mask
 from models.model import Model
 from models.weights import Floats, Weights
 

@@ -12,8 +12,10 @@ from edge_agent.response.advice.preferences import Preferences
 from edge_agent.response.entries import APPROVED, OVERRULED, RECURRED
 from edge_agent.settings import SiteSettings
 from edge_agent.state.snapshot import restore
-from models.federation import plan_distillation, rollout, rounds
+from models.federation import rounds
 from models.federation.contribution import Contribution
+from models.federation.distilling import plan_distillation
+from models.federation.releasing import rollout
 from models.model import Model, shipped
 from models.policy import preference
 from models.policy.preference_facts import ANSWERS, FACTS

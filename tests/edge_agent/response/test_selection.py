@@ -11,7 +11,7 @@ from edge_agent.response.advice.playbook import known_attacks, read_playbook
 from edge_agent.response.advice.selection import Selector
 from models.federation import rounds
 from models.federation.contribution import Contribution
-from models.federation.reference import ReferenceCheck
+from models.federation.releasing.reference import ReferenceCheck
 from models.learning.local import local_delta
 from models.mapper import knowledge
 from models.mapper.lexicon import shipped_lexicon

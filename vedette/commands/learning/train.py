@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from models.federation.reference import ReferenceCheck
+from models.federation.releasing.reference import ReferenceCheck
 from models.learning import flow, novelty
 from models.model import Model, starting_models
 from models.network import corpus

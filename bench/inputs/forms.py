@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec.json import encode
 
-from bench.dialects import Record
+from bench.inputs.dialects import Record
 from streams.readers import own_form
 from streams.readers.message import decode_messages
 from streams.readers.values import addresses_among

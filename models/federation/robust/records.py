@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.federation.sketch import WIDTH
+from models.federation.robust.sketch import WIDTH
 from models.weights import Floats, Weights
 
 MOST_AGENTS = 12_000  # beyond it, those that have been away longest are forgotten

@@ -15,12 +15,12 @@ from tempfile import TemporaryDirectory
 import httpx
 from prometheus_client.parser import text_string_to_metric_families
 
-from bench.secure_kafka import SecureKafka
+from bench.rig.secure_kafka import SecureKafka
 from streams.kafka.admin import Admin, keeping_of
 from streams.kafka.topics import Bus
 from vedette.demo.processes import Service
 
-KAFKA_SCRIPT = Path(__file__).parents[1] / "deploy" / "kafka.sh"
+KAFKA_SCRIPT = Path(__file__).parents[2] / "deploy" / "kafka.sh"
 
 
 def free_port(following: int = 1) -> int:

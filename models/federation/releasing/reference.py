@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from models.examples import Examples
-from models.federation import distillation, plan_distillation
+from models.federation.distilling import distillation, plan_distillation
 from models.model import Model, shipped
 from models.network.novelty import Novelty
 from models.runtime.inference import Scorer

@@ -3,7 +3,7 @@ update's. A layer here is indexed by agent, unit and input."""
 
 import numpy as np
 
-from models.federation.sketch import unit
+from models.federation.robust.sketch import unit
 from models.model import Model
 from models.weights import Floats
 

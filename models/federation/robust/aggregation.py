@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.federation.clipping import Bounds, clip, first_bounds
 from models.federation.contribution import Contribution
+from models.federation.robust.clipping import Bounds, clip, first_bounds
 from models.federation.rules import RULES
 from models.federation.rules.rule import Gathered
 from models.model import Model

@@ -1,0 +1,1 @@
+"""Inputs of any length, for the benchmarks of speed."""

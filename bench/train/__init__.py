@@ -1,0 +1,1 @@
+"""The commands that make the shipped weights: `python -m bench train_NAME`."""

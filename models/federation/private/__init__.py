@@ -1,0 +1,1 @@
+"""What hides a site in a round: added noise, and encrypted sums."""

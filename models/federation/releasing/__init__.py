@@ -1,0 +1,1 @@
+"""From a round's model to a signed release: the check, the trials and the format."""
